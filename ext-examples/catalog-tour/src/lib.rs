@@ -1,0 +1,1 @@
+//! One short use of each catalog.

@@ -1,0 +1,1 @@
+//! Watches RSS and Atom feeds.

@@ -1,0 +1,1 @@
+//! Studies the working folder and keeps what it learns as a plugin.

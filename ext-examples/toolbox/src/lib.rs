@@ -1,0 +1,1 @@
+//! Small utilities for text, formats and values, and a script tool.

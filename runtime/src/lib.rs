@@ -1,0 +1,1 @@
+//! Runs Helve extensions.

@@ -1,0 +1,50 @@
+use std::sync::Arc;
+
+use crate::__private::{CommandInput, Payload, Routine, ToolValue, unbox};
+use crate::{Result, Session};
+
+/// A slash command. [`#[command]`](crate::command) makes one from a function.
+#[derive(Clone)]
+pub struct Command {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) routine: Routine,
+}
+
+opaque_debug!(Command, name);
+
+impl Command {
+    /// A command that receives the text after its name, and returns what a tool may.
+    pub fn new<R, F>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        run: impl Fn(String, Session) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        R: ToolValue,
+        F: Future<Output = Result<R>> + Send + 'static,
+    {
+        let routine = Routine {
+            blocking: false,
+            run: Arc::new(move |input| {
+                let CommandInput { text, session } = unbox(input);
+                let answer = run(text, session);
+                Box::pin(async move { Ok(Box::new(answer.await?.into_output()) as Payload) })
+            }),
+        };
+        Self { name: name.into(), description: description.into(), routine }
+    }
+
+    properties! {
+        /// Its name, without the slash.
+        text name;
+        /// What `/help` says of it.
+        text description / with_description;
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __routine(&self) -> &Routine {
+        &self.routine
+    }
+}

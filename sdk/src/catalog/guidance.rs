@@ -1,0 +1,156 @@
+//! The items that tell a model what to do.
+
+use std::path::PathBuf;
+
+use crate::model::Thinking;
+
+/// Text for the system prompt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    key: Option<String>,
+    text: String,
+    session: Option<String>,
+}
+
+impl Instruction {
+    /// An instruction for every session of the agent.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { key: None, text: text.into(), session: None }
+    }
+
+    /// Its id: the key, or without one the text.
+    #[inline]
+    pub fn key(&self) -> &str {
+        self.key.as_deref().unwrap_or(&self.text)
+    }
+
+    /// Gives it a key, by which a later instruction can replace it.
+    #[must_use]
+    pub fn with_key(mut self, key: impl Into<String>) -> Self {
+        self.key = Some(key.into());
+        self
+    }
+
+    /// Limits it to one session. Without a key, its id is then the session and the text.
+    #[must_use]
+    pub fn with_session(mut self, session: impl Into<String>) -> Self {
+        let session: String = session.into();
+        self.key.get_or_insert_with(|| format!("{session}: {}", self.text));
+        self.session = Some(session);
+        self
+    }
+
+    /// Replaces the text and keeps the id.
+    #[must_use]
+    pub fn with_text(mut self, text: impl Into<String>) -> Self {
+        let before = std::mem::replace(&mut self.text, text.into());
+        self.key.get_or_insert(before);
+        self
+    }
+
+    properties! {
+        /// What the model is told.
+        text text;
+        /// The one session that is told, if not all are.
+        maybe_text session;
+    }
+}
+
+/// Guidance that the model loads when it needs it, in the Agent Skills format.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Skill {
+    name: String,
+    description: String,
+    body: String,
+    allowed_tools: Vec<String>,
+    auto_invoke: bool,
+    folder: Option<PathBuf>,
+}
+
+impl Skill {
+    /// A skill.
+    pub fn new(name: impl Into<String>, description: impl Into<String>, body: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }.with_description(description).with_body(body)
+    }
+
+    properties! {
+        /// Its name.
+        text name;
+        /// When to use it. This is always in the prompt.
+        text description / with_description;
+        /// The guidance itself.
+        text body / with_body;
+        /// The tools that it expects to use. They pass the same gates as ever.
+        list allowed_tools / with_allowed_tools: String;
+        /// Whether the body is in the prompt from the start of each run.
+        copy auto_invoke / with_auto_invoke: bool;
+        /// Where its other files are. File tools may read there.
+        maybe folder / with_folder: PathBuf;
+    }
+}
+
+/// A way of working that a session can switch to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Profile {
+    name: String,
+    description: String,
+    prompt: String,
+    tools: Option<Vec<String>>,
+    model: Option<String>,
+    thinking: Option<Thinking>,
+}
+
+impl Profile {
+    /// A profile that changes nothing yet.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    properties! {
+        /// Its name.
+        text name;
+        /// What it is for.
+        text description / with_description;
+        /// Added to the agent's instructions.
+        text prompt / with_prompt;
+        /// Patterns for the tools that it offers, if not all.
+        maybe_list tools / with_tools: String;
+        /// Its model, as `provider/model`, unless the person has chosen one.
+        maybe_text model / with_model;
+        /// Its thinking level.
+        maybe_copy thinking / with_thinking: Thinking;
+    }
+}
+
+/// A helper that the `spawn` tool can give a task. It never has more rights than its parent.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SubAgent {
+    name: String,
+    description: String,
+    prompt: String,
+    tools: Option<Vec<String>>,
+    read_only: bool,
+    thinking: Option<Thinking>,
+}
+
+impl SubAgent {
+    /// A sub-agent with its parent's tools.
+    pub fn new(name: impl Into<String>, description: impl Into<String>, prompt: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }.with_description(description).with_prompt(prompt)
+    }
+
+    properties! {
+        /// Its name.
+        text name;
+        /// When to use it.
+        text description / with_description;
+        /// Its instructions.
+        text prompt / with_prompt;
+        /// Patterns for those of its parent's tools that it gets, if not all.
+        maybe_list tools / with_tools: String;
+        /// Whether it may use only read-only tools.
+        copy read_only / with_read_only: bool;
+        /// Its thinking level.
+        maybe_copy thinking / with_thinking: Thinking;
+    }
+}

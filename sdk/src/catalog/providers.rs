@@ -1,0 +1,259 @@
+//! Providers, their accounts and their models.
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+use crate::model::{Dialect, Provider, Usage};
+use crate::{Result, Secret};
+
+/// An HTTP API that the runtime speaks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Wire {
+    /// OpenAI's Responses.
+    OpenAi,
+    /// OpenAI's Chat Completions, which most other servers speak too.
+    #[default]
+    OpenAiCompatible,
+    /// Anthropic's Messages.
+    Anthropic,
+    /// Gemini's `generateContent`.
+    Gemini,
+    /// Ollama's own API.
+    Ollama,
+}
+
+named!(Wire {
+    OpenAi = "openai",
+    OpenAiCompatible = "openai-compatible",
+    Anthropic = "anthropic",
+    Gemini = "gemini",
+    Ollama = "ollama",
+});
+
+/// Where a key comes from.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Credential {
+    /// None is needed.
+    #[default]
+    None,
+    /// The environment variable of this name.
+    Env(String),
+    /// This value.
+    Key(Secret),
+}
+
+type Wrapper = dyn Fn(Arc<dyn Provider>) -> Arc<dyn Provider> + Send + Sync;
+
+/// A source of models.
+///
+/// ```
+/// use helve::catalog::{Credential, Model, ProviderDefinition, Wire};
+///
+/// let lab = ProviderDefinition::new("lab", Wire::OpenAiCompatible)
+///     .with_base_url("http://127.0.0.1:8080/v1")
+///     .with_credential(Credential::Env("LAB_KEY".into()))
+///     .with_models([Model::new("small").with_context_window(8192)]);
+/// ```
+#[derive(Clone, Default)]
+pub struct ProviderDefinition {
+    key: String,
+    description: String,
+    wire: Wire,
+    base_url: Option<String>,
+    credential: Credential,
+    headers: Vec<(String, String)>,
+    models: Vec<Model>,
+    default_model: Option<String>,
+    active_account: Option<String>,
+    dialect: Option<Dialect>,
+    max_tools: Option<usize>,
+    own: Option<Arc<dyn Provider>>,
+    wrappers: Vec<Arc<Wrapper>>,
+}
+
+opaque_debug!(ProviderDefinition, key, wire);
+
+impl ProviderDefinition {
+    /// A provider that speaks one of the known APIs.
+    pub fn new(key: impl Into<String>, wire: Wire) -> Self {
+        Self { key: key.into(), wire, ..Self::default() }
+    }
+
+    /// A provider of one's own.
+    pub fn custom(key: impl Into<String>, provider: impl Provider) -> Self {
+        Self { key: key.into(), own: Some(Arc::new(provider)), ..Self::default() }
+    }
+
+    /// Puts something around the provider, to see or change its requests and replies.
+    #[must_use]
+    pub fn wrap<P: Provider>(mut self, wrap: impl Fn(Arc<dyn Provider>) -> P + Send + Sync + 'static) -> Self {
+        self.wrappers.push(Arc::new(move |inner| Arc::new(wrap(inner))));
+        self
+    }
+
+    properties! {
+        /// The part of a model's id before the slash.
+        text key;
+        /// What it is.
+        text description / with_description;
+        /// The API that it speaks.
+        copy wire / with_wire: Wire;
+        /// Its address, unless the API's usual one applies.
+        maybe_text base_url / with_base_url;
+        /// Its key, unless an account is in use.
+        value credential / with_credential: Credential;
+        /// HTTP headers for every request.
+        list headers / with_headers: (String, String);
+        /// Its models.
+        list models / with_models: Model;
+        /// The name of the model to use when nobody chooses.
+        maybe_text default_model / with_default_model;
+        /// The account to use, unless that is its first.
+        maybe_text active_account / with_active_account;
+        /// The dialect of its schemas, unless the API's usual one applies.
+        maybe_copy dialect / with_dialect: Dialect;
+        /// The most tools that a request may have, unless the API's usual limit applies.
+        maybe_copy max_tools / with_max_tools: usize;
+    }
+
+    #[doc(hidden)]
+    pub fn __build(&self, speak: impl FnOnce(Wire) -> Result<Arc<dyn Provider>>) -> Result<Arc<dyn Provider>> {
+        let inner = self.own.clone().map_or_else(|| speak(self.wire), Ok)?;
+        Ok(self.wrappers.iter().fold(inner, |inner, wrap| wrap(inner)))
+    }
+}
+
+/// A named credential of one provider. Clones share the credential.
+#[derive(Clone, Debug)]
+pub struct Account {
+    qualified_name: String,
+    provider: String,
+    name: String,
+    credential: Arc<RwLock<Credential>>,
+    models: Vec<Model>,
+}
+
+impl Account {
+    /// An account of the provider with this key.
+    pub fn new(provider: impl Into<String>, name: impl Into<String>, credential: Credential) -> Self {
+        let (provider, name): (String, String) = (provider.into(), name.into());
+        let credential = Arc::new(RwLock::new(credential));
+        Self { qualified_name: format!("{provider}/{name}"), provider, name, credential, models: Vec::new() }
+    }
+
+    properties! {
+        /// Its id: `provider/name`.
+        text qualified_name;
+        /// Its provider's key.
+        text provider;
+        /// Its name, as `--account` takes it.
+        text name;
+        /// Its own models. If there are none, it has the provider's.
+        list models / with_models: Model;
+    }
+
+    /// Its credential.
+    #[inline]
+    pub fn credential(&self) -> Credential {
+        self.credential.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Gives it a new token, from the next request on. No catalog is replayed.
+    #[inline]
+    pub fn set_credential(&self, credential: Credential) {
+        *self.credential.write().unwrap_or_else(PoisonError::into_inner) = credential;
+    }
+
+    #[inline]
+    pub(super) fn check_name(&self) -> Result<()> {
+        match self.name.trim() {
+            "" => Err(format!("an account of `{}` has a blank id", self.provider).into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A model. Models aren't registered: they come from the providers that have credentials.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Model {
+    qualified_name: String,
+    name: String,
+    title: Option<String>,
+    enabled: bool,
+    context_window: Option<u64>,
+    output_limit: Option<u32>,
+    capabilities: Option<Vec<String>>,
+    prices: Option<Prices>,
+}
+
+impl Model {
+    /// The model that its provider knows by this name.
+    pub fn new(name: impl Into<String>) -> Self {
+        let name: String = name.into();
+        Self { qualified_name: name.clone(), name, enabled: true, ..Self::default() }
+    }
+
+    /// Says whose model it is. The catalog does this for the models in a provider's list.
+    #[inline]
+    #[must_use]
+    pub fn with_provider(mut self, provider: &str) -> Self {
+        self.qualified_name = format!("{provider}/{}", self.name);
+        self
+    }
+
+    properties! {
+        /// Its id in the catalog: `provider/name`.
+        text qualified_name;
+        /// Its name at its provider.
+        text name;
+        /// Its name for people.
+        maybe_text title / with_title;
+        /// Whether it can be picked when nobody has chosen.
+        copy enabled / with_enabled: bool;
+        /// How many tokens it takes in. Sessions compact near this.
+        maybe_copy context_window / with_context_window: u64;
+        /// How many tokens a reply may have.
+        maybe_copy output_limit / with_output_limit: u32;
+        /// Which of `tools`, `images` and `thinking` it has, if not all. It is sent none of the rest.
+        maybe_list capabilities / with_capabilities: String;
+        /// What it costs.
+        maybe_copy prices / with_prices: Prices;
+    }
+}
+
+/// What a million tokens cost.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prices {
+    input: f64,
+    output: f64,
+    cache_read: f64,
+    cache_write: f64,
+}
+
+impl Prices {
+    /// Prices with cached input costing what other input does.
+    #[inline]
+    pub fn new(input: f64, output: f64) -> Self {
+        Self { input, output, cache_read: input, cache_write: input }
+    }
+
+    properties! {
+        /// For input.
+        copy input: f64;
+        /// For output.
+        copy output: f64;
+        /// For input read from the cache.
+        copy cache_read / with_cache_read: f64;
+        /// For input written to the cache.
+        copy cache_write / with_cache_write: f64;
+    }
+
+    /// What this usage costs.
+    #[inline]
+    pub fn cost(&self, usage: &Usage) -> f64 {
+        let fresh = usage.input().saturating_sub(usage.cache_read()).saturating_sub(usage.cache_write());
+        let cached = usage.cache_read() as f64 * self.cache_read + usage.cache_write() as f64 * self.cache_write;
+        (fresh as f64 * self.input + cached + usage.output() as f64 * self.output) / 1e6
+    }
+}

@@ -1,0 +1,99 @@
+use std::any::{Any, TypeId};
+use std::marker::PhantomData;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::__private::{ExtensionSpec, Shared};
+use crate::{Handle, Result};
+
+/// A type that [`#[extension]`](crate::extension) declares. Only the macro implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not declared as an extension",
+    label = "its members are added here",
+    note = "put `#[extension]` on the definition of `{Self}` too"
+)]
+pub trait Extension: Any + Send + Sync {
+    #[doc(hidden)]
+    const SPEC: &'static ExtensionSpec;
+    #[doc(hidden)]
+    const ID: TypeId = TypeId::of::<Self>();
+}
+
+/// What an extension is created from: its typed settings, its folders and its agent.
+pub struct Context<Config = (), Secrets = ()> {
+    pub(crate) config: Arc<Config>,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) handle: Handle,
+}
+
+impl<Config, Secrets> Context<Config, Secrets> {
+    /// The settings: the type's defaults, then `capabilities.json`, then `config.json`.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The credentials, from `secrets.json` or the environment.
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    /// A folder that lasts and that only this extension uses.
+    pub fn private_dir(&self) -> &Path {
+        self.handle.0.private_dir()
+    }
+
+    /// A folder that this extension writes and the agent's file tools can read.
+    pub fn shared_dir(&self) -> &Path {
+        self.handle.0.shared_dir()
+    }
+
+    /// Keeps the private folder for this process while the instance lives, or fails if another has it.
+    pub fn lock_private_dir(&self) -> Result<()> {
+        self.handle.0.lock_private_dir()
+    }
+
+    /// The value of this type that the host provided, such as a database pool.
+    pub fn resource<T: Any + Send + Sync>(&self) -> Result<Arc<T>> {
+        let found = self.handle.0.resource(TypeId::of::<T>()).and_then(|value| value.downcast().ok());
+        found.ok_or_else(|| {
+            let name = std::any::type_name::<T>();
+            format!("the host provides no `{name}`; add one with `Host::builder().resource(…)`").into()
+        })
+    }
+
+    /// The handle for `deliver`, background tasks and the catalogs.
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    /// Follows the settings as they change. From then on a change no longer re-creates the instance.
+    pub fn live_config(&self) -> Live<Config> {
+        self.handle.0.follow_config(None);
+        Live(self.handle(), PhantomData)
+    }
+}
+
+/// An extension's settings as they are now.
+pub struct Live<Config>(Handle, PhantomData<fn() -> Config>);
+
+impl<Config> Clone for Live<Config> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+impl<Config: Any + Send + Sync> Live<Config> {
+    /// The latest valid settings.
+    pub fn get(&self) -> Arc<Config> {
+        typed(self.0.0.config())
+    }
+
+    /// Calls this after each valid change, typically to [`reload`](Handle::reload) the catalogs.
+    pub fn on_change(&self, changed: impl Fn(&Config) + Send + Sync + 'static) {
+        self.0.0.follow_config(Some(Arc::new(move |config| changed(&typed(config)))));
+    }
+}
+
+pub(crate) fn typed<T: Any + Send + Sync>(value: Shared) -> Arc<T> {
+    value.downcast().unwrap_or_else(|_| unreachable!("a descriptor names the type that it decodes"))
+}

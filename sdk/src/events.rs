@@ -1,0 +1,317 @@
+//! What a [`hook`](crate::hook) can take. Hooks run in load order, each seeing the edits before it.
+//!
+//! A hook that fails, panics or runs out of time loses its edits. For [`BeforeTool`] the call is then
+//! refused, for [`AfterTool`] its result is withheld, and otherwise the failure is logged.
+
+use serde_json::Value;
+
+use crate::model::{Message, Request, Usage};
+use crate::{Args, Mode, Output, Progress, Session};
+
+/// One of the types in this module.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not an event", note = "see `helve::events`")]
+pub trait Event: Clone + Send + 'static + crate::__private::Sealed {
+    /// The tool that the event concerns, if it concerns one.
+    #[doc(hidden)]
+    fn tool_name(&self) -> Option<&str> {
+        None
+    }
+}
+
+macro_rules! event {
+    ($(#[$doc:meta])+ $name:ident $(of $tool:ident)? { $($given:ident: $given_type:ty),* } $({ $($own:ident: $own_type:ty),* })?) => {
+        $(#[$doc])+
+        #[derive(Clone, Debug)]
+        pub struct $name {
+            $($given: $given_type,)*
+            $($($own: $own_type,)*)?
+        }
+
+        impl $name {
+            #[doc(hidden)]
+            #[inline]
+            pub fn __new($($given: $given_type),*) -> Self {
+                Self { $($given,)* $($($own: Default::default(),)*)? }
+            }
+        }
+
+        impl crate::__private::Sealed for $name {}
+
+        impl Event for $name {
+            $(#[inline]
+            fn tool_name(&self) -> Option<&str> {
+                Some(&self.$tool)
+            })?
+        }
+    };
+}
+
+macro_rules! in_session {
+    ($($name:ident),*) => {
+        $(impl $name {
+            properties! {
+                /// The session in which this happens.
+                value session: Session;
+            }
+        })*
+    };
+}
+
+in_session!(
+    Input,
+    BeforeRun,
+    BeforeModel,
+    BeforeCompact,
+    BeforeFork,
+    SessionStart,
+    SessionEnd,
+    RunStart,
+    RunEnd,
+    TurnStart,
+    TurnEnd,
+    MessageUpdate,
+    ToolProgress,
+    ModelChange,
+    ModeChange
+);
+
+event! {
+    /// The person has sent a message.
+    Input { session: Session, text: String } { handled: Option<String> }
+}
+
+impl Input {
+    properties! {
+        /// The message.
+        text text;
+        /// The reply, if a hook has handled the message.
+        maybe_text handled;
+    }
+
+    /// Rewrites the message.
+    pub fn set_text(&mut self, text: impl Into<String>) {
+        self.text = text.into();
+    }
+
+    /// Answers in the model's place, so that no run starts.
+    pub fn handle(&mut self, reply: impl Into<String>) {
+        self.handled = Some(reply.into());
+    }
+}
+
+event! {
+    /// A run is about to start.
+    BeforeRun { session: Session, system_prompt: String, skills: Vec<String> } { messages: Vec<String> }
+}
+
+impl BeforeRun {
+    properties! {
+        /// The system prompt, without the part about skills.
+        text system_prompt;
+        /// The names of the skills that the run will have.
+        list skills: String;
+        /// The messages that hooks have added.
+        list messages: String;
+    }
+
+    /// The system prompt, to edit for this run.
+    #[inline]
+    pub fn system_prompt_mut(&mut self) -> &mut String {
+        &mut self.system_prompt
+    }
+
+    /// The skills, to choose among for this run.
+    #[inline]
+    pub fn skills_mut(&mut self) -> &mut Vec<String> {
+        &mut self.skills
+    }
+
+    /// Adds a message to the session, marked as not coming from the person.
+    pub fn add_message(&mut self, text: impl Into<String>) {
+        self.messages.push(text.into());
+    }
+}
+
+event! {
+    /// A request is about to go to the model. Edits apply to this request only.
+    BeforeModel { session: Session, request: Request }
+}
+
+impl BeforeModel {
+    properties! {
+        /// The request.
+        value request: Request;
+    }
+
+    /// Replaces the request by what the function makes of it.
+    pub fn edit(&mut self, edit: impl FnOnce(Request) -> Request) {
+        self.request = edit(std::mem::take(&mut self.request));
+    }
+}
+
+event! {
+    /// A tool is about to be called. Its arguments are coerced, and will be validated after the hooks.
+    BeforeTool of tool { session: Option<Session>, participant: String, tool: String, args: Args }
+    { blocked: Option<String>, requires_approval: bool }
+}
+
+impl BeforeTool {
+    properties! {
+        /// The session that makes the call, if one does.
+        maybe session: Session;
+        /// The end user on whose behalf it is made.
+        text participant;
+        /// The tool's name.
+        text tool;
+        /// The arguments.
+        value args: Args;
+        /// Why the call is blocked, if it is.
+        maybe_text blocked;
+        /// Whether a hook has demanded approval.
+        copy requires_approval: bool;
+    }
+
+    /// The arguments, to edit. What is approved and run is the edited version.
+    #[inline]
+    pub fn args_mut(&mut self) -> &mut Args {
+        &mut self.args
+    }
+
+    /// Refuses the call, with a reason that the model reads.
+    pub fn block(&mut self, reason: impl Into<String>) {
+        self.blocked = Some(reason.into());
+    }
+
+    /// Demands that a person approves this call, whatever they have granted before.
+    #[inline]
+    pub fn require_approval(&mut self) {
+        self.requires_approval = true;
+    }
+}
+
+event! {
+    /// A tool has run.
+    AfterTool of tool { session: Option<Session>, tool: String, args: Args, output: Output }
+}
+
+impl AfterTool {
+    properties! {
+        /// The session that made the call, if one did.
+        maybe session: Session;
+        /// The tool's name.
+        text tool;
+        /// The arguments that it ran with.
+        value args: Args;
+        /// Its result.
+        value output: Output;
+    }
+
+    /// Replaces the result. Metadata stays.
+    #[inline]
+    pub fn set_output(&mut self, mut output: Output) {
+        output.metadata = std::mem::take(&mut self.output.metadata);
+        self.output = output;
+    }
+
+    /// Writes metadata under a [`Namespace`](crate::Namespace) that this extension has claimed.
+    pub fn set_metadata(&mut self, namespace: &str, value: impl Into<Value>) {
+        self.output.metadata.retain(|(name, _)| name != namespace);
+        self.output.metadata.push((namespace.to_owned(), value.into()));
+    }
+}
+
+macro_rules! cancellable {
+    ($($(#[$doc:meta])+ $name:ident),*) => {$(
+        event! {
+            $(#[$doc])+
+            $name { session: Session, messages: Vec<Message> } { is_cancelled: bool, summary: Option<String> }
+        }
+
+        impl $name {
+            properties! {
+                /// The messages concerned.
+                list messages: Message;
+                /// Whether a hook has cancelled it.
+                copy is_cancelled: bool;
+                /// The summary that a hook has supplied.
+                maybe_text summary;
+            }
+
+            /// Keeps it from happening.
+            #[inline]
+            pub fn cancel(&mut self) {
+                self.is_cancelled = true;
+            }
+
+            /// Supplies the text that takes the place of the messages.
+            pub fn set_summary(&mut self, summary: impl Into<String>) {
+                self.summary = Some(summary.into());
+            }
+        }
+    )*};
+}
+
+cancellable! {
+    /// Older messages are about to be replaced by a summary.
+    BeforeCompact,
+    /// The session is about to be copied into a new one.
+    BeforeFork
+}
+
+macro_rules! observed {
+    ($($(#[$doc:meta])+ $name:ident $(of $tool:ident)? { $($(#[$about:meta])+ $kind:ident $field:ident: $stored:ty $(as $shown:ty)?;)* })*) => {$(
+        event! { $(#[$doc])+ $name $(of $tool)? { session: Session $(, $field: $stored)* } }
+
+        impl $name {
+            properties! { $($(#[$about])+ $kind $field $(: $shown)?;)* }
+        }
+    )*};
+}
+
+observed! {
+    /// A session was started or resumed.
+    SessionStart {}
+    /// A session is being closed.
+    SessionEnd {}
+    /// A run has started.
+    RunStart {}
+    /// A run has ended.
+    RunEnd {
+        /// What the model last said.
+        text reply: String;
+        /// Why the run failed, if it did.
+        maybe_text error: Option<String>;
+    }
+    /// The model is about to be asked.
+    TurnStart {
+        /// The turn's number in its run, from 1.
+        copy turn: u32 as u32;
+    }
+    /// The model has replied and its calls are answered.
+    TurnEnd {
+        /// What the turn used.
+        value usage: Usage as Usage;
+    }
+    /// More of the model's reply has arrived.
+    MessageUpdate {
+        /// The new text.
+        text text: String;
+    }
+    /// A call has reported progress.
+    ToolProgress of tool {
+        /// The tool's name.
+        text tool: String;
+        /// How far it is.
+        value progress: Progress as Progress;
+    }
+    /// The session has switched models.
+    ModelChange {
+        /// The new model, as `provider/model`.
+        text model: String;
+    }
+    /// The session has switched modes.
+    ModeChange {
+        /// The new mode.
+        copy mode: Mode as Mode;
+    }
+}

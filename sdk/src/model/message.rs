@@ -1,0 +1,168 @@
+//! The runtime's session log stores these types as they serialise, so their field names are a format.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+/// One message of a conversation. Cloning it is cheap.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct Message {
+    role: Role,
+    parts: Arc<[Part]>,
+}
+
+/// Who a message is from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// The person, or an extension that is named in the text.
+    User,
+    /// The model.
+    Assistant,
+    /// A tool.
+    Tool,
+}
+
+named!(Role { User = "user", Assistant = "assistant", Tool = "tool" });
+
+/// One piece of a [`Message`].
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Part {
+    /// Text.
+    Text(String),
+    /// A picture.
+    Image {
+        /// Its media type.
+        mime: String,
+        /// Its bytes, in Base64.
+        base64: String,
+    },
+    /// The model's thinking.
+    Reasoning(Reasoning),
+    /// A call that the model makes.
+    Call(ToolCall),
+    /// The answer to a call.
+    Result(ToolResult),
+}
+
+impl Message {
+    /// A message of these parts.
+    pub fn new(role: Role, parts: impl IntoIterator<Item = Part>) -> Self {
+        Self { role, parts: parts.into_iter().collect() }
+    }
+
+    /// A message from the person.
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::new(Role::User, [Part::Text(text.into())])
+    }
+
+    properties! {
+        /// Who it is from.
+        copy role: Role;
+        /// Its pieces, in order.
+        list parts: Part;
+    }
+
+    /// Its text and the text of its results.
+    #[inline]
+    pub fn text(&self) -> String {
+        let texts = self.parts.iter().filter_map(|part| match part {
+            Part::Text(text) => Some(text.as_str()),
+            Part::Result(result) => Some(result.text()),
+            _ => None,
+        });
+        texts.collect()
+    }
+
+    /// The calls that it makes.
+    #[inline]
+    pub fn calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Call(call) => Some(call),
+            _ => None,
+        })
+    }
+}
+
+/// A block of thinking, kept whole so that it can be sent back.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct Reasoning {
+    #[cfg_attr(feature = "serialize", serde(default, skip_serializing_if = "Option::is_none"))]
+    text: Option<String>,
+    #[cfg_attr(feature = "serialize", serde(default, skip_serializing_if = "Option::is_none"))]
+    signature: Option<String>,
+    #[cfg_attr(feature = "serialize", serde(default, skip_serializing_if = "Option::is_none"))]
+    opaque: Option<Value>,
+}
+
+impl Reasoning {
+    properties! {
+        /// The thinking, where the provider shows it.
+        maybe_text text / with_text;
+        /// The provider's signature or encrypted form of it.
+        maybe_text signature / with_signature;
+        /// A block that only the provider can read.
+        maybe opaque / with_opaque: Value;
+    }
+}
+
+/// A call as the model wrote it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct ToolCall {
+    id: String,
+    name: String,
+    arguments: String,
+    #[cfg_attr(feature = "serialize", serde(default, skip_serializing_if = "Option::is_none"))]
+    signature: Option<String>,
+}
+
+impl ToolCall {
+    /// A call. The session replaces an id that is empty or already used.
+    pub fn new(id: impl Into<String>, name: impl Into<String>, arguments: impl Into<String>) -> Self {
+        Self { id: id.into(), name: name.into(), arguments: arguments.into(), signature: None }
+    }
+
+    properties! {
+        /// What pairs it with its result.
+        text id / with_id;
+        /// The tool's name.
+        text name;
+        /// The arguments as text, which may not be valid JSON.
+        text arguments;
+        /// The signature of the thinking that led to it.
+        maybe_text signature / with_signature;
+    }
+}
+
+/// The answer to a [`ToolCall`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
+pub struct ToolResult {
+    id: String,
+    name: String,
+    text: String,
+    is_error: bool,
+}
+
+impl ToolResult {
+    /// The answer to this call.
+    pub fn new(call: &ToolCall, text: impl Into<String>, is_error: bool) -> Self {
+        Self { id: call.id.clone(), name: call.name.clone(), text: text.into(), is_error }
+    }
+
+    properties! {
+        /// The call's id.
+        text id;
+        /// The tool's name.
+        text name;
+        /// What the model reads.
+        text text / with_text;
+        /// Whether the call failed.
+        copy is_error: bool;
+    }
+}

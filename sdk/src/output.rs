@@ -1,0 +1,189 @@
+use std::fmt::Display;
+
+use serde::Serialize;
+use serde_json::Value;
+
+/// The result of a call: text, media and resources, and whether it failed.
+///
+/// ```
+/// # let png = Vec::new();
+/// let output = helve::Output::text("Sales by month").with_image("image/png", png);
+/// assert_eq!(output.content().len(), 2);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Output {
+    pub(crate) content: Vec<Content>,
+    pub(crate) value: Option<Value>,
+    pub(crate) details: Option<Value>,
+    pub(crate) metadata: Vec<(String, Value)>,
+    failure: Option<Failure>,
+}
+
+/// One piece of an [`Output`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named for what they hold")]
+pub enum Content {
+    /// Plain text.
+    Text(String),
+    /// A picture.
+    #[non_exhaustive]
+    Image { mime: String, data: Vec<u8> },
+    /// A sound.
+    #[non_exhaustive]
+    Audio { mime: String, data: Vec<u8> },
+    /// A text document with an address.
+    #[non_exhaustive]
+    Resource { uri: String, mime: String, text: String },
+    /// A binary document with an address.
+    #[non_exhaustive]
+    Blob { uri: String, mime: String, data: Vec<u8> },
+    /// The address of a document that is not included.
+    #[non_exhaustive]
+    Link { uri: String, name: String },
+}
+
+/// Why a call gave an error result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Failure {
+    /// No tool has that name.
+    UnknownTool,
+    /// The arguments don't fit the schema.
+    BadArguments,
+    /// A hook, a gate or a person said no.
+    Refused,
+    /// The call is stored until someone approves it.
+    Pending,
+    /// The tool returned an error.
+    Failed,
+    /// The tool panicked.
+    Panicked,
+    /// The tool ran past its time limit.
+    TimedOut,
+    /// The caller stopped the call.
+    Cancelled,
+}
+
+named!(Failure {
+    UnknownTool = "unknown_tool",
+    BadArguments = "bad_arguments",
+    Refused = "refused",
+    Pending = "pending",
+    Failed = "failed",
+    Panicked = "panicked",
+    TimedOut = "timed_out",
+    Cancelled = "cancelled",
+});
+
+impl Output {
+    /// A success with no content yet.
+    #[inline]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A success that is this text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { content: vec![Content::Text(text.into())], ..Self::new() }
+    }
+
+    /// A success that is this value, as text and as structured data. A string is just text.
+    pub fn json<T: Serialize + ?Sized>(value: &T) -> Self {
+        Self::serialised(serde_json::to_value(value))
+    }
+
+    fn serialised(value: serde_json::Result<Value>) -> Self {
+        match value {
+            Ok(Value::String(text)) => Self::text(text),
+            Ok(value) => Self::text(serde_json::to_string(&value).unwrap_or_default()).with_value(value),
+            Err(error) => Self::error(format_args!("the result can't be written as JSON: {error}")),
+        }
+    }
+
+    /// An error result.
+    pub fn error(message: impl Display) -> Self {
+        Self::text(format!("{message:#}")).with_failure(Failure::Failed)
+    }
+
+    #[inline]
+    fn with(mut self, content: Content) -> Self {
+        self.content.push(content);
+        self
+    }
+
+    /// Adds text.
+    #[must_use]
+    pub fn with_text(self, text: impl Into<String>) -> Self {
+        self.with(Content::Text(text.into()))
+    }
+
+    /// Adds a picture.
+    #[must_use]
+    pub fn with_image(self, mime: impl Into<String>, data: impl Into<Vec<u8>>) -> Self {
+        self.with(Content::Image { mime: mime.into(), data: data.into() })
+    }
+
+    /// Adds a sound.
+    #[must_use]
+    pub fn with_audio(self, mime: impl Into<String>, data: impl Into<Vec<u8>>) -> Self {
+        self.with(Content::Audio { mime: mime.into(), data: data.into() })
+    }
+
+    /// Adds a text document.
+    #[must_use]
+    pub fn with_resource(self, uri: impl Into<String>, mime: impl Into<String>, text: impl Into<String>) -> Self {
+        self.with(Content::Resource { uri: uri.into(), mime: mime.into(), text: text.into() })
+    }
+
+    /// Adds a binary document.
+    #[must_use]
+    pub fn with_blob(self, uri: impl Into<String>, mime: impl Into<String>, data: impl Into<Vec<u8>>) -> Self {
+        self.with(Content::Blob { uri: uri.into(), mime: mime.into(), data: data.into() })
+    }
+
+    /// Adds a link to a document.
+    #[must_use]
+    pub fn with_link(self, uri: impl Into<String>, name: impl Into<String>) -> Self {
+        self.with(Content::Link { uri: uri.into(), name: name.into() })
+    }
+
+    properties! {
+        /// The pieces, in order.
+        list content: Content;
+        /// The result as structured data, for MCP clients and workflows.
+        maybe value / with_value: Value;
+        /// Data for hosts and hooks that is kept with the session and never shown to the model.
+        maybe details / with_details: Value;
+        /// What hooks wrote, by [`Namespace`](crate::Namespace).
+        list metadata: (String, Value);
+        /// Why the call failed, if it did.
+        maybe_copy failure / with_failure: Failure;
+    }
+
+    /// Whether this is an error result.
+    #[inline]
+    pub fn is_error(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    /// All content as text, one piece after another. Media are named in brackets.
+    pub fn to_text(&self) -> String {
+        let mut all = String::new();
+        for piece in &self.content {
+            if !all.is_empty() {
+                all.push('\n');
+            }
+            match piece {
+                Content::Text(text) => all += text,
+                Content::Resource { uri, text, .. } => all += &format!("[{uri}]\n{text}"),
+                Content::Image { mime, data } | Content::Audio { mime, data } => {
+                    all += &format!("[{mime}, {} bytes]", data.len());
+                }
+                Content::Blob { uri, mime, data } => all += &format!("[{uri}: {mime}, {} bytes]", data.len()),
+                Content::Link { uri, name } => all += &format!("[{name}: {uri}]"),
+            }
+        }
+        all
+    }
+}

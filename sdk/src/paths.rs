@@ -1,0 +1,73 @@
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::Call;
+
+/// A tool parameter that names a file to read. It opens the file itself, through the file gate.
+///
+/// ```
+/// use helve::prelude::*;
+///
+/// /// Counts the lines of a file.
+/// #[tool(read_only)]
+/// fn count_lines(file: ReadPath) -> Result<usize> {
+///     Ok(file.read_to_string()?.lines().count())
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct ReadPath {
+    pub(crate) path: PathBuf,
+    pub(crate) call: Call,
+}
+
+impl ReadPath {
+    /// The path as the caller wrote it, for messages. Opening it by other means skips the gate.
+    #[inline]
+    pub fn as_given(&self) -> &Path {
+        &self.path
+    }
+
+    /// Opens the file.
+    #[inline]
+    pub fn open(&self) -> io::Result<File> {
+        self.call.0.open_file(&self.path)
+    }
+
+    /// Reads all of the file.
+    #[inline]
+    pub fn read(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        io::Read::read_to_end(&mut self.open()?, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Reads all of the file as UTF-8.
+    #[inline]
+    pub fn read_to_string(&self) -> io::Result<String> {
+        io::read_to_string(self.open()?)
+    }
+}
+
+/// A tool parameter that names a file to write. It writes the file itself, through the file gate.
+#[derive(Clone, Debug)]
+pub struct WritePath(pub(crate) ReadPath);
+
+impl WritePath {
+    /// The path as the caller wrote it, for messages. Opening it by other means skips the gate.
+    #[inline]
+    pub fn as_given(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// The same file, for reading what it holds now.
+    #[inline]
+    pub fn as_read(&self) -> &ReadPath {
+        &self.0
+    }
+
+    /// Replaces the file atomically, making its folders if need be.
+    pub fn write(&self, contents: impl AsRef<[u8]>) -> io::Result<()> {
+        self.0.call.0.write_file(&self.0.path, contents.as_ref())
+    }
+}

@@ -1,0 +1,220 @@
+//! The static data that the macros emit and `inventory` collects.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::{Schema, SchemaGenerator};
+use serde_json::Value;
+
+use super::{Invocation, ParamKind, ToolFuture};
+use crate::tools::{Body, Signature};
+use crate::{Approval, Args, BoxFuture, Decision, Label, Need, Result, ToolDefinition};
+
+/// An extension's instance, or its settings, with the type erased.
+pub type Shared = Arc<dyn Any + Send + Sync>;
+/// What goes into or comes out of a member, with the type erased.
+pub type Payload = Box<dyn Any + Send>;
+pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
+pub type ValueFn = fn() -> Value;
+pub type ToolFn = for<'a> fn(&'a Invocation) -> ToolFuture<'a>;
+pub type JudgeFn<T> = fn(&Shared, &Args) -> Result<T>;
+/// Paths relative to a folder, and their contents.
+pub type EmbeddedFiles = &'static [(&'static str, &'static [u8])];
+
+inventory::collect!(ExtensionLink);
+inventory::collect!(Block);
+inventory::collect!(ManualSpec);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location {
+    pub package: &'static str,
+    pub file: &'static str,
+    pub line: u32,
+}
+
+pub struct ExtensionLink(pub &'static ExtensionSpec);
+
+pub struct ExtensionSpec {
+    pub id: TypeId,
+    pub name: &'static str,
+    pub description: &'static str,
+    pub provides: &'static [&'static str],
+    pub requires: &'static [&'static str],
+    pub required: bool,
+    pub location: Location,
+    pub create: Option<Constructor>,
+    /// Makes a unit struct that has no `#[create]`.
+    pub unit: Option<fn() -> Shared>,
+}
+
+/// A `#[create]` or `#[connect]`: a routine that takes a `Context`.
+#[derive(Clone, Copy)]
+pub struct Constructor {
+    pub settings: SettingsSpec,
+    pub routine: RoutineSpec,
+}
+
+#[derive(Clone, Copy)]
+pub struct SettingsSpec {
+    pub config: SettingsType,
+    pub secrets: SettingsType,
+}
+
+#[derive(Clone, Copy)]
+pub struct SettingsType {
+    pub schema: SchemaFn,
+    pub decode: fn(&Args) -> Result<Shared, FieldError>,
+}
+
+/// A value that didn't decode, and the top-level key that holds it.
+pub struct FieldError {
+    pub key: Option<String>,
+    pub message: String,
+}
+
+pub struct ManualSpec {
+    pub package: &'static str,
+    pub files: EmbeddedFiles,
+}
+
+/// One `impl` block, or one free function.
+pub struct Block {
+    pub owner: Option<TypeId>,
+    pub location: Location,
+    pub members: &'static [Member],
+}
+
+pub enum Member {
+    Tool(&'static ToolSpec),
+    Prompt(fn(&Shared) -> Option<String>),
+    Hook { event: TypeId, tools: Option<&'static str>, routine: RoutineSpec },
+    Command { name: &'static str, description: &'static str, routine: RoutineSpec },
+    Transform { item: TypeId, run: fn(&Shared, &mut dyn Any) -> Result<()> },
+    Contribute(RoutineSpec),
+    Start { per_agent: bool, routine: RoutineSpec },
+    Stop { per_agent: bool, routine: RoutineSpec },
+    Connect(Constructor),
+}
+
+#[derive(Clone, Copy)]
+pub struct RoutineSpec {
+    /// A plain `fn`: its future is ready when first polled, and belongs on the blocking pool.
+    pub blocking: bool,
+    pub run: fn(Shared, Payload) -> BoxFuture<'static, Result<Payload>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ParamSpec {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub kind: ParamKind,
+    pub flatten: bool,
+    pub default: Option<ValueFn>,
+    pub rules: &'static [(&'static str, ValueFn)],
+}
+
+impl ParamSpec {
+    pub const EMPTY: Self =
+        Self { name: "", description: "", kind: ParamKind::AMBIENT, flatten: false, default: None, rules: &[] };
+}
+
+pub struct ToolSpec {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub line: u32,
+    pub params: &'static [ParamSpec],
+    /// The schema of what is inside a `Result`, and of the return type itself.
+    pub returns: [Option<SchemaFn>; 2],
+    pub options: &'static [ToolOption],
+    pub blocking: bool,
+    pub run: ToolFn,
+}
+
+pub enum ToolOption {
+    Title(&'static str),
+    ReadOnly,
+    Destructive,
+    Concurrent,
+    ConcurrentIf(JudgeFn<bool>),
+    SelfAsking,
+    Replaces,
+    Timeout(u64),
+    Label(&'static str, Option<(&'static str, &'static str)>),
+    Snippet(&'static str),
+    Guidelines(&'static [&'static str]),
+    Group(&'static str),
+    NeedsSecret(&'static str),
+    NeedsProgram(&'static str),
+    NeedsFeature(&'static str),
+    Approval,
+    Preview(&'static str),
+    PreviewBy(JudgeFn<String>),
+    Filter(JudgeFn<Decision>),
+    Expires(u64),
+    OwnerOnly,
+}
+
+impl ToolSpec {
+    #[inline]
+    pub fn replaces(&self) -> bool {
+        self.options.iter().any(|option| matches!(option, ToolOption::Replaces))
+    }
+
+    /// The tool, bound to an instance of its extension.
+    #[inline]
+    pub fn bind(&'static self, instance: &Shared) -> ToolDefinition {
+        let returns = self.returns[0].or(self.returns[1]);
+        let signature = Signature { params: self.params.into(), returns, ..Signature::default() };
+        let body = Body::Linked(self.run, instance.clone());
+        let mut tool = ToolDefinition::assemble(self.name.into(), self.description.trim().into(), signature, body);
+        tool.blocking = self.blocking;
+        self.options.iter().fold(tool, |tool, option| option.apply(tool, instance))
+    }
+}
+
+impl ToolOption {
+    #[inline]
+    fn apply(&self, tool: ToolDefinition, instance: &Shared) -> ToolDefinition {
+        let approve = |tool: ToolDefinition, edit: &dyn Fn(Approval) -> Approval| {
+            let approval = edit(tool.approval().cloned().unwrap_or_default());
+            tool.with_approval(approval)
+        };
+        let need = |tool: ToolDefinition, need: Need| {
+            let needs = [tool.needs(), &[need]].concat();
+            tool.with_needs(needs)
+        };
+        match *self {
+            Self::Title(title) => tool.with_title(title),
+            Self::ReadOnly => tool.with_read_only(true),
+            Self::Destructive => tool.with_destructive(true),
+            Self::Concurrent => tool.with_concurrent(true),
+            Self::ConcurrentIf(judge) => {
+                let judge = bound(judge, instance);
+                tool.with_concurrent_if(move |args| judge(args).unwrap_or(false))
+            }
+            Self::SelfAsking => tool.with_self_asking(true),
+            Self::Replaces => tool,
+            Self::Timeout(millis) => tool.with_timeout(Duration::from_millis(millis)),
+            Self::Label(line, None) => tool.with_label(Label::new(line)),
+            Self::Label(line, Some((one, more))) => tool.with_label(Label::new(line).with_folded(one, more)),
+            Self::Snippet(snippet) => tool.with_snippet(snippet),
+            Self::Guidelines(lines) => tool.with_guidelines(lines.iter().copied()),
+            Self::Group(group) => tool.with_group(group),
+            Self::NeedsSecret(key) => need(tool, Need::Secret(key.into())),
+            Self::NeedsProgram(name) => need(tool, Need::Program(name.into())),
+            Self::NeedsFeature(name) => need(tool, Need::Feature(name.into())),
+            Self::Approval => approve(tool, &|it| it),
+            Self::Preview(preview) => approve(tool, &|it| it.with_preview(preview)),
+            Self::PreviewBy(describe) => approve(tool, &|it| it.with_preview_fn(bound(describe, instance))),
+            Self::Filter(filter) => approve(tool, &|it| it.with_filter(bound(filter, instance))),
+            Self::Expires(millis) => approve(tool, &|it| it.with_expires(Duration::from_millis(millis))),
+            Self::OwnerOnly => approve(tool, &|it| it.with_owner_only(true)),
+        }
+    }
+}
+
+fn bound<T>(judge: JudgeFn<T>, instance: &Shared) -> impl Fn(&Args) -> Result<T> + Send + Sync + use<T> {
+    let instance = instance.clone();
+    move |args| judge(&instance, args)
+}

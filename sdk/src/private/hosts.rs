@@ -1,0 +1,163 @@
+//! What the runtime implements behind the SDK's handles.
+
+use std::any::{Any, TypeId};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{EmbeddedFiles, Shared, Transform};
+use crate::catalog::{Plugin, PluginReport};
+use crate::model::Thinking;
+use crate::{
+    BoxFuture, Call, Content, Handle, Mode, Output, Program, ProgramOutput, Progress, Question, Result, Session, Timing,
+};
+
+pub trait UiHost: Any + Send + Sync {
+    fn is_present(&self) -> bool;
+    fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>>;
+    fn notify(&self, text: &str);
+    fn status(&self, text: &str);
+}
+
+/// What calls and sessions both offer.
+pub trait ActorHost: UiHost {
+    fn id(&self) -> &str;
+    fn participant(&self) -> &str;
+    fn run(&self, program: Program) -> BoxFuture<'_, Result<ProgramOutput>>;
+    fn spawn_agent<'a>(&'a self, name: &'a str, task: &'a str) -> BoxFuture<'a, Result<String>>;
+}
+
+pub trait CallHost: ActorHost {
+    fn working_dir(&self) -> &Path;
+    fn is_cancelled(&self) -> bool;
+    fn cancelled(&self) -> BoxFuture<'_, ()>;
+    fn progress(&self, progress: Progress);
+    fn partial(&self, text: String);
+    fn staging(&self, side: &str) -> Result<PathBuf>;
+    fn session(&self) -> Option<Session>;
+    fn open_file(&self, path: &Path) -> io::Result<File>;
+    fn write_file(&self, path: &Path, contents: &[u8]) -> io::Result<()>;
+}
+
+pub enum SessionAction {
+    Send { from: Option<String>, text: String, timing: Timing },
+    Append { kind: String, data: Value },
+    Name(String),
+    Tools(Vec<String>),
+    Thinking(Thinking),
+}
+
+pub trait SessionHost: ActorHost {
+    fn data(&self, kind: TypeId) -> Option<Shared>;
+    fn mode(&self) -> Mode;
+    fn act(&self, action: SessionAction);
+    fn entries(&self, kind: &str) -> Vec<Value>;
+    fn active_tools(&self) -> Vec<String>;
+    fn model(&self) -> Option<String>;
+    fn set_model(&self, model: &str) -> Result<()>;
+    fn thinking(&self) -> Option<Thinking>;
+    fn profile(&self) -> Option<String>;
+    fn set_profile(&self, name: &str) -> Result<()>;
+}
+
+#[derive(Clone)]
+pub enum Addition {
+    Item(Shared),
+    Transform(Transform),
+}
+
+pub struct DeliverySpec {
+    pub text: String,
+    pub reply_to: Option<String>,
+    pub timing: Timing,
+}
+
+#[derive(Clone, Debug)]
+pub enum PluginSource {
+    Folder(PathBuf),
+    Embedded(EmbeddedFiles),
+}
+
+pub type ConfigListener = Arc<dyn Fn(Shared) + Send + Sync>;
+
+pub trait ExtensionHost: Send + Sync {
+    fn working_dir(&self) -> &Path;
+    fn private_dir(&self) -> &Path;
+    fn shared_dir(&self) -> &Path;
+    fn lock_private_dir(&self) -> Result<()>;
+    fn resource(&self, kind: TypeId) -> Option<Shared>;
+    fn config(&self) -> Shared;
+    fn follow_config(&self, listener: Option<ConfigListener>);
+    fn has_channel(&self) -> bool;
+    fn deliver(&self, delivery: DeliverySpec) -> BoxFuture<'static, Result<String>>;
+    fn spawn(&self, task: BoxFuture<'static, ()>);
+    fn add(&self, addition: Addition) -> u64;
+    fn dispose(&self, addition: u64);
+    fn reload(&self);
+    fn catalog(&self, item: TypeId) -> Option<Shared>;
+    fn use_account(&self, provider: &str, account: &str) -> Result<()>;
+    fn load_plugin(&self, plugin: Plugin) -> Result<PluginReport>;
+    fn call_server<'a>(&'a self, server: &'a str, tool: &'a str, args: Value) -> BoxFuture<'a, Output>;
+}
+
+pub type LineListener = Arc<dyn Fn(&str) + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub struct ProgramSpec {
+    pub program: OsString,
+    pub args: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+    pub dir: PathBuf,
+    pub on_line: Option<LineListener>,
+}
+
+#[inline]
+pub fn call(host: Arc<dyn CallHost>) -> Call {
+    Call(host)
+}
+
+#[inline]
+pub fn call_host(call: &Call) -> &dyn Any {
+    &*call.0
+}
+
+#[inline]
+pub fn session(host: Arc<dyn SessionHost>) -> Session {
+    Session(host)
+}
+
+#[inline]
+pub fn handle(host: Arc<dyn ExtensionHost>) -> Handle {
+    Handle(host)
+}
+
+#[inline]
+pub fn program_spec(program: Program) -> ProgramSpec {
+    program.0
+}
+
+#[inline]
+pub fn program_output(status: ExitStatus, stdout: String, stderr: String) -> ProgramOutput {
+    ProgramOutput { status, stdout, stderr }
+}
+
+/// Every piece of text and of JSON in an output, for redaction.
+pub fn edit_output(output: &mut Output, text: impl Fn(&mut String), json: impl Fn(&mut Value)) {
+    for piece in &mut output.content {
+        match piece {
+            Content::Text(body) | Content::Blob { uri: body, .. } => text(body),
+            Content::Resource { uri, text: body, .. } | Content::Link { uri, name: body } => {
+                text(uri);
+                text(body);
+            }
+            Content::Image { .. } | Content::Audio { .. } => {}
+        }
+    }
+    let metadata = output.metadata.iter_mut().map(|(_, value)| value);
+    output.value.iter_mut().chain(&mut output.details).chain(metadata).for_each(json);
+}

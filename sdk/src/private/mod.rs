@@ -1,0 +1,30 @@
+//! What generated code and the runtime use. None of it is public API: the three crates pin each other.
+#![allow(missing_docs)]
+
+mod contributed;
+mod descriptor;
+mod hosts;
+mod invocation;
+mod members;
+mod parameter;
+mod returns;
+
+pub use contributed::*;
+pub use descriptor::*;
+pub use hosts::*;
+pub use inventory;
+pub use invocation::*;
+pub use members::*;
+pub use parameter::*;
+pub use returns::*;
+
+pub use crate::schema::{branches, is_required, of_settings, types};
+
+/// Keeps a public trait from being implemented elsewhere.
+pub trait Sealed {}
+
+/// Whether every provider takes this as a tool's name.
+pub fn is_tool_name(name: &str) -> bool {
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+    starts_well && name.len() <= 64 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}

@@ -1,0 +1,149 @@
+//! Which types a tool can return. A `Result` is `Serialize` too, so it is told apart first, by the
+//! order in which method calls follow `Deref`.
+
+use std::fmt::Display;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Constructor, Outcome, SchemaFn, schema_of};
+use crate::{BoxFuture, Output};
+
+#[diagnostic::on_unimplemented(
+    message = "a tool can't return `{Self}`",
+    note = "return text, `()`, an `Output`, or a type that derives `serde::Serialize`"
+)]
+pub trait ToolValue {
+    fn into_output(self) -> Output;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize> ToolValue for T {
+    fn into_output(self) -> Output {
+        let output = Output::json(&self);
+        let is_unit = size_of::<T>() == 0 && output.value().is_some_and(|value| value.is_null());
+        if is_unit { Output::new() } else { output }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl ToolValue for Output {
+    #[inline]
+    fn into_output(self) -> Output {
+        self
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool can't return `{Self}`",
+    label = "this can't be sent to a model",
+    note = "return text, `()`, an `Output`, or a type that derives `serde::Serialize`",
+    note = "or a `Result` of one of those, with an error that implements `Display`"
+)]
+pub trait ToolResult<Shape> {
+    fn finish(self, shape: Shape) -> Outcome;
+}
+
+pub struct Plain;
+pub struct Fallible;
+pub struct TwiceFallible;
+
+#[diagnostic::do_not_recommend]
+impl<T: ToolValue> ToolResult<Plain> for T {
+    fn finish(self, _: Plain) -> Outcome {
+        Ok(self.into_output())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ToolValue, E: Display> ToolResult<Fallible> for Result<T, E> {
+    fn finish(self, _: Fallible) -> Outcome {
+        Ok(self.map_or_else(Output::error, T::into_output))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ToolValue, E: Display, F: Display> ToolResult<TwiceFallible> for Result<Result<T, E>, F> {
+    fn finish(self, _: TwiceFallible) -> Outcome {
+        self.map_or_else(|error| Ok(Output::error(error)), |inner| inner.finish(Fallible))
+    }
+}
+
+pub struct IsTwiceFallible<T>(IsFallible<T>);
+pub struct IsFallible<T>(PhantomData<T>);
+pub struct IsPlain;
+
+pub fn probe<T>(_: &T) -> IsTwiceFallible<T> {
+    IsTwiceFallible(IsFallible(PhantomData))
+}
+
+impl<T, E, F> IsTwiceFallible<Result<Result<T, E>, F>> {
+    pub fn helve_shape(&self) -> TwiceFallible {
+        TwiceFallible
+    }
+}
+
+impl<T> Deref for IsTwiceFallible<T> {
+    type Target = IsFallible<T>;
+
+    fn deref(&self) -> &IsFallible<T> {
+        &self.0
+    }
+}
+
+impl<T, E> IsFallible<Result<T, E>> {
+    pub fn helve_shape(&self) -> Fallible {
+        Fallible
+    }
+}
+
+impl<T> Deref for IsFallible<T> {
+    type Target = IsPlain;
+
+    fn deref(&self) -> &IsPlain {
+        &IsPlain
+    }
+}
+
+impl IsPlain {
+    pub fn helve_shape(&self) -> Plain {
+        Plain
+    }
+}
+
+/// An inherent constant of this type is used where its bounds hold, and [`Absent`]'s otherwise.
+pub struct Known<T>(PhantomData<T>);
+
+pub trait Absent {
+    const SCHEMA: Option<SchemaFn> = None;
+    const OK_SCHEMA: Option<SchemaFn> = None;
+    const CREATE: Option<Constructor> = None;
+}
+
+impl<T> Absent for Known<T> {}
+
+impl<T: JsonSchema> Known<T> {
+    pub const SCHEMA: Option<SchemaFn> = Some(schema_of::<T>);
+}
+
+impl<T: JsonSchema, E> Known<Result<T, E>> {
+    pub const OK_SCHEMA: Option<SchemaFn> = Some(success_schema::<T>);
+}
+
+impl<T: super::Create> Known<T> {
+    pub const CREATE: Option<Constructor> = T::CREATE;
+}
+
+/// Nested results are flattened when they are sent, so the inner one has no schema of its own.
+fn success_schema<T: JsonSchema>(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    if T::schema_id().starts_with("Result<") { true.into() } else { schema_of::<T>(generator) }
+}
+
+/// Boxes a member's future. The compiler names this function when the future isn't `Send`.
+pub fn drop_values_that_are_not_send_before_await<'a, T>(
+    future: impl Future<Output = T> + Send + 'a,
+) -> BoxFuture<'a, T> {
+    Box::pin(future)
+}

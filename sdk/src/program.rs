@@ -1,0 +1,73 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::sync::Arc;
+
+use crate::__private::ProgramSpec;
+
+/// A program for [`Call::run`](crate::Call::run) or [`Session::run`](crate::Session::run).
+///
+/// It runs in the working folder with no shell, no input and none of the agent's secrets in its
+/// environment. When it ends, or its future is dropped, every process in its group is killed.
+///
+/// ```
+/// let status = helve::Program::new("git").args(["status", "--short"]);
+/// ```
+#[derive(Clone)]
+pub struct Program(pub(crate) ProgramSpec);
+
+opaque_debug!(Program);
+
+impl Program {
+    /// The program of this name on the `PATH`, or at this path.
+    pub fn new(program: impl Into<OsString>) -> Self {
+        Self(ProgramSpec { program: program.into(), ..ProgramSpec::default() })
+    }
+
+    /// Adds arguments.
+    #[must_use]
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.0.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets an environment variable.
+    #[must_use]
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.0.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// Runs it in another folder, which may be relative to the working folder.
+    #[must_use]
+    pub fn current_dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.0.dir = dir.into();
+        self
+    }
+
+    /// Receives each line of both output streams as it is written.
+    #[must_use]
+    pub fn on_line(mut self, receive: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.0.on_line = Some(Arc::new(receive));
+        self
+    }
+}
+
+/// How a [`Program`] ended. Of each stream, the last mebibyte is kept.
+#[derive(Clone, Debug)]
+pub struct ProgramOutput {
+    pub(crate) status: ExitStatus,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl ProgramOutput {
+    properties! {
+        /// The exit status.
+        copy status: ExitStatus;
+        /// Its standard output.
+        text stdout;
+        /// Its standard error.
+        text stderr;
+    }
+}

@@ -1,0 +1,248 @@
+//! Rewrites what schemars derives into the compact form that every target reads.
+
+use schemars::SchemaGenerator;
+use schemars::generate::SchemaSettings;
+use serde_json::Value;
+
+use super::{JSON_TYPES, any_of, branches, is_required, take, types};
+use crate::__private::SchemaFn;
+use crate::Args;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Direction {
+    /// Values that we read: objects are closed, and an `Option` is just not required.
+    In,
+    /// Values that we write, where `None` really is `null`.
+    Out,
+}
+
+pub(super) struct Portable {
+    generator: SchemaGenerator,
+    direction: Direction,
+    /// The definitions being inlined, outermost first.
+    open: Vec<String>,
+    /// The definitions that contain themselves, and so stay references.
+    recursive: Vec<String>,
+}
+
+impl Portable {
+    pub(super) fn new(direction: Direction) -> Self {
+        let settings = SchemaSettings::draft2020_12();
+        let settings = if direction == Direction::In { settings } else { settings.for_serialize() };
+        Self { generator: settings.into_generator(), direction, open: Vec::new(), recursive: Vec::new() }
+    }
+
+    pub(super) fn whole(describe: SchemaFn, direction: Direction) -> Value {
+        let mut portable = Self::new(direction);
+        let mut schema = portable.derive(describe);
+        portable.attach_definitions(&mut schema);
+        settle_descriptions(&mut schema);
+        schema
+    }
+
+    pub(super) fn derive(&mut self, describe: SchemaFn) -> Value {
+        let mut schema = describe(&mut self.generator).to_value();
+        self.rewrite(&mut schema, true);
+        schema
+    }
+
+    pub(super) fn attach_definitions(&mut self, root: &mut Value) {
+        let mut next = 0;
+        while let Some(name) = self.recursive.get(next).cloned() {
+            let mut definition = self.generator.definitions()[&name].clone();
+            self.open = self.recursive.clone();
+            self.rewrite(&mut definition, true);
+            root["$defs"][name] = definition;
+            next += 1;
+        }
+    }
+
+    /// `alone` is false for a branch that shares its object with other properties, and can't be closed.
+    fn rewrite(&mut self, schema: &mut Value, alone: bool) {
+        if let Value::Bool(accepts) = *schema {
+            *schema = Args::new().into();
+            if !accepts {
+                schema["not"] = Args::new().into();
+                return;
+            }
+        }
+        let depth = self.open.len();
+        while self.inline(schema) {}
+        if let Value::Object(object) = schema {
+            self.descend(object, alone);
+        }
+        self.open.truncate(depth);
+        merge_unit_variants(schema);
+        if self.direction == Direction::In {
+            drop_null_from_optional(schema);
+        }
+        if let Value::Object(object) = schema {
+            tidy(object, alone && self.direction == Direction::In);
+        }
+    }
+
+    fn inline(&mut self, schema: &mut Value) -> bool {
+        let Some(reference) = schema["$ref"].as_str() else { return false };
+        let name = reference.trim_start_matches("#/$defs/").to_owned();
+        let Some(definition) = self.generator.definitions().get(&name) else { return false };
+        if self.open.contains(&name) {
+            if !self.recursive.contains(&name) {
+                self.recursive.push(name);
+            }
+            return false;
+        }
+        let mut inlined = definition.as_object().cloned().unwrap_or_default();
+        if let Value::Object(mut beside) = schema.take() {
+            take(&mut beside, "$ref");
+            // A field's doc comment replaces its type's, but the variants' docs are added later.
+            inlined.append(&mut beside);
+        }
+        *schema = inlined.into();
+        self.open.push(name);
+        true
+    }
+
+    fn descend(&mut self, schema: &mut Args, alone: bool) {
+        let shares = !alone || schema.contains_key("properties") || schema.contains_key("allOf");
+        for (keyword, value) in schema {
+            match (keyword.as_str(), value) {
+                ("properties" | "patternProperties", Value::Object(children)) => {
+                    children.values_mut().for_each(|child| self.rewrite(child, true));
+                }
+                ("anyOf" | "oneOf" | "allOf", Value::Array(children)) => {
+                    children.iter_mut().for_each(|child| self.rewrite(child, !shares));
+                }
+                ("prefixItems", Value::Array(children)) => {
+                    children.iter_mut().for_each(|child| self.rewrite(child, true));
+                }
+                ("additionalProperties" | "unevaluatedProperties", Value::Bool(_)) => {}
+                ("items" | "additionalProperties" | "unevaluatedProperties" | "propertyNames", child) => {
+                    self.rewrite(child, true);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Turns alternatives that are all string constants into one `enum`.
+fn merge_unit_variants(schema: &mut Value) {
+    let mut values: Vec<Value> = Vec::new();
+    let mut docs = String::new();
+    for variant in branches(schema) {
+        match (&variant["const"], &variant["enum"]) {
+            (Value::String(name), _) => {
+                values.push(name.as_str().into());
+                if let Some(doc) = variant["description"].as_str() {
+                    docs += &format!("\n{name}: {doc}");
+                }
+            }
+            (_, Value::Array(names)) if names.iter().all(Value::is_string) => values.extend_from_slice(names),
+            _ => return,
+        }
+    }
+    if let (Value::Object(object), false) = (&mut *schema, values.is_empty()) {
+        take(object, "oneOf");
+        take(object, "anyOf");
+        object.insert("type".into(), "string".into());
+        object.insert("enum".into(), values.into());
+        if !docs.is_empty() {
+            object.insert(VARIANTS.into(), docs.into());
+        }
+    }
+}
+
+/// Holds the variants' docs until it is known which description they follow.
+const VARIANTS: &str = "x-variants";
+
+/// Appends the docs of an enum's variants to its description, at every depth.
+pub(super) fn settle_descriptions(schema: &mut Value) {
+    match schema {
+        Value::Array(children) => children.iter_mut().for_each(settle_descriptions),
+        Value::Object(object) => {
+            if let Some(Value::String(docs)) = object.contains_key("enum").then(|| take(object, VARIANTS)).flatten() {
+                let before = object.get("description").and_then(Value::as_str).unwrap_or_default();
+                let description = format!("{before}{docs}").trim_start().to_owned();
+                object.insert("description".into(), description.into());
+            }
+            object.values_mut().for_each(settle_descriptions);
+        }
+        _ => {}
+    }
+}
+
+fn drop_null_from_optional(schema: &mut Value) {
+    let Some(mut properties) = schema.get_mut("properties").map(Value::take) else { return };
+    for (name, property) in properties.as_object_mut().into_iter().flatten() {
+        if !is_required(schema, name) {
+            drop_null(property);
+        }
+    }
+    schema["properties"] = properties;
+}
+
+/// Makes the schema of an `Option<T>` that of `T`.
+pub(super) fn drop_null(schema: &mut Value) {
+    let is_any = types(schema).len() == JSON_TYPES.len();
+    let Value::Object(object) = schema else { return };
+    if object.get("default") == Some(&Value::Null) {
+        take(object, "default");
+    }
+    if let Some(Value::Array(values)) = object.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
+    if let (Some(Value::Array(names)), false) = (object.get_mut("type"), is_any) {
+        names.retain(|name| name != "null");
+        if let [only] = names.as_mut_slice() {
+            object["type"] = only.take();
+        }
+    }
+    if let Some(Value::Array(alternatives)) = object.get_mut("anyOf") {
+        alternatives.retain(|alternative| alternative["type"] != "null");
+        if let [Value::Object(only)] = alternatives.as_mut_slice() {
+            let mut only = std::mem::take(only);
+            take(object, "anyOf");
+            only.append(object);
+            *object = only;
+        }
+    }
+}
+
+fn tidy(schema: &mut Args, close: bool) {
+    let has = |schema: &Args, keywords: &[&str]| keywords.iter().any(|keyword| schema.contains_key(*keyword));
+    let names = |schema: &Args, name: &str| match schema.get("type") {
+        Some(Value::Array(names)) => names.iter().any(|other| other == name),
+        only => only.is_some_and(|only| only == name),
+    };
+    take(schema, "$schema");
+    take(schema, "title");
+    if names(schema, "integer") || names(schema, "number") {
+        take(schema, "format");
+    }
+    if !has(schema, &["type", "enum", "const", "$ref", "anyOf", "oneOf", "allOf", "not"]) {
+        schema.append(&mut any_of(JSON_TYPES));
+    }
+    if let Some(Value::Array(positions)) = schema.get("prefixItems") {
+        let mut distinct: Vec<Value> = Vec::new();
+        for position in positions {
+            if !distinct.contains(position) {
+                distinct.push(position.clone());
+            }
+        }
+        let mut items = Value::Null;
+        if let [same] = distinct.as_mut_slice() {
+            items = same.take();
+            take(schema, "prefixItems");
+        } else {
+            items["anyOf"] = distinct.into();
+        }
+        schema.insert("items".into(), items);
+    }
+    if names(schema, "array") && !has(schema, &["items"]) {
+        schema.insert("items".into(), any_of(JSON_TYPES).into());
+    }
+    let is_open = ["additionalProperties", "unevaluatedProperties", "anyOf", "oneOf", "allOf"];
+    if close && has(schema, &["properties"]) && !has(schema, &is_open) {
+        schema.insert("additionalProperties".into(), false.into());
+    }
+}

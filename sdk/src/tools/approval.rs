@@ -1,0 +1,87 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{Args, Result};
+
+type Judge<T> = Arc<dyn Fn(&Args) -> Result<T> + Send + Sync>;
+
+/// What an approval filter says of one call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decision {
+    /// This call needs no approval.
+    Run,
+    /// Ask.
+    Ask,
+    /// Refuse, for this reason. No grant overrides it.
+    Block(String),
+}
+
+/// How a tool's calls are approved.
+///
+/// ```
+/// use helve::prelude::*;
+///
+/// /// Pays an invoice.
+/// #[tool(approval(preview = "Pay {cents} cents", filter = small, expires = "10m", approver = "owner"))]
+/// fn pay(cents: u64) -> String {
+///     format!("paid {cents}")
+/// }
+///
+/// fn small(args: &Args) -> Decision {
+///     if args["cents"].as_u64().is_some_and(|cents| cents < 500) { Decision::Run } else { Decision::Ask }
+/// }
+/// ```
+#[derive(Clone, Default)]
+pub struct Approval {
+    preview: Option<String>,
+    describe: Option<Judge<String>>,
+    filter: Option<Judge<Decision>>,
+    expires: Option<Duration>,
+    owner_only: bool,
+}
+
+opaque_debug!(Approval, preview, expires, owner_only);
+
+impl Approval {
+    /// Every call is asked about.
+    #[inline]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    properties! {
+        /// The line that the person is shown. `{name}` stands for an argument.
+        maybe_text preview / with_preview;
+        /// How long it may stay pending, unless the agent's limit applies.
+        maybe_copy expires / with_expires: Duration;
+        /// Whether only the agent's owner may answer.
+        copy owner_only / with_owner_only: bool;
+    }
+
+    /// Computes the preview from the validated arguments.
+    #[must_use]
+    pub fn with_preview_fn(mut self, describe: impl Fn(&Args) -> Result<String> + Send + Sync + 'static) -> Self {
+        self.describe = Some(Arc::new(describe));
+        self
+    }
+
+    /// Decides from the validated arguments whether to ask. An error refuses the call.
+    #[must_use]
+    pub fn with_filter(mut self, filter: impl Fn(&Args) -> Result<Decision> + Send + Sync + 'static) -> Self {
+        self.filter = Some(Arc::new(filter));
+        self
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __decide(&self, args: &Args) -> Result<Decision> {
+        self.filter.as_ref().map_or(Ok(Decision::Ask), |filter| filter(args))
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __describe(&self, args: &Args) -> Option<Result<String>> {
+        self.describe.as_ref().map(|describe| describe(args))
+    }
+}

@@ -1,0 +1,261 @@
+use std::any::Any;
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Approval, Label, Port, PortType};
+use crate::__private::{Access, Invocation, ParamSpec, SchemaFn, Shared, ToolFn, ToolFuture};
+use crate::{Args, Result, schema};
+
+/// Something without which a tool is locked: listed with the reason, and not offered to the model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Need {
+    /// The secret with this key, of the tool's extension.
+    Secret(String),
+    /// A program on the `PATH`.
+    Program(String),
+    /// A feature that the host declares.
+    Feature(String),
+}
+
+/// A tool: its name, schema, rules and code. [`#[tool]`](crate::tool) makes one from a function.
+///
+/// ```
+/// use helve::prelude::*;
+///
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Shout {
+///     text: String,
+/// }
+///
+/// let shout = ToolDefinition::new("shout", "Makes text loud.", |args: Shout, _| async move {
+///     Ok(args.text.to_uppercase())
+/// })
+/// .with_read_only(true);
+/// assert_eq!(shout.input_schema()["required"][0], "text");
+/// ```
+#[derive(Clone)]
+pub struct ToolDefinition {
+    pub(crate) name: Cow<'static, str>,
+    pub(crate) description: Cow<'static, str>,
+    pub(crate) signature: Arc<Signature>,
+    pub(crate) body: Body,
+    pub(crate) blocking: bool,
+    title: Option<String>,
+    read_only: bool,
+    destructive: bool,
+    concurrent: Concurrency,
+    self_asking: bool,
+    offered: bool,
+    timeout: Option<Duration>,
+    labels: Vec<Label>,
+    snippet: Option<String>,
+    guidelines: Vec<String>,
+    group: Option<String>,
+    needs: Vec<Need>,
+    locked: Option<String>,
+    approval: Option<Approval>,
+}
+
+opaque_debug!(ToolDefinition, name, description);
+
+#[derive(Clone)]
+enum Concurrency {
+    Fixed(bool),
+    PerInput(Arc<dyn Fn(&Args) -> bool + Send + Sync>),
+}
+
+#[derive(Clone)]
+pub(crate) enum Body {
+    Linked(ToolFn, Shared),
+    Built(Arc<dyn for<'a> Fn(&'a Invocation) -> ToolFuture<'a> + Send + Sync>),
+}
+
+/// What goes in and out. Schemas are derived on first use, so a linked tool costs little until then.
+#[derive(Default)]
+pub(crate) struct Signature {
+    pub(crate) params: Cow<'static, [ParamSpec]>,
+    pub(crate) returns: Option<SchemaFn>,
+    pub(crate) input: OnceLock<schema::Input>,
+    pub(crate) output: OnceLock<Option<Value>>,
+    /// The runtime's compiled validator.
+    pub(crate) compiled: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+impl ToolDefinition {
+    pub(crate) fn assemble(
+        name: Cow<'static, str>,
+        description: Cow<'static, str>,
+        signature: Signature,
+        body: Body,
+    ) -> Self {
+        Self {
+            name,
+            description,
+            signature: Arc::new(signature),
+            body,
+            blocking: false,
+            title: None,
+            read_only: false,
+            destructive: false,
+            concurrent: Concurrency::Fixed(false),
+            self_asking: false,
+            offered: true,
+            timeout: None,
+            labels: Vec::new(),
+            snippet: None,
+            guidelines: Vec::new(),
+            group: None,
+            needs: Vec::new(),
+            locked: None,
+            approval: None,
+        }
+    }
+
+    properties! {
+        /// The name that it is called by: at most 64 letters, digits, `_` and `-`.
+        text name / with_name;
+        /// What the model is told it does.
+        text description / with_description;
+        /// Its name for people.
+        maybe_text title / with_title;
+        /// Whether it changes nothing, and so may run in plan mode.
+        copy read_only / with_read_only: bool;
+        /// Whether it may destroy something, and so needs approval.
+        copy destructive / with_destructive: bool;
+        /// Whether it asks the person itself.
+        copy self_asking / with_self_asking: bool;
+        /// Whether models and MCP clients get it. If not, it is still there for `call` and workflows.
+        copy offered / with_offered: bool;
+        /// Its time limit, unless the agent's applies.
+        maybe_copy timeout / with_timeout: Duration;
+        /// A line about it in the system prompt.
+        maybe_text snippet / with_snippet;
+        /// Rules for its use, in the system prompt.
+        list guidelines / with_guidelines: String;
+        /// Its heading in listings.
+        maybe_text group / with_group;
+        /// What it can't work without.
+        list needs / with_needs: Need;
+        /// Why it can't be called now, if it can't.
+        maybe_text locked / with_locked;
+        /// How its calls are approved, if it says.
+        maybe approval / with_approval: Approval;
+    }
+
+    /// Removes its [`approval`](Self::approval).
+    #[inline]
+    #[must_use]
+    pub fn without_approval(mut self) -> Self {
+        self.approval = None;
+        self
+    }
+
+    /// Whether a call with these arguments may run beside others.
+    #[inline]
+    pub fn is_concurrent(&self, args: &Args) -> bool {
+        match &self.concurrent {
+            Concurrency::Fixed(concurrent) => *concurrent,
+            Concurrency::PerInput(judge) => judge(args),
+        }
+    }
+
+    /// Says whether its calls may run beside others.
+    #[inline]
+    #[must_use]
+    pub fn with_concurrent(mut self, concurrent: bool) -> Self {
+        self.concurrent = Concurrency::Fixed(concurrent);
+        self
+    }
+
+    /// Judges from each call's arguments whether it may run beside others.
+    #[must_use]
+    pub fn with_concurrent_if(mut self, judge: impl Fn(&Args) -> bool + Send + Sync + 'static) -> Self {
+        self.concurrent = Concurrency::PerInput(Arc::new(judge));
+        self
+    }
+
+    /// Its label in this language, or failing that in English.
+    #[inline]
+    pub fn label(&self, language: &str) -> Option<&Label> {
+        let find = |language: &str| self.labels.iter().rfind(|label| label.language() == language);
+        find(language).or_else(|| find("en"))
+    }
+
+    /// Sets its label for the label's language.
+    #[inline]
+    #[must_use]
+    pub fn with_label(mut self, label: Label) -> Self {
+        self.labels.push(label);
+        self
+    }
+
+    /// The JSON Schema of its arguments.
+    #[inline]
+    pub fn input_schema(&self) -> &Value {
+        &self.input().schema
+    }
+
+    /// The JSON Schema of its structured result. A tool that may return text or nothing has none.
+    #[inline]
+    pub fn output_schema(&self) -> Option<&Value> {
+        self.returned().filter(|schema| schema::is_structured(schema))
+    }
+
+    /// Its inputs, as a workflow sees them.
+    #[inline]
+    pub fn input_ports(&self) -> Vec<Port> {
+        Port::all_of(self.input_schema())
+    }
+
+    /// The type of its result, as a workflow sees it.
+    #[inline]
+    pub fn output_port(&self) -> PortType {
+        self.returned().map_or(PortType::Any, PortType::of)
+    }
+
+    fn input(&self) -> &schema::Input {
+        self.signature.input.get_or_init(|| schema::Input::derive(&self.signature.params))
+    }
+
+    fn returned(&self) -> Option<&Value> {
+        self.signature.output.get_or_init(|| self.signature.returns.map(schema::of_result)).as_ref()
+    }
+
+    pub(crate) fn check_name(&self) -> Result<()> {
+        if crate::__private::is_tool_name(&self.name) {
+            return Ok(());
+        }
+        let rule = "use at most 64 letters, digits, `_` and `-`, and start with a letter or `_`";
+        Err(format!("`{}` can't be a tool's name: {rule}", self.name).into())
+    }
+
+    /// What is wrong with its declaration that the compiler couldn't see.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __faults(&self) -> &[String] {
+        &self.input().faults
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __compiled(&self) -> &OnceLock<Box<dyn Any + Send + Sync>> {
+        &self.signature.compiled
+    }
+
+    /// The parameters that name files.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __paths(&self) -> impl Iterator<Item = (&ParamSpec, Access)> {
+        self.signature.params.iter().filter_map(|param| Some((param, param.kind.access?)))
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __is_blocking(&self) -> bool {
+        self.blocking
+    }
+}
