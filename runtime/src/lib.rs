@@ -1,1 +1,10 @@
 //! Runs Helve extensions.
+
+mod error;
+mod guard;
+mod limits;
+mod redact;
+mod text;
+
+pub use error::{Error, ErrorKind};
+pub use limits::Limits;

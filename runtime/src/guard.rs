@@ -1,0 +1,104 @@
+//! Runs code that we didn't write, so that its panic or hang is an error of its own.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use helve::__private::{Payload, Routine, unbox};
+use tokio_util::task::AbortOnDropHandle;
+use tracing::{Instrument, Span};
+
+thread_local! {
+    static GUARDED: Cell<bool> = const { Cell::new(false) };
+}
+
+tokio::task_local! {
+    static AWAITED: ();
+}
+
+/// Whether a panic on this thread would now be caught and reported as an error.
+#[cfg(feature = "cli")]
+pub(crate) fn is_guarded() -> bool {
+    GUARDED.get()
+}
+
+/// Whether this code is a tool or another member, for which the runtime is waiting.
+pub(crate) fn is_awaited() -> bool {
+    GUARDED.get() && AWAITED.try_with(|()| ()).is_ok()
+}
+
+/// Runs a function, and gives the message of its panic as the error.
+pub(crate) fn catch<T>(run: impl FnOnce() -> T) -> Result<T, String> {
+    let before = GUARDED.replace(true);
+    let result = catch_unwind(AssertUnwindSafe(run));
+    GUARDED.set(before);
+    result.map_err(|panic| message(&*panic))
+}
+
+/// Like [`catch`], for a function with errors of its own.
+pub(crate) fn attempt<T>(run: impl FnOnce() -> helve::Result<T>) -> Result<T, String> {
+    flatten(catch(run))
+}
+
+/// Like [`catch`], for a future.
+pub(crate) async fn catch_future<T>(future: impl Future<Output = T>) -> Result<T, String> {
+    let mut future = pin!(future);
+    std::future::poll_fn(|cx| match catch(|| future.as_mut().poll(cx)) {
+        Ok(poll) => poll.map(Ok),
+        Err(panic) => Poll::Ready(Err(panic)),
+    })
+    .await
+}
+
+/// Like [`catch_future`], and marks the future as one that the runtime is waiting for.
+pub(crate) fn awaited<T>(future: impl Future<Output = T>) -> impl Future<Output = Result<T, String>> {
+    AWAITED.scope((), catch_future(future))
+}
+
+/// Runs a future on a task of its own, or on the blocking pool if it wraps a plain `fn`.
+pub(crate) fn apart<T: Send + 'static>(
+    blocking: bool,
+    future: impl Future<Output = T> + Send + 'static,
+) -> AbortOnDropHandle<Result<T, String>> {
+    let future = awaited(future).in_current_span();
+    AbortOnDropHandle::new(if blocking {
+        let finished = || future.now_or_never().unwrap_or_else(|| Err("a plain function tried to wait".into()));
+        tokio::task::spawn_blocking(finished)
+    } else {
+        tokio::spawn(future)
+    })
+}
+
+/// Runs a member of an extension within a time limit.
+pub(crate) async fn member<T: Any>(
+    extension: &Arc<str>,
+    routine: &Routine,
+    input: impl Any + Send,
+    limit: Duration,
+) -> Result<T, String> {
+    let (run, input): (_, Payload) = (routine.run.clone(), Box::new(input));
+    let task = span(extension).in_scope(|| apart(routine.blocking, async move { run(input).await }));
+    match tokio::time::timeout(limit, task).await {
+        Ok(finished) => flatten(finished.unwrap_or_else(|lost| Err(lost.to_string()))).map(unbox),
+        Err(_) => Err(format!("it took longer than {} (`limits.hook_time`)", humantime::format_duration(limit))),
+    }
+}
+
+/// Tags log lines with the extension that writes them.
+pub(crate) fn span(extension: &str) -> Span {
+    tracing::error_span!("extension", name = %extension)
+}
+
+fn flatten<T>(result: Result<helve::Result<T>, String>) -> Result<T, String> {
+    result.map_err(|panic| format!("it panicked: {panic}"))?.map_err(|error| error.to_string())
+}
+
+fn message(panic: &(dyn Any + Send)) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    text.unwrap_or("no message").to_owned()
+}
