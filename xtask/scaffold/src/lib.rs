@@ -1,0 +1,1 @@
+//! Expands this repository's templates.
