@@ -4,6 +4,7 @@ mod error;
 mod guard;
 mod limits;
 mod redact;
+mod servers;
 mod text;
 
 pub use error::{Error, ErrorKind};

@@ -1,0 +1,156 @@
+//! The process of a stdio server, and all that it starts.
+
+use std::ffi::OsString;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use helve::catalog::McpServer;
+use parking_lot::Mutex;
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use tokio::process::ChildStdin;
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+
+use super::Shared;
+use crate::redact::Redactor;
+use crate::text::{printable, shortened};
+
+/// What a program needs to find its way about, and nothing that could be a credential.
+#[cfg(not(windows))]
+const INHERITED: &str = "HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER";
+#[cfg(windows)]
+const INHERITED: &str = "APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATH PATHEXT PROCESSOR_ARCHITECTURE \
+                         PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE";
+
+/// How long a server gets to leave after its input ends, and again after it is told to.
+const GRACE: Duration = Duration::from_secs(1);
+/// Lines are read in pieces of at most this size, so that an endless one costs no memory.
+const PIECE: u64 = 64 * 1024;
+
+pub(super) struct Child {
+    process: Box<dyn ChildWrapper>,
+    stderr: JoinHandle<()>,
+    last_words: Arc<Mutex<Vec<String>>>,
+}
+
+impl Child {
+    /// Starts the server, and returns it with the protocol's part of its output and its input.
+    pub(super) fn start(
+        server: &McpServer,
+        program: &str,
+        shared: &Shared,
+    ) -> Result<(Self, DuplexStream, ChildStdin), String> {
+        let dir = server.cwd().map_or_else(|| shared.working.clone(), |cwd| shared.working.join(cwd));
+        let inherited = INHERITED.split_whitespace().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let inherited = inherited.filter(|(_, value)| !shared.redactor.finds(&value.to_string_lossy()));
+        // Platforms disagree on what a relative path is relative to.
+        let path: OsString = if program.contains('/') { dir.join(program).into() } else { program.into() };
+        let mut command = CommandWrap::with_new(path, |command| {
+            command.args(server.args()).current_dir(&dir).env_clear().envs(inherited).envs(server.env().to_vec());
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        });
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+        let mut process = command
+            .spawn()
+            .map_err(|error| format!("couldn't be started as `{program}` in {}: {error}", dir.display()))?;
+        let (Some(stdin), Some(stdout), Some(stderr)) =
+            (process.stdin().take(), process.stdout().take(), process.stderr().take())
+        else {
+            return Err("has no standard streams".into());
+        };
+        let log = Log { server: server.name().into(), redactor: shared.redactor.clone() };
+        let (messages, sifted) = tokio::io::duplex(PIECE as usize);
+        let last_words = Arc::default();
+        tokio::spawn(log.clone().sift(stdout, messages));
+        let stderr = tokio::spawn(log.keep(stderr, Arc::clone(&last_words)));
+        Ok((Self { process, stderr, last_words }, sifted, stdin))
+    }
+
+    /// How the process ended and what it last said, if it has ended or is about to.
+    pub(super) async fn epitaph(&mut self) -> Option<String> {
+        let status = timeout(GRACE / 4, self.process.wait()).await.ok()?.ok()?;
+        if !self.stderr.is_finished() {
+            let _ = timeout(GRACE / 4, &mut self.stderr).await;
+        }
+        let words = self.last_words.lock().join(" / ");
+        Some(format!("ended ({status}){}{words}", if words.is_empty() { "" } else { ", saying: " }))
+    }
+
+    /// Ends a server whose input has been closed. Dropping it then kills whatever is left of its group.
+    pub(super) async fn end(mut self) {
+        if timeout(GRACE, self.process.wait()).await.is_ok() {
+            return;
+        }
+        #[cfg(unix)]
+        if self.process.signal(rustix::process::Signal::TERM.as_raw()).is_ok() {
+            let _ = timeout(GRACE, self.process.wait()).await;
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        let _ = self.process.start_kill();
+    }
+}
+
+#[derive(Clone)]
+struct Log {
+    server: Arc<str>,
+    redactor: Redactor,
+}
+
+impl Log {
+    /// Passes messages on, and logs the banners and stray prints between them.
+    async fn sift(self, stdout: impl AsyncRead + Unpin, mut messages: DuplexStream) {
+        let (mut stdout, mut piece) = (BufReader::new(stdout), Vec::new());
+        let mut open_line = None;
+        while next_piece(&mut stdout, &mut piece).await {
+            let is_whole = piece.ends_with(b"\n");
+            let is_message = open_line.unwrap_or_else(|| {
+                let text = String::from_utf8_lossy(&piece);
+                let start = text.trim_start_matches('\u{feff}').trim_start();
+                let is_message = start.starts_with('{') && (!is_whole || text.contains("\"jsonrpc\""));
+                if !is_message && !start.is_empty() {
+                    let line = self.shown(&piece);
+                    tracing::warn!("the MCP server `{}` printed a line that isn't MCP: {line}", self.server);
+                }
+                is_message
+            });
+            open_line = (!is_whole).then_some(is_message);
+            if is_message && messages.write_all(&piece).await.is_err() {
+                return;
+            }
+        }
+    }
+
+    /// Logs what the server says on stderr, and keeps the end of it to explain a failure.
+    async fn keep(self, stderr: impl AsyncRead + Unpin, last_words: Arc<Mutex<Vec<String>>>) {
+        let (mut stderr, mut piece) = (BufReader::new(stderr), Vec::new());
+        while next_piece(&mut stderr, &mut piece).await {
+            let line = self.shown(&piece);
+            if !line.is_empty() {
+                tracing::info!(server = &*self.server, "{line}");
+                let mut words = last_words.lock();
+                if words.len() == 3 {
+                    words.remove(0);
+                }
+                words.push(line);
+            }
+        }
+    }
+
+    fn shown(&self, line: &[u8]) -> String {
+        printable(&shortened(self.redactor.text(&String::from_utf8_lossy(line)).trim(), 400)).into_owned()
+    }
+}
+
+async fn next_piece(from: &mut BufReader<impl AsyncRead + Unpin>, piece: &mut Vec<u8>) -> bool {
+    piece.clear();
+    from.take(PIECE).read_until(b'\n', piece).await.is_ok_and(|read| read > 0)
+}

@@ -1,0 +1,250 @@
+//! One server over time: connecting, following its list, going idle and connecting again.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use helve::catalog::{McpServer, ServerStatus};
+use helve::{Args, Call, Output, ToolDefinition};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio_util::sync::CancellationToken;
+
+use super::connection::{Connection, Running};
+use super::{Shared, import};
+use crate::text::{printable, shortened};
+
+/// How long a connection that was opened for one call outlives its last use.
+const IDLE: Duration = Duration::from_secs(60);
+/// How long runs leave a failed server alone. A call to one of its tools tries at once.
+const REST: Duration = Duration::from_secs(30);
+/// The pause between listings, against a server that announces a change whenever it is listed.
+const BETWEEN_LISTINGS: Duration = Duration::from_millis(50);
+const MARGIN: Duration = Duration::from_secs(1);
+
+pub(super) struct Link {
+    server: McpServer,
+    shared: Arc<Shared>,
+    state: watch::Sender<State>,
+    kept: AtomicBool,
+    stopped: CancellationToken,
+}
+
+struct State {
+    status: ServerStatus,
+    /// When the status was set, or the connection last used.
+    since: Instant,
+    /// Runs wait for the server until then, so a slow one delays the first run only.
+    awaited_until: Instant,
+    connection: Option<Arc<Connection>>,
+    /// They outlive the connection: calling one is what connects again.
+    tools: Vec<(ToolDefinition, bool)>,
+    /// The changes to its list that the server has announced, and how many of them `tools` reflects.
+    announced: u64,
+    listed: u64,
+}
+
+impl State {
+    fn is_settled(&self) -> bool {
+        match &self.connection {
+            Some(connection) => self.listed == self.announced && !connection.is_closed(),
+            None => self.status != ServerStatus::Connecting,
+        }
+    }
+}
+
+impl Link {
+    pub(super) fn new(server: McpServer, shared: Arc<Shared>) -> Arc<Self> {
+        for (name, value) in server.headers().iter().chain(server.env()) {
+            let name = name.to_lowercase();
+            if ["authorization", "key", "token", "secret", "password"].iter().any(|word| name.ends_with(word)) {
+                shared.redactor.add(value.strip_prefix("Bearer ").unwrap_or(value));
+            }
+        }
+        let now = Instant::now();
+        let state = watch::Sender::new(State {
+            status: ServerStatus::Idle,
+            since: now,
+            awaited_until: now,
+            connection: None,
+            tools: Vec::new(),
+            announced: 0,
+            listed: 0,
+        });
+        Arc::new(Self { server, shared, state, kept: AtomicBool::new(false), stopped: CancellationToken::new() })
+    }
+
+    pub(super) fn server(&self) -> &McpServer {
+        &self.server
+    }
+
+    pub(super) fn status(&self) -> ServerStatus {
+        self.state.borrow().status.clone()
+    }
+
+    pub(super) fn tools(&self) -> Vec<(ToolDefinition, bool)> {
+        self.state.borrow().tools.clone()
+    }
+
+    pub(super) fn stop(&self) {
+        self.stopped.cancel();
+    }
+
+    pub(super) async fn keep_connected(self: &Arc<Self>) {
+        self.kept.store(true, Ordering::Relaxed);
+        self.start(REST);
+        let deadline = self.state.borrow().awaited_until;
+        let _ = timeout_at(deadline, self.settled()).await;
+    }
+
+    pub(super) async fn connect(self: &Arc<Self>) {
+        let is_lost = |state: &State| state.connection.as_ref().is_some_and(|connection| connection.is_closed());
+        let _ = self.state.subscribe().wait_for(|state| !is_lost(state)).await;
+        self.start(Duration::ZERO);
+        // Connecting has this limit itself; the margin lets its reason arrive.
+        let _ = timeout(self.patience() + MARGIN, self.settled()).await;
+    }
+
+    pub(super) async fn call(self: &Arc<Self>, tool: &str, args: Args, call: Call) -> Output {
+        let live = || self.state.borrow().connection.clone().filter(|connection| !connection.is_closed());
+        if live().is_none() {
+            self.connect().await;
+        }
+        let name = self.server.name();
+        let Some(connection) = live() else {
+            return Output::error(format!("the MCP server `{name}` can't be used ({})", self.status()));
+        };
+        let result = connection.call(tool, args, call).await;
+        self.state.send_modify(|state| state.since = Instant::now());
+        result.unwrap_or_else(|reason| Output::error(format!("the MCP server `{name}` {}", self.cleaned(&reason))))
+    }
+
+    async fn settled(&self) {
+        let _ = self.state.subscribe().wait_for(State::is_settled).await;
+    }
+
+    fn patience(&self) -> Duration {
+        self.server.timeout().unwrap_or(self.shared.limits.call_time)
+    }
+
+    /// Begins to connect, unless that is under way or done, or failed less than `rest` ago.
+    fn start(self: &Arc<Self>, rest: Duration) {
+        let wanted = self.server.enabled() && !self.stopped.is_cancelled();
+        let started = self.state.send_if_modified(|state| {
+            match state.status {
+                ServerStatus::Idle if wanted => state.awaited_until = self.wait_from_now(),
+                ServerStatus::Failed(_) if wanted && state.since.elapsed() >= rest => {}
+                _ => return false,
+            }
+            state.status = ServerStatus::Connecting;
+            true
+        });
+        if started {
+            self.shared.tasks.spawn(self.clone().live());
+        }
+    }
+
+    fn wait_from_now(&self) -> Instant {
+        Instant::now() + self.shared.limits.server_wait.min(self.patience() + MARGIN)
+    }
+
+    /// One connection, from start to end.
+    async fn live(self: Arc<Self>) {
+        let opened = self.stopped.run_until_cancelled(timeout(self.patience(), self.open())).await;
+        let mut running = match opened {
+            Some(Ok(Ok(running))) => running,
+            Some(Ok(Err(reason))) => return self.ended(Some(reason)),
+            Some(Err(_)) => {
+                let waited = humantime::format_duration(self.patience());
+                return self.ended(Some(format!("didn't answer within {waited}; its `timeout` sets that limit")));
+            }
+            None => return self.ended(None),
+        };
+        let connection = running.connection();
+        let failure = tokio::select! {
+            reason = running.until_lost() => Some(reason),
+            () = self.follow_list(&connection) => None,
+            () = self.until_idle(&connection) => None,
+            () = self.stopped.cancelled() => None,
+        };
+        self.ended(failure);
+        running.close().await;
+    }
+
+    async fn open(self: &Arc<Self>) -> Result<Running, String> {
+        let link = Arc::downgrade(self);
+        let announce = Arc::new(move || {
+            let Some(link) = link.upgrade() else { return };
+            link.state.send_modify(|state| {
+                if state.is_settled() {
+                    state.awaited_until = link.wait_from_now();
+                }
+                state.announced += 1;
+            });
+        });
+        let running = Running::open(&self.server, &self.shared, announce).await?;
+        self.list(&running.connection()).await?;
+        Ok(running)
+    }
+
+    async fn list(self: &Arc<Self>, connection: &Arc<Connection>) -> Result<(), String> {
+        let announced = self.state.borrow().announced;
+        let tools = import::tools(self, connection.list().await?);
+        self.state.send_if_modified(|state| {
+            state.tools = tools;
+            false
+        });
+        // The agent hears first, so that whoever waits for this list finds it in the catalog.
+        (self.shared.changed)();
+        self.state.send_modify(|state| {
+            (state.status, state.since) = (ServerStatus::Connected, Instant::now());
+            (state.connection, state.listed) = (Some(connection.clone()), announced);
+        });
+        Ok(())
+    }
+
+    async fn follow_list(self: &Arc<Self>, connection: &Arc<Connection>) {
+        loop {
+            let _ = self.state.subscribe().wait_for(|state| state.listed != state.announced).await;
+            let announced = self.state.borrow().announced;
+            let listed = timeout(self.patience(), self.list(connection)).await;
+            if let Err(reason) = listed.unwrap_or_else(|_| Err("didn't answer".into())) {
+                let (name, reason) = (self.server.name(), self.cleaned(&reason));
+                tracing::warn!("the MCP server `{name}` announced new tools but {reason}; its old list stays");
+                self.state.send_modify(|state| state.listed = announced);
+            }
+            sleep(BETWEEN_LISTINGS).await;
+        }
+    }
+
+    async fn until_idle(&self, connection: &Connection) {
+        loop {
+            let left = IDLE.saturating_sub(self.state.borrow().since.elapsed());
+            if left.is_zero() && !self.kept.load(Ordering::Relaxed) && !connection.is_busy() {
+                return;
+            }
+            sleep(if left.is_zero() { IDLE } else { left }).await;
+        }
+    }
+
+    fn ended(&self, failure: Option<String>) {
+        let failure = failure.map(|reason| self.cleaned(&reason));
+        if let Some(reason) = &failure {
+            tracing::warn!("the MCP server `{}` {reason}", self.server.name());
+        }
+        let status = failure.map_or(ServerStatus::Idle, |reason| ServerStatus::Failed(format!("it {reason}")));
+        self.state.send_modify(|state| (state.status, state.since, state.connection) = (status, Instant::now(), None));
+        if !self.stopped.is_cancelled() {
+            (self.shared.changed)();
+        }
+    }
+
+    /// A server's or a library's words, fit to show. An address may carry a key in its query.
+    fn cleaned(&self, reason: &str) -> String {
+        let mut reason = self.shared.redactor.text(reason).into_owned();
+        if let Some((_, query)) = self.server.url().and_then(|url| url.split_once('?')) {
+            reason = reason.replace(&format!("?{}", self.shared.redactor.text(query)), "");
+        }
+        printable(&shortened(&reason, 2000)).into_owned()
+    }
+}
