@@ -1,0 +1,135 @@
+//! The agent's own `mcp.json`, in the forms that other MCP clients write.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use helve::catalog::McpServer;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::settings::Document;
+use crate::text::printable;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry {
+    #[serde(rename = "type")]
+    transport: Option<String>,
+    command: Option<String>,
+    args: Vec<Value>,
+    env: BTreeMap<String, Value>,
+    cwd: Option<String>,
+    url: Option<String>,
+    headers: BTreeMap<String, Value>,
+    timeout: Option<Value>,
+    disabled: bool,
+    enabled: Option<bool>,
+    trust_hints: bool,
+}
+
+/// The servers that a file lists, and what was skipped or ignored in it.
+pub(crate) fn servers_in(file: &Document) -> (Vec<McpServer>, Vec<String>) {
+    let list = if file.value().get("mcpServers").is_none() && file.value().get("servers").is_some() {
+        "servers"
+    } else {
+        "mcpServers"
+    };
+    let Some(entries) = file.value()[list].as_object() else {
+        let is_empty = file.value().as_object().is_some_and(|fields| fields.is_empty());
+        let fault = format!("{}: expected `mcpServers`, with an object for each server", file.locate(&[list.into()]));
+        return (Vec::new(), if is_empty { Vec::new() } else { vec![fault] });
+    };
+    let (mut servers, mut notes) = (Vec::new(), Vec::new());
+    for name in entries.keys() {
+        let path = [list.into(), name.clone()];
+        let read = file.decode_at::<Entry>(&path).and_then(|(entry, warnings)| {
+            notes.extend(warnings);
+            entry.server(name).map_err(|why| format!("{}: {why}", file.locate(&path)))
+        });
+        match read {
+            Ok(server) => servers.push(server),
+            Err(why) => notes.push(skipped(name, &why)),
+        }
+    }
+    (servers, notes)
+}
+
+pub(super) fn skipped(name: &str, why: &str) -> String {
+    format!("the MCP server `{}` is skipped: {why}", printable(name))
+}
+
+pub(super) const NO_SSE: &str = "the HTTP+SSE transport is not supported; use the server's streamable HTTP address";
+
+impl Entry {
+    fn server(self, name: &str) -> Result<McpServer, String> {
+        let enabled = self.enabled.unwrap_or(true) && !self.disabled;
+        // A server that is switched off needn't have its variables set.
+        let text = |text: &str| if enabled { expand(text) } else { Ok(text.to_owned()) };
+        let word = |value: &Value| match value {
+            Value::String(word) => text(word),
+            Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
+            _ => Err("expected text in `args`, `env` and `headers`".to_owned()),
+        };
+        let pairs = |map: &BTreeMap<String, Value>| -> Result<Vec<_>, String> {
+            map.iter().map(|(key, value)| Ok((key.clone(), word(value)?))).collect()
+        };
+        let mut server = match (self.transport.as_deref(), &self.command, &self.url) {
+            (Some("sse"), ..) => return Err(NO_SSE.into()),
+            (None | Some("stdio"), Some(command), None) if !command.is_empty() => {
+                McpServer::stdio(name, text(command)?)
+                    .with_args(self.args.iter().map(word).collect::<Result<Vec<_>, _>>()?)
+                    .with_env(pairs(&self.env)?)
+            }
+            (None | Some("http" | "streamable-http" | "streamableHttp"), None, Some(url)) => {
+                McpServer::http(name, text(url)?).with_headers(pairs(&self.headers)?)
+            }
+            _ => return Err("expected either `command` (of `type` \"stdio\") or `url` (of `type` \"http\")".into()),
+        };
+        if let Some(cwd) = &self.cwd {
+            server = server.with_cwd(text(cwd)?);
+        }
+        if let Some(timeout) = &self.timeout {
+            server = server.with_timeout(duration(timeout).ok_or("`timeout`: expected a time such as \"30s\"")?);
+        }
+        Ok(server.with_enabled(enabled).with_trust_hints(self.trust_hints))
+    }
+}
+
+/// Some clients count a bare number in seconds and others in milliseconds. Its size tells which.
+fn duration(value: &Value) -> Option<Duration> {
+    let time = match value.as_f64() {
+        Some(count) => Duration::try_from_secs_f64(if count < 1000.0 { count } else { count / 1000.0 }).ok()?,
+        None => humantime::parse_duration(value.as_str()?).ok()?,
+    };
+    (!time.is_zero()).then_some(time)
+}
+
+/// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}` from the environment.
+fn expand(text: &str) -> Result<String, String> {
+    substitute(text, |placeholder| {
+        let placeholder = placeholder.strip_prefix("env:").unwrap_or(placeholder);
+        let (name, default) = placeholder.split_once(":-").map_or((placeholder, None), |(name, it)| (name, Some(it)));
+        if !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            || name.contains(|c: char| !c.is_alphanumeric() && c != '_')
+        {
+            return Ok(None);
+        }
+        let value = std::env::var(name).ok().filter(|value| !value.is_empty() || default.is_none());
+        value.or(default.map(String::from)).map(Some).ok_or(format!("the environment variable {name} is not set"))
+    })
+}
+
+/// Replaces each `${…}` that has a value. What is put in is not looked at again.
+pub(super) fn substitute(text: &str, value: impl Fn(&str) -> Result<Option<String>, String>) -> Result<String, String> {
+    let mut pieces = text.split("${");
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (name, rest) = piece.split_once('}').unwrap_or_default();
+        match value(name)? {
+            Some(value) => filled = filled + &value + rest,
+            None => filled = filled + "${" + piece,
+        }
+    }
+    Ok(filled)
+}

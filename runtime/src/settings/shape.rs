@@ -1,0 +1,137 @@
+//! Holds settings against their schema, and words what is wrong without quoting a value.
+
+use helve::__private::{branches, is_required};
+use serde_json::Value;
+
+use crate::text::{nearest, printable, shortened};
+
+/// Finding a line parses the file again, so a file of nothing but mistakes gets only the first ones named.
+const MOST_REPORTED: usize = 20;
+
+/// A key that the schema doesn't have.
+pub(super) struct Stray {
+    pub(super) path: Vec<String>,
+    pub(super) nearest: Option<String>,
+}
+
+impl Stray {
+    pub(super) fn describe(&self, place: &str) -> String {
+        format!("{place}: the unknown key `{}` is ignored{}", dotted(&self.path), self.hint())
+    }
+
+    pub(super) fn hint(&self) -> String {
+        self.nearest.as_ref().map_or(String::new(), |name| format!("; did you mean `{name}`?"))
+    }
+}
+
+/// Whether a key is for an editor or a reader, rather than for us.
+pub(super) fn is_remark(key: &str) -> bool {
+    matches!(key, "$schema" | "$comment" | "_comment") || key.starts_with("//")
+}
+
+/// Removes unknown keys, and optional ones that are `null`. Returns the unknown ones.
+pub(super) fn prune(schema: &Value, value: &mut Value) -> Vec<Stray> {
+    let mut walk = Walk { root: schema, path: Vec::new(), strays: Vec::new() };
+    walk.visit(&[schema], value);
+    walk.strays
+}
+
+struct Walk<'a> {
+    root: &'a Value,
+    path: Vec<String>,
+    strays: Vec<Stray>,
+}
+
+impl<'a> Walk<'a> {
+    fn visit(&mut self, schemas: &[&'a Value], value: &mut Value) {
+        let forms = self.forms(schemas);
+        match value {
+            Value::Array(items) => {
+                let inner: Vec<_> = forms.iter().filter_map(|form| form.get("items")).collect();
+                for (at, item) in items.iter_mut().enumerate() {
+                    self.enter(at.to_string(), &inner, item);
+                }
+            }
+            Value::Object(fields) => fields.retain(|key, field| self.keeps(&forms, key, field)),
+            _ => {}
+        }
+    }
+
+    fn enter(&mut self, key: String, schemas: &[&'a Value], value: &mut Value) {
+        self.path.push(key);
+        self.visit(schemas, value);
+        self.path.pop();
+    }
+
+    fn keeps(&mut self, forms: &[&'a Value], key: &str, field: &mut Value) -> bool {
+        let named: Vec<_> = forms.iter().filter_map(|form| form["properties"].get(key)).collect();
+        if !named.is_empty() {
+            self.enter(key.into(), &named, field);
+            return !field.is_null() || forms.iter().any(|form| is_required(form, key));
+        }
+        let others = forms.iter().filter_map(|form| form.get("additionalProperties"));
+        let others: Vec<_> = others.filter(|others| **others != false).collect();
+        let is_closed = |form: &&Value| form["properties"].is_object() || form["type"] == "null";
+        if !others.is_empty() || !forms.iter().any(is_closed) {
+            self.enter(key.into(), &others, field);
+            return true;
+        }
+        if !is_remark(key) && self.strays.len() < MOST_REPORTED {
+            let known = forms.iter().filter_map(|form| form["properties"].as_object()).flat_map(|known| known.keys());
+            let nearest = nearest(key, known.map(String::as_str)).first().map(|name| name.to_string());
+            self.strays.push(Stray { path: [&self.path[..], &[key.into()]].concat(), nearest });
+        }
+        false
+    }
+
+    /// The schemas, and all that they refer to or offer as alternatives.
+    fn forms(&self, schemas: &[&'a Value]) -> Vec<&'a Value> {
+        let mut forms = schemas.to_vec();
+        let mut next = 0;
+        while let Some(&form) = forms.get(next) {
+            let target = form["$ref"].as_str().and_then(|to| self.root.pointer(to.strip_prefix('#')?));
+            for more in branches(form).iter().chain(form["allOf"].as_array().into_iter().flatten()).chain(target) {
+                if !forms.iter().any(|known| std::ptr::eq(*known, more)) {
+                    forms.push(more);
+                }
+            }
+            next += 1;
+        }
+        forms
+    }
+}
+
+/// Every way in which a value breaks its schema, a line for each.
+pub(super) fn check(schema: &Value, value: &Value, place: impl Fn(&[String]) -> String) -> Result<(), String> {
+    // Most agents have most settings unset, and shouldn't pay for compiling a schema.
+    if value.as_object().is_some_and(|fields| fields.is_empty()) && schema.get("required").is_none() {
+        return Ok(());
+    }
+    let validator = jsonschema::validator_for(schema).map_err(|why| why.to_string())?;
+    validator.validate(value).map_err(|error| {
+        let path: Vec<String> = error.instance_path().as_str().split('/').skip(1).map(String::from).collect();
+        fault(&place(&path), &path, &error.masked().to_string())
+    })
+}
+
+pub(super) fn fault(place: &str, path: &[String], what: &str) -> String {
+    if path.is_empty() { format!("{place}: {what}") } else { format!("{place}: `{}`: {what}", dotted(path)) }
+}
+
+/// A missing key is often a misspelt one, so the warnings that suggest a name go with the error.
+pub(super) fn with_hints(faults: String, warnings: &[String]) -> String {
+    warnings.iter().filter(|warning| warning.ends_with('?')).fold(faults, |text, hint| text + "\n" + hint)
+}
+
+/// A message of serde's without the value that it quotes.
+pub(super) fn unquoted(message: &str) -> String {
+    let quotes = ["invalid type", "invalid value", "unknown variant"].iter().any(|start| message.starts_with(start));
+    match message.rsplit_once(", expected ") {
+        Some((_, expected)) if quotes => format!("expected {expected}"),
+        _ => message.into(),
+    }
+}
+
+fn dotted(path: &[String]) -> String {
+    printable(&shortened(&path.join("."), 100)).into()
+}
