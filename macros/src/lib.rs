@@ -1,55 +1,80 @@
-//! The macros of Helve.
-#![allow(missing_docs)]
+//! The macros of Helve. Depend on `helve`, which re-exports and documents them.
+//!
+//! Each attribute goes through `parse`, `validate` and `expand`. The author's item is always emitted,
+//! whatever was wrong, so that one mistake is one error and editors keep working.
+#![allow(missing_docs, reason = "rustdoc would append these to the docs on the re-exports")]
+
+mod embed;
+mod errors;
+mod expand;
+mod parse;
+mod validate;
+
 use proc_macro::TokenStream;
-#[proc_macro_attribute]
-pub fn tool(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
+use proc_macro2::TokenStream as Tokens;
+use quote::quote;
+
+use errors::Errors;
+use parse::{Function, Item, Kind};
+
+macro_rules! members {
+    ($($name:ident = $kind:ident,)*) => {$(
+        #[proc_macro_attribute]
+        pub fn $name(options: TokenStream, item: TokenStream) -> TokenStream {
+            free_function(Kind::$kind, options.into(), item.into()).into()
+        }
+    )*};
 }
-#[proc_macro_attribute]
-pub fn extension(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
+
+members! {
+    tool = Tool,
+    create = Create,
+    prompt = Prompt,
+    hook = Hook,
+    command = Command,
+    transform = Transform,
+    contribute = Contribute,
+    start = Start,
+    stop = Stop,
+    connect = Connect,
 }
+
 #[proc_macro_attribute]
-pub fn create(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
+pub fn extension(options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let (kept, added) = match Item::parse(item.clone().into()) {
+        Ok(Item::Type(declared)) => {
+            let extension = validate::extension(&declared, options.into(), &mut errors);
+            (item.into(), extension.map(|extension| expand::extension(&extension)))
+        }
+        Ok(Item::Impl(block)) => {
+            let members = validate::impl_block(&block, options.into(), &mut errors);
+            (block.kept, Some(expand::block(&members)))
+        }
+        Err(error) => {
+            errors.push(error);
+            (item.into(), None)
+        }
+    };
+    quote!(#kept #added #errors).into()
 }
-#[proc_macro_attribute]
-pub fn prompt(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
-}
-#[proc_macro_attribute]
-pub fn hook(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
-}
-#[proc_macro_attribute]
-pub fn command(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
-}
-#[proc_macro_attribute]
-pub fn transform(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
-}
-#[proc_macro_attribute]
-pub fn contribute(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
-}
-#[proc_macro_attribute]
-pub fn start(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
-}
-#[proc_macro_attribute]
-pub fn stop(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
-}
-#[proc_macro_attribute]
-pub fn connect(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
-}
+
 #[proc_macro]
 pub fn manual(input: TokenStream) -> TokenStream {
-    input
+    embed::manual(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
+
 #[proc_macro]
 pub fn plugin(input: TokenStream) -> TokenStream {
-    input
+    embed::plugin(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn free_function(kind: Kind, options: Tokens, item: Tokens) -> Tokens {
+    let mut errors = Errors::default();
+    let Some(function) = errors.check(Function::parse_free(kind, options, item.clone())) else {
+        return quote!(#item #errors);
+    };
+    let added = expand::block(&validate::free_function(&function, &mut errors));
+    let kept = function.kept;
+    quote!(#kept #added #errors)
 }

@@ -70,6 +70,30 @@ impl<T, E: Display> MemberResult<T> for Result<T, E> {
     }
 }
 
+/// A function that `filter`, `preview` or `concurrent` names. The marker says whether it is a method.
+#[diagnostic::on_unimplemented(
+    message = "this function can't judge a call's arguments",
+    label = "it must take `&Args`, after `&self` if it is a method, and return `{Wanted}` or a `Result` of it",
+    note = "it can't be `async`"
+)]
+pub trait Judge<Owner, Wanted, Marker> {
+    fn judge(self, instance: &Shared, args: &Args) -> Result<Wanted>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<Owner, Wanted, F: Fn(&Args) -> R, R: MemberResult<Wanted>> Judge<Owner, Wanted, fn()> for F {
+    fn judge(self, _: &Shared, args: &Args) -> Result<Wanted> {
+        self(args).settle()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<Owner: Any, Wanted, F: Fn(&Owner, &Args) -> R, R: MemberResult<Wanted>> Judge<Owner, Wanted, fn(Owner)> for F {
+    fn judge(self, instance: &Shared, args: &Args) -> Result<Wanted> {
+        self(this(instance), args).settle()
+    }
+}
+
 #[diagnostic::on_unimplemented(
     message = "a prompt can't be `{Self}`",
     label = "return `String`, `&str` or an `Option` of one"

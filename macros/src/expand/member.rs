@@ -1,0 +1,112 @@
+//! The descriptors of the members other than tools.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{call, option, text, tool};
+use crate::validate::{Callee, ContextType, Member, Receiver, Role};
+
+/// A `Member`, or for `#[create]` a `Constructor`.
+pub fn descriptor(member: &Member) -> TokenStream {
+    let callee = &member.callee;
+    let per_agent = callee.receiver != Receiver::None;
+    let returning = |wanted: TokenStream| {
+        let value = settled(callee, &[], &wanted);
+        routine(callee, &quote!(helve::__private::boxed(#value?)))
+    };
+    let variant = match &member.role {
+        Role::Tool(declared) => return tool::descriptor(declared, callee),
+        Role::Create(context) => {
+            let wanted = callee.owner.clone().unwrap_or_default();
+            return constructor(callee, context.as_ref(), &wanted, &quote!(helve::__private::share));
+        }
+        Role::Connect(context) => {
+            let constructor = constructor(callee, context.as_ref(), &quote!(helve::Connection), &quote!());
+            quote!(Connect(#constructor))
+        }
+        Role::Prompt => {
+            let (text, value) = (call::returned_as(callee, &quote!(PromptText)), called(callee, &[]));
+            quote!(Prompt(|__helve_this| #text::text(#value)))
+        }
+        Role::Hook { event, tools } => hook(callee, event, tools.as_ref()),
+        Role::Command { name, description, parameters } => {
+            let (description, routine) = (text(description.as_ref()), command(callee, parameters));
+            quote!(Command { name: #name, description: #description, routine: #routine })
+        }
+        Role::Transform { editor } => {
+            let editor = quote!(<#editor as helve::__private::TransformParameter<'_>>);
+            let run = settled(callee, &[quote!(#editor::take(__helve_input))], &quote!(()));
+            quote!(Transform { item: #editor::ID, run: |__helve_this, __helve_input| #run })
+        }
+        Role::Contribute => {
+            let routine = returning(quote!(helve::Contribution));
+            quote!(Contribute(#routine))
+        }
+        Role::Start => {
+            let routine = returning(quote!(()));
+            quote!(Start { per_agent: #per_agent, routine: #routine })
+        }
+        Role::Stop => {
+            let routine = returning(quote!(()));
+            quote!(Stop { per_agent: #per_agent, routine: #routine })
+        }
+    };
+    quote!(helve::__private::Member::#variant)
+}
+
+fn constructor(
+    callee: &Callee,
+    context: Option<&ContextType>,
+    wanted: &TokenStream,
+    wrap: &TokenStream,
+) -> TokenStream {
+    let ty = context.map_or_else(|| quote!(helve::Context), |context| context.ty.clone());
+    let ty = quote!(<#ty as helve::__private::ContextParameter>);
+    let argument = context.map(|context| {
+        let lend = context.is_lent.then(|| quote!(&));
+        quote!(#lend #ty::take(__helve_input))
+    });
+    let value = settled(callee, argument.as_slice(), wanted);
+    let routine = routine(callee, &quote!(let __helve_value = #value?; helve::__private::boxed(#wrap(__helve_value))));
+    quote!(helve::__private::Constructor { settings: #ty::SETTINGS, routine: #routine })
+}
+
+fn hook(callee: &Callee, event: &TokenStream, tools: Option<&TokenStream>) -> TokenStream {
+    let tools = option(tools.map(|pattern| quote!((#pattern, <#event as helve::__private::ToolEvent>::APPLIES).0)));
+    let event = quote!(<#event as helve::__private::HookParameter<'_>>);
+    let run = settled(callee, &[quote!(#event::take(&mut *__helve_event))], &quote!(()));
+    let body = quote! {
+        let mut __helve_event = __helve_input;
+        #run?;
+        ::core::result::Result::Ok(__helve_event)
+    };
+    let routine = routine(callee, &body);
+    quote!(Hook { event: #event::ID, tools: #tools, routine: #routine })
+}
+
+fn command(callee: &Callee, parameters: &[TokenStream]) -> TokenStream {
+    let take = |ty| quote!(<#ty as helve::__private::CommandParameter<'_>>::take(&__helve_command));
+    let arguments: Vec<TokenStream> = parameters.iter().map(take).collect();
+    let outcome = call::outcome(callee, &called(callee, &arguments));
+    let body = quote! {
+        let __helve_command: helve::__private::CommandInput = helve::__private::unbox(__helve_input);
+        let __helve_outcome = { #outcome };
+        helve::__private::command_output(__helve_outcome)
+    };
+    routine(callee, &body)
+}
+
+fn called(callee: &Callee, arguments: &[TokenStream]) -> TokenStream {
+    call::call(callee, &quote!(&__helve_this), arguments)
+}
+
+/// The call, as a `Result` of what is wanted, whether or not the function returns a `Result`.
+fn settled(callee: &Callee, arguments: &[TokenStream], wanted: &TokenStream) -> TokenStream {
+    let (result, value) = (call::returned_as(callee, &quote!(MemberResult<#wanted>)), called(callee, arguments));
+    quote!(#result::settle(#value))
+}
+
+fn routine(callee: &Callee, body: &TokenStream) -> TokenStream {
+    let (blocking, future) = (!callee.is_async, call::future(callee, body));
+    quote!(helve::__private::RoutineSpec { blocking: #blocking, run: |__helve_this, __helve_input| #future })
+}

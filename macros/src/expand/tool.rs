@@ -1,0 +1,115 @@
+//! A tool's descriptor. This is compiled once per tool, so it holds as little code as it can.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::{call, line, option, text};
+use crate::validate::{Argument, Callee, Default, Tool, ToolOption};
+
+pub fn descriptor(tool: &Tool, callee: &Callee) -> TokenStream {
+    let Tool { name, description, .. } = tool;
+    let line = line(callee.name.span());
+    let parameters = tool.arguments.iter().map(parameter);
+    let options = tool.options.iter().map(|option| tool_option(option, callee));
+    let returns = match &callee.returns {
+        Some(ty) => quote!([helve::__private::Known::<#ty>::OK_SCHEMA, helve::__private::Known::<#ty>::SCHEMA]),
+        None => quote!([::core::option::Option::None; 2]),
+    };
+    let blocking = !callee.is_async;
+    let run = run(tool, callee);
+    quote! {
+        helve::__private::Member::Tool(&helve::__private::ToolSpec {
+            name: #name,
+            description: #description,
+            line: #line,
+            params: &[#(#parameters),*],
+            returns: #returns,
+            options: &[#(#options),*],
+            blocking: #blocking,
+            run: #run,
+        })
+    }
+}
+
+/// A named function, unlike a closure, is checked on its own and needs no shim to become a pointer.
+fn run(tool: &Tool, callee: &Callee) -> TokenStream {
+    let (mut takes, mut arguments) = (TokenStream::new(), Vec::new());
+    for (index, argument) in tool.arguments.iter().enumerate() {
+        let (local, ty) = (format_ident!("__helve_{index}"), as_parameter(argument));
+        takes.extend(quote!(let #local = #ty::take(__helve_call, #index)?;));
+        arguments.push(if argument.is_lent { quote!(&#local) } else { quote!(#local) });
+    }
+    let outcome = call::outcome(callee, &call::call(callee, &quote!(__helve_call.instance()), &arguments));
+    let future = call::future(callee, &quote!(#takes #outcome));
+    quote!({
+        fn __helve_run(__helve_call: &helve::__private::Invocation) -> helve::__private::ToolFuture<'_> {
+            #future
+        }
+        __helve_run
+    })
+}
+
+fn as_parameter(argument: &Argument) -> TokenStream {
+    let ty = &argument.ty;
+    let marker = if argument.is_optional_slice { quote!(helve::__private::Slice) } else { quote!(_) };
+    quote!(<#ty as helve::__private::ToolParameter<'_, #marker>>)
+}
+
+fn parameter(argument: &Argument) -> TokenStream {
+    let Argument { ty, flatten, .. } = argument;
+    let name = argument.name.as_deref().unwrap_or_default();
+    let description = text(argument.description.as_ref());
+    let kind =
+        if argument.name.is_some() { as_parameter(argument) } else { quote!(<#ty as helve::__private::Unnamed>) };
+    let default = option(argument.default.as_ref().map(|default| match default {
+        Default::Value(value) => json(value),
+        Default::OfType => json(&quote_spanned!(ty.span()=> <#ty as ::core::default::Default>::default())),
+    }));
+    let rules = argument.rules.iter().map(|(key, value)| {
+        let (key, value) = (key.to_string(), json(value));
+        quote!((#key, #value))
+    });
+    quote! {
+        helve::__private::ParamSpec {
+            name: #name,
+            description: #description,
+            kind: #kind::KIND,
+            flatten: #flatten,
+            default: #default,
+            rules: &[#(#rules),*],
+        }
+    }
+}
+
+/// A function for the JSON of an expression. Nothing infers a type here, so a bare literal gets one.
+fn json(value: &TokenStream) -> TokenStream {
+    let whole = syn::parse2::<syn::LitInt>(value.clone()).ok().filter(|whole| whole.suffix().is_empty());
+    let signed = whole.as_ref().and_then(|whole| whole.base10_parse().ok()).map(Literal::i64_suffixed);
+    let typed = signed.or_else(|| whole?.base10_parse().ok().map(Literal::u64_suffixed));
+    let value = match (typed, value.to_string().replace(' ', "").as_str()) {
+        (Some(literal), _) => quote!(#literal),
+        (_, "[]" | "&[]" | "vec![]" | "Vec::new()") => quote!([(); 0]),
+        (_, "None") => quote!(()),
+        _ => value.clone(),
+    };
+    quote!(|| helve::__private::SchemaValue::json(#value))
+}
+
+fn tool_option(given: &ToolOption, callee: &Callee) -> TokenStream {
+    let (variant, inside) = match given {
+        ToolOption::Flag(variant) => (variant, None),
+        ToolOption::Value(variant, value) => (variant, Some(quote!((#value)))),
+        ToolOption::Judge(variant, path) => {
+            let owner = callee.owner.clone().unwrap_or_else(|| quote!(()));
+            let judge = quote!(helve::__private::Judge::<#owner, _, _>::judge(#path, __helve_this, __helve_args));
+            (variant, Some(quote!((|__helve_this, __helve_args| #judge))))
+        }
+        ToolOption::Label(line, folded) => {
+            let folded = option(folded.as_ref().map(|[one, several]| quote!((#one, #several))));
+            (&"Label", Some(quote!((#line, #folded))))
+        }
+    };
+    let variant = Ident::new(variant, Span::call_site());
+    quote!(helve::__private::ToolOption::#variant #inside)
+}
