@@ -1,0 +1,118 @@
+//! The file that holds the notes.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use helve::{Error, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+const VERSION: u32 = 1;
+
+/// One note.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Note {
+    id: u64,
+    text: String,
+}
+
+impl Note {
+    /// Its id, which no other note ever gets.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// What it says.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Book {
+    version: u32,
+    /// Ids aren't reused, so an approval that waited can't delete a different note.
+    last_id: u64,
+    pub notes: Vec<Note>,
+}
+
+impl Book {
+    pub fn add(&mut self, text: &str) -> Result<Note> {
+        let highest = self.notes.iter().map(Note::id).fold(self.last_id, u64::max);
+        self.last_id = highest.checked_add(1).ok_or("the ids in notes.json are too high; renumber them")?;
+        let note = Note { id: self.last_id, text: text.to_owned() };
+        self.notes.push(note.clone());
+        Ok(note)
+    }
+
+    pub fn position(&self, id: u64) -> Result<usize> {
+        let found = self.notes.iter().position(|note| note.id == id);
+        found.ok_or_else(|| Error::msg(format!("there is no note {id}; `notes_search` gives the ids")))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        // The version comes first: a later format needn't have any of today's fields.
+        match &serde_json::from_str::<Value>(text)?["version"] {
+            version if version == VERSION => Ok(serde_json::from_str(text)?),
+            other => Err(Error::msg(format!("it has version {other}, and this program reads version {VERSION}"))),
+        }
+    }
+}
+
+/// Nothing is cached, because other processes may use the same folder.
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Needs no lock: the file is only ever replaced whole.
+    pub fn read(&self) -> Result<Book> {
+        let path = self.folder.join("notes.json");
+        let book = match fs::read_to_string(&path) {
+            Ok(text) => Book::parse(&text),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Ok(Book { version: VERSION, last_id: 0, notes: Vec::new() })
+            }
+            Err(error) => Err(error.into()),
+        };
+        book.map_err(|error| Error::msg(format!("can't read {}: {error}; mend it or move it away", path.display())))
+    }
+
+    /// Reads, edits and writes with no other writer in between. If `edit` fails, nothing is written.
+    pub fn change<T>(&self, edit: impl FnOnce(&mut Book) -> Result<T>) -> Result<T> {
+        let unwritable = |error| Error::msg(format!("can't write in {}: {error}", self.folder.display()));
+        let _lock = self.lock().map_err(unwritable)?;
+        let mut book = self.read()?;
+        let outcome = edit(&mut book)?;
+        self.write(&book).map_err(unwritable)?;
+        Ok(outcome)
+    }
+
+    /// The lock has a file of its own, as one on `notes.json` would go with the file that a write replaces.
+    fn lock(&self) -> io::Result<File> {
+        fs::create_dir_all(&self.folder)?;
+        let file = File::options().create(true).append(true).read(true).open(self.folder.join("notes.lock"))?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    fn write(&self, book: &Book) -> io::Result<()> {
+        let mut file = NamedTempFile::new_in(&self.folder)?;
+        file.write_all(&serde_json::to_vec_pretty(book)?)?;
+        file.as_file().sync_all()?;
+        file.persist(self.folder.join("notes.json"))?;
+        Ok(())
+    }
+}
