@@ -6,7 +6,9 @@ mod guard;
 mod limits;
 mod plugins;
 mod program;
+mod providers;
 mod redact;
+mod schema;
 mod servers;
 mod settings;
 pub mod store;
@@ -16,3 +18,4 @@ mod watch;
 
 pub use error::{Error, ErrorKind};
 pub use limits::Limits;
+pub use schema::{Lowered, lower};

@@ -1,0 +1,87 @@
+use std::sync::OnceLock;
+
+use helve::ToolDefinition;
+use jsonschema::{Draft, ValidationError, Validator, ValidatorMap};
+use serde_json::Value;
+
+use super::coerce::{self, has_whole_float};
+use super::explain::{self, Problem};
+use super::node::Node;
+use crate::text::shortened;
+
+/// A compiled schema.
+pub(crate) struct Checker {
+    schema: Value,
+    draft: Draft,
+    whole: Validator,
+    /// A validator for each subschema. Only a value that doesn't fit needs them.
+    parts: OnceLock<Option<ValidatorMap>>,
+}
+
+impl Checker {
+    /// Compiles a schema. A reference to another document is an error, and is never fetched.
+    pub(crate) fn new(schema: &Value) -> Result<Self, String> {
+        let mut schema = schema.clone();
+        let declared = schema.as_object_mut().and_then(|root| root.shift_remove("$schema"));
+        let declared = declared.as_ref().and_then(Value::as_str).unwrap_or_default();
+        let drafts: &[Draft] = match declared {
+            _ if declared.contains("draft-04") => &[Draft::Draft4, Draft::Draft7],
+            _ if declared.contains("draft-0") => &[Draft::Draft7, Draft::Draft4],
+            _ if declared.contains("2019-09") => &[Draft::Draft201909],
+            // Many MCP servers write an older draft without saying so.
+            _ => &[Draft::Draft202012, Draft::Draft7, Draft::Draft4],
+        };
+        let mut fault = None;
+        for &draft in drafts {
+            match jsonschema::options().with_draft(draft).offline().build(&schema) {
+                Ok(whole) => return Ok(Self { schema, draft, whole, parts: OnceLock::new() }),
+                Err(error) => fault = fault.or_else(|| Some(unusable(&error))),
+            }
+        }
+        Err(fault.unwrap_or_default())
+    }
+
+    /// The checker of a tool's arguments, compiled once and shared by all clones of the tool.
+    pub(crate) fn of(tool: &ToolDefinition) -> Result<&Self, &str> {
+        let compiled = tool.__compiled().get_or_init(|| {
+            Box::new(match tool.__faults() {
+                [] => Self::new(tool.input_schema()),
+                faults => Err(faults.join("; ")),
+            })
+        });
+        let compiled: &Result<Self, String> = compiled.downcast_ref().expect("only this function fills the cell");
+        compiled.as_ref().map_err(String::as_str)
+    }
+
+    /// Rewrites what has one reading only, and says whether the arguments are now valid.
+    pub(crate) fn coerce(&self, args: &mut Value) -> bool {
+        if !has_whole_float(args) && self.whole.is_valid(args) {
+            return true;
+        }
+        coerce::coerce(&self.root(), args);
+        self.whole.is_valid(args)
+    }
+
+    /// Checks arguments. The error tells a model all that it has to change.
+    pub(crate) fn validate(&self, args: &Value) -> Result<(), String> {
+        if self.whole.is_valid(args) { Ok(()) } else { Err(explain::for_a_model(&self.root(), args)) }
+    }
+
+    /// What is wrong with a value, without quoting any of it.
+    pub(crate) fn problems(&self, value: &Value) -> Vec<Problem> {
+        if self.whole.is_valid(value) { Vec::new() } else { explain::problems(&self.root(), value) }
+    }
+
+    pub(super) fn root(&self) -> Node<'_> {
+        let compile = || jsonschema::options().with_draft(self.draft).offline().build_map(&self.schema).ok();
+        Node::root(&self.schema, self.parts.get_or_init(compile).as_ref())
+    }
+}
+
+fn unusable(error: &ValidationError<'_>) -> String {
+    let place = match error.instance_path().as_str() {
+        "" => String::new(),
+        pointer => format!(" at `{}`", shortened(pointer, 200)),
+    };
+    format!("its schema is not valid{place}: {}", shortened(&error.to_string(), 300))
+}

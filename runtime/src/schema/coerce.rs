@@ -1,0 +1,136 @@
+//! Mends the slips that models make, where the schema leaves one reading.
+
+use helve::__private::is_required;
+use serde_json::{Map, Value};
+
+use super::arguments::{least_bytes, nests_beyond};
+use super::node::{MOST_HOPS, Node, choices, has_type};
+
+/// The bytes that may be copied to try the branches of unions, whose nesting multiplies the work.
+const TRIAL_BYTES: usize = 32 << 20;
+
+/// How deep JSON that arrived inside a string may reach, as the limit on nesting didn't see it.
+const DEEPEST: usize = 64;
+
+/// Beyond this, a float no longer says which integer was meant.
+const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
+
+pub(super) fn coerce(schema: &Node<'_>, value: &mut Value) {
+    Coercion { trial_bytes: TRIAL_BYTES, depth: 0 }.apply(schema, value, 0);
+}
+
+/// JSON Schema takes `5.0` for an integer and serde doesn't, so being valid isn't enough.
+pub(super) fn has_whole_float(value: &Value) -> bool {
+    match value {
+        Value::Number(_) => whole_float(value).is_some(),
+        Value::Array(items) => items.iter().any(has_whole_float),
+        Value::Object(fields) => fields.values().any(has_whole_float),
+        _ => false,
+    }
+}
+
+fn whole_float(value: &Value) -> Option<i64> {
+    let float = value.as_f64().filter(|_| value.is_f64())?;
+    (float.fract() == 0.0 && float.abs() <= LARGEST_EXACT).then_some(float as i64)
+}
+
+struct Coercion {
+    trial_bytes: usize,
+    depth: usize,
+}
+
+impl Coercion {
+    fn apply(&mut self, node: &Node<'_>, value: &mut Value, hops: usize) {
+        if hops > MOST_HOPS || (!has_whole_float(value) && node.fits(value)) {
+            return;
+        }
+        for part in node.parts() {
+            self.retype(part.schema, value);
+            respell(part.schema, value);
+            self.depth += 1;
+            match value {
+                Value::Object(fields) => self.fields(&part, fields),
+                Value::Array(items) => {
+                    for (index, item) in items.iter_mut().enumerate() {
+                        part.item(index).inspect(|schema| self.apply(schema, item, 0));
+                    }
+                }
+                _ => {}
+            }
+            self.depth -= 1;
+            self.choose(&part, value, hops);
+        }
+    }
+
+    fn fields(&mut self, object: &Node<'_>, fields: &mut Map<String, Value>) {
+        fields.retain(|name, value| {
+            let Some(field) = object.field(name) else { return true };
+            self.apply(&field, value, 0);
+            !(value.is_null() && object.declares(name) && !is_required(object.schema, name) && !field.fits(value))
+        });
+    }
+
+    /// Reads text as the JSON that it spells, and a whole float as an integer.
+    fn retype(&self, schema: &Value, value: &mut Value) {
+        if schema.get("type").is_none() {
+            return;
+        }
+        let types = helve::__private::types(schema);
+        let only_integers = types.contains(&"integer") && !types.contains(&"number");
+        if let (Value::String(text), false) = (&*value, types.contains(&"string")) {
+            let inexact = |read: &Value| only_integers && read.is_f64() && whole_float(read).is_none();
+            let read = spelled(text).filter(|read| has_type(read, &types) && !inexact(read));
+            if let Some(read) = read.filter(|read| !nests_beyond(read, DEEPEST.saturating_sub(self.depth))) {
+                *value = read;
+            }
+        }
+        if let (Some(integer), true) = (whole_float(value), only_integers) {
+            *value = integer.into();
+        }
+    }
+
+    fn choose(&mut self, union: &Node<'_>, value: &mut Value, hops: usize) {
+        let mut branches = union.branches();
+        if branches.iter().any(|branch| branch.fits(value)) {
+            branches.retain(|branch| branch.fits(value));
+        }
+        let mut readings: Vec<Value> = Vec::new();
+        let mut near_miss = None;
+        let likely = union.likely_branches(value);
+        for branch in branches {
+            let Some(left) = self.trial_bytes.checked_sub(256 + least_bytes(value)) else { return };
+            self.trial_bytes = left;
+            let mut reading = value.clone();
+            self.apply(&branch, &mut reading, hops + 1);
+            if !branch.fits(&reading) {
+                if matches!(likely.as_slice(), [only] if std::ptr::eq(only.schema, branch.schema)) {
+                    near_miss = Some(reading);
+                }
+            } else if !readings.contains(&reading) {
+                readings.push(reading);
+            }
+        }
+        match (readings.as_mut_slice(), near_miss) {
+            ([only], _) => *value = only.take(),
+            // It is still invalid, but its error should list only what coercion can't mend.
+            ([], Some(reading)) => *value = reading,
+            _ => {}
+        }
+    }
+}
+
+fn spelled(text: &str) -> Option<Value> {
+    let is = |word: &str| text.trim().eq_ignore_ascii_case(word);
+    if is("true") || is("false") { Some(is("true").into()) } else { serde_json::from_str(text).ok() }
+}
+
+/// Takes a choice in other capitals for the one choice that it matches.
+fn respell(schema: &Value, value: &mut Value) {
+    let choices = choices(schema);
+    let Some(given) = value.as_str().filter(|_| !choices.is_empty() && !choices.contains(value)) else { return };
+    let given = given.to_lowercase();
+    let mut matching = choices.iter().filter(|choice| choice.as_str().is_some_and(|text| text.to_lowercase() == given));
+    if let (Some(only), None) = (matching.next(), matching.next()) {
+        *value = only.clone();
+    }
+}

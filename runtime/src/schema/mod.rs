@@ -1,0 +1,16 @@
+//! Holds values to a JSON Schema, and rewrites a schema for the target that is to read it.
+
+mod arguments;
+mod checker;
+mod coerce;
+mod dialect;
+mod explain;
+mod faults;
+mod node;
+mod phrase;
+
+pub(crate) use arguments::{accept_arguments, parse_arguments};
+pub(crate) use checker::Checker;
+pub use dialect::{Lowered, lower};
+pub(crate) use explain::Problem;
+pub(crate) use faults::faults;
