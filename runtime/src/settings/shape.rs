@@ -3,6 +3,7 @@
 use helve::__private::{branches, is_required};
 use serde_json::Value;
 
+use crate::schema::{Checker, Problem};
 use crate::text::{nearest, printable, shortened};
 
 /// Finding a line parses the file again, so a file of nothing but mistakes gets only the first ones named.
@@ -107,11 +108,11 @@ pub(super) fn check(schema: &Value, value: &Value, place: impl Fn(&[String]) -> 
     if value.as_object().is_some_and(|fields| fields.is_empty()) && schema.get("required").is_none() {
         return Ok(());
     }
-    let validator = jsonschema::validator_for(schema).map_err(|why| why.to_string())?;
-    validator.validate(value).map_err(|error| {
-        let path: Vec<String> = error.instance_path().as_str().split('/').skip(1).map(String::from).collect();
-        fault(&place(&path), &path, &error.masked().to_string())
-    })
+    let checker = Checker::new(schema).map_err(|why| format!("the type of these settings is faulty: {why}"))?;
+    let problems = checker.problems(value);
+    let line = |it: &Problem| fault(&place(&it.path), &it.path, &format!("expected {}", it.expected));
+    let lines = problems.iter().take(MOST_REPORTED).map(line);
+    if problems.is_empty() { Ok(()) } else { Err(lines.collect::<Vec<_>>().join("\n")) }
 }
 
 pub(super) fn fault(place: &str, path: &[String], what: &str) -> String {
