@@ -9,8 +9,7 @@ use crate::{Handle, Result};
 /// A type that [`#[extension]`](crate::extension) declares. Only the macro implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not declared as an extension",
-    label = "its members are added here",
-    note = "put `#[extension]` on the definition of `{Self}` too"
+    note = "put `#[extension]` on the definition of `{Self}`"
 )]
 pub trait Extension: Any + Send + Sync {
     #[doc(hidden)]

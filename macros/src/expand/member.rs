@@ -18,7 +18,7 @@ pub fn descriptor(member: &Member) -> TokenStream {
         Role::Tool(declared) => return tool::descriptor(declared, callee),
         Role::Create(context) => {
             let wanted = callee.owner.clone().unwrap_or_default();
-            return constructor(callee, context.as_ref(), &wanted, &quote!(helve::__private::share));
+            return constructor(callee, context.as_ref(), &wanted, &quote!(helve::__private::share::<#wanted>));
         }
         Role::Connect(context) => {
             let constructor = constructor(callee, context.as_ref(), &quote!(helve::Connection), &quote!());

@@ -28,25 +28,31 @@ pub fn extension(extension: &Extension) -> TokenStream {
     quote! {
         #[allow(deprecated, unused_imports)]
         const _: () = {
+            const __HELVE_SPEC: &helve::__private::ExtensionSpec = &helve::__private::ExtensionSpec {
+                id: ::core::any::TypeId::of::<#ty>(),
+                name: #name,
+                description: #description,
+                provides: &[#(#provides),*],
+                requires: &[#(#requires),*],
+                required: #required,
+                location: #location,
+                create: #create,
+                unit: #unit,
+            };
             impl helve::Extension for #ty {
-                const SPEC: &'static helve::__private::ExtensionSpec = &helve::__private::ExtensionSpec {
-                    id: ::core::any::TypeId::of::<#ty>(),
-                    name: #name,
-                    description: #description,
-                    provides: &[#(#provides),*],
-                    requires: &[#(#requires),*],
-                    required: #required,
-                    location: #location,
-                    create: #create,
-                    unit: #unit,
-                };
+                const SPEC: &'static helve::__private::ExtensionSpec = __HELVE_SPEC;
             }
-            helve::__private::inventory::submit! { helve::__private::ExtensionLink(<#ty as helve::Extension>::SPEC) }
+            impl helve::__private::HasMembers for #ty {}
+            helve::__private::inventory::submit! { helve::__private::ExtensionLink(__HELVE_SPEC) }
         };
     }
 }
 
 pub fn block(block: &Block) -> TokenStream {
+    // A refused method stands where no constant may, so even an empty one would be a second error.
+    if block.owner.is_none() && block.members.is_empty() {
+        return TokenStream::new();
+    }
     let (mut members, mut constructors) = (Vec::new(), Vec::new());
     for member in &block.members {
         let (conditions, descriptor) = (&member.conditions, member::descriptor(member));
@@ -72,7 +78,7 @@ pub fn block(block: &Block) -> TokenStream {
     let registration = (!block.members.is_empty()).then(|| register(block, &members));
     let imports = imports(block);
     quote! {
-        #[allow(deprecated, unused_imports)]
+        #[allow(deprecated, unused_imports, unused_qualifications)]
         const _: () = {
             use helve::__private::Absent as _;
             #imports
@@ -84,7 +90,7 @@ pub fn block(block: &Block) -> TokenStream {
 
 /// The members are a constant of their own because `submit!` copies its tokens several times.
 fn register(block: &Block, members: &[TokenStream]) -> TokenStream {
-    let owner = option(block.owner.as_ref().map(|owner| quote!(<#owner as helve::Extension>::ID)));
+    let owner = option(block.owner.as_ref().map(|owner| quote!(<#owner as helve::__private::HasMembers>::ID)));
     let location = location(block.span);
     quote! {
         const __HELVE_MEMBERS: &[helve::__private::Member] = &[#(#members),*];

@@ -102,7 +102,12 @@ fn tool_option(given: &ToolOption, callee: &Callee) -> TokenStream {
         ToolOption::Value(variant, value) => (variant, Some(quote!((#value)))),
         ToolOption::Judge(variant, path) => {
             let owner = callee.owner.clone().unwrap_or_else(|| quote!(()));
-            let judge = quote!(helve::__private::Judge::<#owner, _, _>::judge(#path, __helve_this, __helve_args));
+            let wanted = match *variant {
+                "Filter" => quote!(helve::Decision),
+                "PreviewBy" => quote!(::std::string::String),
+                _ => quote!(::core::primitive::bool),
+            };
+            let judge = quote!(helve::__private::Judge::<#owner, #wanted, _>::judge(#path, __helve_this, __helve_args));
             (variant, Some(quote!((|__helve_this, __helve_args| #judge))))
         }
         ToolOption::Label(line, folded) => {

@@ -37,7 +37,8 @@ impl Options {
                 errors.at(key, format!("`{name}` is given twice; remove one"));
             } else if each(&entry, errors).is_none() {
                 let given = entry.value.as_ref().filter(|value| !value.is_empty());
-                errors.at(given.map_or(key, |value| value), format!("write `{name}` like this: `{example}`"));
+                let advice = if example == name { "alone, with no value".into() } else { format!("as `{example}`") };
+                errors.at(given.map_or(key, |value| value), format!("write `{name}` {advice}"));
             }
             seen.push(entry.name);
         }
@@ -57,6 +58,9 @@ fn entries(input: ParseStream) -> Result<Vec<Entry>> {
         let key = input.call(Ident::parse_any).map_err(|_| input.error("expected `key` or `key = value`"))?;
         let mut entry = Entry { name: key.to_string(), key, value: None, nested: None };
         if input.parse::<Option<Token![=]>>()?.is_some() {
+            if input.peek(LitStr) && input.peek2(syn::Ident) {
+                return Err(error(&input.parse::<LitStr>()?, "expected `,` after this value"));
+            }
             entry.value = Some(tokens_until(input, true, |input| input.peek(Token![,]))?);
         } else if input.peek(token::Paren) {
             entry.nested = Some(input.parse::<Group>()?.stream());

@@ -39,6 +39,16 @@ pub fn command_output(outcome: Outcome) -> Result<Payload> {
     boxed(outcome.map_err(|bad| bad.0)?)
 }
 
+/// [`Extension`](crate::Extension) without its bounds, which each `impl` block would report again.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not declared as an extension",
+    label = "its members are added here",
+    note = "put `#[extension]` on the definition of `{Self}` too"
+)]
+pub trait HasMembers: Any {
+    const ID: TypeId = TypeId::of::<Self>();
+}
+
 #[diagnostic::on_unimplemented(
     message = "the extension `{Self}` has no `#[create]` function",
     label = "this has fields, so something must build it",

@@ -96,6 +96,16 @@ impl<'a> ToolParameter<'a, Supplied> for &'a Call {
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<'a> ToolParameter<'a, Supplied> for Call {
+    const KIND: ParamKind = ParamKind::AMBIENT;
+
+    #[inline]
+    fn take(invocation: &'a Invocation, _: usize) -> Result<Self, BadArgument> {
+        Ok(invocation.call.clone())
+    }
+}
+
 macro_rules! paths {
     ($($path:ty, $access:ident, $wrap:expr;)*) => {$(
         paths!(@one $path, PathBuf, $access, $wrap, |given, open| open(given));
@@ -144,6 +154,8 @@ pub trait Unnamed {
 
 #[diagnostic::do_not_recommend]
 impl Unnamed for &Call {}
+#[diagnostic::do_not_recommend]
+impl Unnamed for Call {}
 
 /// The value of `default`, `min` and the like.
 #[diagnostic::on_unimplemented(

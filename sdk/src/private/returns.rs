@@ -46,28 +46,37 @@ pub trait ToolResult<Shape> {
     fn finish(self, shape: Shape) -> Outcome;
 }
 
+/// Going through the shape keeps the compiler from choosing one itself, and then blaming the macro.
+#[diagnostic::do_not_recommend]
+impl<T, Shape: Finish<T>> ToolResult<Shape> for T {
+    fn finish(self, _: Shape) -> Outcome {
+        Ok(<Shape as Finish<T>>::finish(self))
+    }
+}
+
+pub trait Finish<T> {
+    fn finish(value: T) -> Output;
+}
+
 pub struct Plain;
 pub struct Fallible;
 pub struct TwiceFallible;
 
-#[diagnostic::do_not_recommend]
-impl<T: ToolValue> ToolResult<Plain> for T {
-    fn finish(self, _: Plain) -> Outcome {
-        Ok(self.into_output())
+impl<T: ToolValue> Finish<T> for Plain {
+    fn finish(value: T) -> Output {
+        value.into_output()
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: ToolValue, E: Display> ToolResult<Fallible> for Result<T, E> {
-    fn finish(self, _: Fallible) -> Outcome {
-        Ok(self.map_or_else(Output::error, T::into_output))
+impl<T: ToolValue, E: Display> Finish<Result<T, E>> for Fallible {
+    fn finish(value: Result<T, E>) -> Output {
+        value.map_or_else(Output::error, T::into_output)
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: ToolValue, E: Display, F: Display> ToolResult<TwiceFallible> for Result<Result<T, E>, F> {
-    fn finish(self, _: TwiceFallible) -> Outcome {
-        self.map_or_else(|error| Ok(Output::error(error)), |inner| inner.finish(Fallible))
+impl<T: ToolValue, E: Display, F: Display> Finish<Result<Result<T, E>, F>> for TwiceFallible {
+    fn finish(value: Result<Result<T, E>, F>) -> Output {
+        value.map_or_else(Output::error, <Fallible as Finish<_>>::finish)
     }
 }
 

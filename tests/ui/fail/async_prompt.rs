@@ -1,0 +1,8 @@
+use helve::prelude::*;
+
+#[prompt]
+async fn prompt() -> String {
+    String::new()
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use helve::prelude::*;
+
+#[create]
+fn new() {}
+
+fn main() {}

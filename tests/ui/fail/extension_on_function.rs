@@ -1,0 +1,6 @@
+use helve::prelude::*;
+
+#[extension]
+fn notes() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use helve::prelude::*;
+
+#[extension]
+struct Notes<Store>(Store);
+
+fn main() {}

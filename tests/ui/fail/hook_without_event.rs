@@ -1,0 +1,6 @@
+use helve::prelude::*;
+
+#[hook]
+fn guard() {}
+
+fn main() {}

@@ -1,0 +1,3 @@
+helve::manual!();
+
+fn main() {}

@@ -1,0 +1,8 @@
+use helve::prelude::*;
+
+#[extension]
+struct Notes {
+    capacity: u32,
+}
+
+fn main() {}

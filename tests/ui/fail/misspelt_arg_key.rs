@@ -1,0 +1,8 @@
+#![allow(unused_variables)]
+use helve::prelude::*;
+
+/// Finds notes.
+#[tool]
+fn search(#[arg(maxlen = 10)] query: &str) {}
+
+fn main() {}

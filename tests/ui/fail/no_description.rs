@@ -1,0 +1,6 @@
+use helve::prelude::*;
+
+#[tool]
+fn search() {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use helve::prelude::*;
+
+/// Finds notes.
+#[tool]
+fn search(_: String) {}
+
+fn main() {}

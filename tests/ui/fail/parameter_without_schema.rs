@@ -1,0 +1,13 @@
+#![allow(unused_variables)]
+use helve::prelude::*;
+
+#[derive(serde::Deserialize)]
+struct Filter {
+    tag: String,
+}
+
+/// Finds notes.
+#[tool]
+fn search(filter: Filter) {}
+
+fn main() {}

@@ -1,0 +1,5 @@
+fn review() -> helve::catalog::Plugin {
+    helve::plugin!("plugins/review")
+}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use helve::prelude::*;
+
+/// Finds notes.
+#[tool(approval(preview = "Delete {id}"))]
+fn search() {}
+
+fn main() {}

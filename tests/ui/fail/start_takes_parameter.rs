@@ -1,0 +1,7 @@
+#![allow(unused_variables)]
+use helve::prelude::*;
+
+#[start]
+fn start(cx: Context) {}
+
+fn main() {}

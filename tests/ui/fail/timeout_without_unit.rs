@@ -1,0 +1,7 @@
+use helve::prelude::*;
+
+/// Finds notes.
+#[tool(timeout = "30")]
+fn search() {}
+
+fn main() {}

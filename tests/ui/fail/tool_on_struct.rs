@@ -1,0 +1,7 @@
+use helve::prelude::*;
+
+/// Finds notes.
+#[tool]
+struct Search;
+
+fn main() {}

@@ -1,0 +1,7 @@
+#![allow(unused_variables)]
+use helve::prelude::*;
+
+#[transform]
+fn tune(tools: &mut Vec<ToolDefinition>) {}
+
+fn main() {}
