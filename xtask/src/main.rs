@@ -1,6 +1,8 @@
 //! The tasks of this repository: `cargo xtask --help`.
 
 mod interop;
+mod manuals;
+mod new;
 mod peers;
 mod process;
 mod workspace;
@@ -13,12 +15,18 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Makes ext-examples/NAME from the template, links it into the example agent and calls its tool.
+    New(new::Options),
+    /// Rewrites the generated tables in the examples' manuals.
+    Manuals,
     /// Checks Helve against outside programs, installing them into target/peers when first needed.
     Interop(interop::Options),
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
+        Task::New(options) => new::run(&options),
+        Task::Manuals => manuals::run(),
         Task::Interop(options) => interop::run(&options),
     };
     match outcome {

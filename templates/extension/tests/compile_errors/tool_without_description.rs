@@ -1,0 +1,4 @@
+#[helve::tool]
+fn undocumented() {}
+
+fn main() {}

@@ -1,1 +1,0 @@
-//! Expands this repository's templates.
