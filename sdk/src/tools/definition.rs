@@ -207,7 +207,7 @@ impl ToolDefinition {
 
     /// Its inputs, as a workflow sees them.
     #[inline]
-    pub fn input_ports(&self) -> Vec<Port> {
+    pub fn input_ports(&self) -> Vec<Port<'_>> {
         Port::all_of(self.input_schema())
     }
 

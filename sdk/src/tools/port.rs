@@ -1,5 +1,3 @@
-use std::borrow::Cow;
-
 use serde_json::{Value, json};
 
 use crate::schema;
@@ -60,23 +58,24 @@ impl PortType {
 }
 
 /// One input of a tool.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Port {
-    name: Cow<'static, str>,
+// It owns nothing, because Rust can't keep a list that needs dropping inside a table's row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Port<'a> {
+    name: &'a str,
     kind: PortType,
-    description: Cow<'static, str>,
+    description: &'a str,
     is_required: bool,
 }
 
-impl Port {
+impl<'a> Port<'a> {
     /// An input that must be given.
-    pub const fn required(name: &'static str, kind: PortType, description: &'static str) -> Self {
-        Self { name: Cow::Borrowed(name), kind, description: Cow::Borrowed(description), is_required: true }
+    pub const fn required(name: &'a str, kind: PortType, description: &'a str) -> Self {
+        Self { name, kind, description, is_required: true }
     }
 
     /// An input that may be left out.
-    pub const fn optional(name: &'static str, kind: PortType, description: &'static str) -> Self {
-        Self { name: Cow::Borrowed(name), kind, description: Cow::Borrowed(description), is_required: false }
+    pub const fn optional(name: &'a str, kind: PortType, description: &'a str) -> Self {
+        Self { name, kind, description, is_required: false }
     }
 
     properties! {
@@ -91,12 +90,12 @@ impl Port {
     }
 
     #[inline]
-    pub(super) fn all_of(schema: &Value) -> Vec<Self> {
+    pub(super) fn all_of(schema: &'a Value) -> Vec<Self> {
         let properties = schema["properties"].as_object().into_iter().flatten();
         let ports = properties.map(|(name, property)| Self {
-            name: name.clone().into(),
+            name,
             kind: PortType::of(property),
-            description: property["description"].as_str().unwrap_or_default().to_owned().into(),
+            description: property["description"].as_str().unwrap_or_default(),
             is_required: schema::is_required(schema, name),
         });
         ports.collect()

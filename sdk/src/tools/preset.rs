@@ -13,11 +13,11 @@ use crate::{Args, Output, Result, schema};
 /// type Edit = fn(&str) -> String;
 ///
 /// const CASE: Engine<Edit> = Engine::new("text", |edit, inputs| Ok(edit(inputs.text("text")).into()));
-/// const TEXT: &[Port] = &[Port::required("text", PortType::Text, "The text to change.")];
+/// const TEXT: Port = Port::required("text", PortType::Text, "The text to change.");
 ///
 /// static TABLE: &[Preset<Edit>] = &[
-///     CASE.preset("upper", "Upper case", "Makes text upper case.", str::to_uppercase, TEXT, PortType::Text),
-///     CASE.preset("lower", "Lower case", "Makes text lower case.", str::to_lowercase, TEXT, PortType::Text),
+///     CASE.preset("upper", "Upper case", "Makes text upper case.", str::to_uppercase, &[TEXT], PortType::Text),
+///     CASE.preset("lower", "Lower case", "Makes text lower case.", str::to_lowercase, &[TEXT], PortType::Text),
 /// ];
 ///
 /// let contribution = Contribution::new().presets(TABLE);
@@ -36,7 +36,7 @@ pub struct Preset<P> {
     description: &'static str,
     engine: Engine<P>,
     preset: P,
-    inputs: &'static [Port],
+    inputs: &'static [Port<'static>],
     output: PortType,
 }
 
@@ -53,7 +53,7 @@ impl<P> Engine<P> {
         label: &'static str,
         description: &'static str,
         preset: P,
-        inputs: &'static [Port],
+        inputs: &'static [Port<'static>],
         output: PortType,
     ) -> Preset<P> {
         Preset { id, label, description, engine: self, preset, inputs, output }
