@@ -1,21 +1,34 @@
 //! Runs Helve extensions.
 
+mod agent;
+mod builtin;
+mod catalog;
 mod error;
+mod event;
 mod files;
 mod guard;
+mod host;
 mod limits;
+mod pipeline;
 mod plugins;
 mod program;
 mod providers;
 mod redact;
 mod schema;
 mod servers;
+mod session;
 mod settings;
 pub mod store;
+pub mod testing;
 mod text;
 mod trust;
 mod watch;
 
+pub use agent::Purpose;
 pub use error::{Error, ErrorKind};
+pub use event::{Event, Events};
+pub use host::{Agent, AgentBuilder, CallBuilder, ExtensionInfo, Host, HostBuilder, Session, SessionBuilder};
 pub use limits::Limits;
+pub use pipeline::{Answer, ApprovalRequest, Approver, Arguments, PendingApproval, UserInterface};
 pub use schema::{Lowered, lower};
+pub use session::{SessionInfo, Transcript};

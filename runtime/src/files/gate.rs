@@ -31,7 +31,12 @@ enum Rule {
 
 impl Gate {
     pub(crate) fn new(working: &Path) -> Self {
-        Self { working: working.into(), rules: Arc::new(vec![(working.into(), Rule::Working)]) }
+        Self { working: working.into(), rules: Arc::new(vec![(PathBuf::new(), Rule::Working)]) }
+    }
+
+    /// The same rules around another working folder, for a call that was frozen in one.
+    pub(crate) fn with_working(self, working: &Path) -> Self {
+        Self { working: working.into(), ..self }
     }
 
     pub(crate) fn read_only(self, path: impl AsRef<Path>) -> Self {
@@ -51,7 +56,7 @@ impl Gate {
     }
 
     fn with(mut self, path: &Path, rule: Rule) -> Self {
-        Arc::make_mut(&mut self.rules).push((self.working.join(path), rule));
+        Arc::make_mut(&mut self.rules).push((path.to_owned(), rule));
         self
     }
 
@@ -81,8 +86,10 @@ impl Gate {
 
     /// The rules as they resolve now, for judging many paths.
     pub(crate) fn survey(&self) -> Survey {
-        let real =
-            |(folder, rule): &(PathBuf, Rule)| (resolve(folder).unwrap_or_else(|_| folder.clone()), rule.clone());
+        let real = |(folder, rule): &(PathBuf, Rule)| {
+            let folder = self.working.join(folder);
+            (resolve(&folder).unwrap_or(folder), rule.clone())
+        };
         Survey { working: self.working.clone(), rules: self.rules.iter().map(real).collect() }
     }
 }

@@ -1,0 +1,75 @@
+//! The skills, MCP servers and plugins that an agent finds on disk.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use helve::__private::{PluginSource, Shared};
+use helve::catalog::{McpServer, Origin, Skill};
+
+use super::AgentCore;
+use crate::plugins;
+
+#[derive(Default)]
+pub(super) struct Discovered {
+    pub(super) items: Vec<(Origin, Shared)>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl Discovered {
+    /// Fails only on an `mcp.json` that can't be read, so that the servers in use can be kept.
+    pub(super) fn find(agent: &AgentCore) -> Result<Self, String> {
+        let mut found = Self::default();
+        let mut names: Vec<String> = Vec::new();
+        for folder in plugin_folders(agent) {
+            match load_plugin(agent, &PluginSource::Folder(folder.clone())) {
+                Ok(plugin) if names.contains(&plugin.name) => {}
+                Ok(plugin) => {
+                    found.warnings.extend(plugin.skipped.iter().map(|why| format!("plugin `{}`: {why}", plugin.name)));
+                    found.items.extend(items(
+                        Origin::Plugin(plugin.name.as_str().into()),
+                        plugin.skills,
+                        plugin.servers,
+                    ));
+                    names.push(plugin.name);
+                }
+                Err(why) => found.warnings.push(format!("the plugin in {} was skipped: {why}", folder.display())),
+            }
+        }
+        let Some(folder) = &agent.options.folder else { return Ok(found) };
+        let (skills, skipped_skills) = plugins::skills_in(&folder.join("skills"), &agent.limits);
+        let listed = agent.options.document("mcp.json", None, &agent.limits)?;
+        let (servers, skipped_servers) = listed.as_ref().map(plugins::servers_in).unwrap_or_default();
+        found.items.extend(items(Origin::Settings, skills, servers));
+        found.warnings.extend(skipped_skills.into_iter().chain(skipped_servers));
+        Ok(found)
+    }
+}
+
+pub(super) fn load_plugin(agent: &AgentCore, source: &PluginSource) -> Result<plugins::Found, String> {
+    plugins::load(source, &agent.folder.path("data/plugins").map_err(|error| error.to_string())?, &agent.limits)
+}
+
+pub(super) fn items(
+    origin: Origin,
+    skills: Vec<Skill>,
+    servers: Vec<McpServer>,
+) -> impl Iterator<Item = (Origin, Shared)> {
+    let skills = skills.into_iter().map(|skill| Arc::new(skill) as Shared);
+    let servers = servers.into_iter().map(|server| Arc::new(server) as Shared);
+    skills.chain(servers).map(move |item| (origin.clone(), item))
+}
+
+/// The agent's, the user's, then those named by the host. The first of a name wins.
+fn plugin_folders(agent: &AgentCore) -> Vec<PathBuf> {
+    let users = dirs::config_dir().filter(|_| agent.options.user_plugins).map(|config| config.join("helve"));
+    let mut folders = Vec::new();
+    for parent in agent.options.folder.iter().chain(&users) {
+        let entries = std::fs::read_dir(parent.join("plugins")).into_iter().flatten().flatten();
+        let visible = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+        let mut inside: Vec<PathBuf> = visible.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+        inside.sort();
+        folders.append(&mut inside);
+    }
+    folders.extend(agent.options.plugins.iter().cloned());
+    folders
+}

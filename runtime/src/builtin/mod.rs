@@ -1,0 +1,3 @@
+//! The tools that come with the runtime. They are ordinary extensions.
+
+mod session;

@@ -1,0 +1,90 @@
+use helve::model::Usage;
+use helve::{Failure, Progress};
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+/// Something that happened in a session or an agent. `run --json` prints these, one a line.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named for what they hold")]
+pub enum Event {
+    /// A run has started.
+    RunStart,
+    /// The model is being asked. Turns count from 1.
+    #[non_exhaustive]
+    TurnStart { turn: u32 },
+    /// More of the reply.
+    #[non_exhaustive]
+    Text { text: String },
+    /// More of the model's thinking.
+    #[non_exhaustive]
+    Thinking { text: String },
+    /// An attempt has failed and will be made again. The text of this turn so far is void.
+    #[non_exhaustive]
+    Retry { attempt: u32, reason: String, wait_ms: u64 },
+    /// A call has entered the pipeline.
+    #[non_exhaustive]
+    CallStart { id: String, tool: String, label: String, args: Value },
+    /// A call says how far it is.
+    #[non_exhaustive]
+    Progress { id: String, progress: Progress },
+    /// A call shows a piece of its result.
+    #[non_exhaustive]
+    Partial { id: String, text: String },
+    /// A call has its result.
+    #[non_exhaustive]
+    CallEnd { id: String, tool: String, text: String, failure: Option<Failure> },
+    /// The model has replied and its calls are answered.
+    #[non_exhaustive]
+    TurnEnd { usage: Usage },
+    /// A message that the person didn't type has entered the session.
+    #[non_exhaustive]
+    Message { from: String, text: String },
+    /// Something that the operator should know.
+    #[non_exhaustive]
+    Notice { text: String },
+    /// A run has ended.
+    #[non_exhaustive]
+    RunEnd { reply: String, error: Option<String>, usage: Usage },
+}
+
+/// The events from the moment of subscribing. They wait until read, so drop this when done with it.
+#[derive(Debug)]
+pub struct Events(mpsc::UnboundedReceiver<Event>);
+
+impl Events {
+    /// The next event, or `None` once the source has closed.
+    pub async fn next(&mut self) -> Option<Event> {
+        self.0.recv().await
+    }
+
+    /// The next event, if one is waiting.
+    pub fn try_next(&mut self) -> Option<Event> {
+        self.0.try_recv().ok()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Subscribers(Mutex<Vec<mpsc::UnboundedSender<Event>>>);
+
+impl Subscribers {
+    pub(crate) fn subscribe(&self) -> Events {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.0.lock().push(sender);
+        Events(receiver)
+    }
+
+    /// Says whether anyone is listening.
+    pub(crate) fn send(&self, event: &Event) -> bool {
+        let mut subscribers = self.0.lock();
+        subscribers.retain(|subscriber| subscriber.send(event.clone()).is_ok());
+        !subscribers.is_empty()
+    }
+
+    pub(crate) fn close(&self) {
+        self.0.lock().clear();
+    }
+}

@@ -1,0 +1,185 @@
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use helve::Mode;
+use serde_json::Value;
+
+use super::agent::Inner;
+use super::{Agent, Host};
+use crate::agent::{AgentCore, Options, Purpose, Upward};
+use crate::pipeline::Caller;
+use crate::store::{FileStore, MemoryStore, Store};
+use crate::watch::Watcher;
+use crate::{Error, ErrorKind};
+
+/// Describes an [`Agent`]. What is given here takes the place of the file that would say the same.
+#[must_use]
+pub struct AgentBuilder {
+    host: Host,
+    options: Options,
+    store: Option<Arc<dyn Store>>,
+}
+
+impl AgentBuilder {
+    pub(super) fn new(host: Host) -> Self {
+        let options = Options { owner: "owner".into(), working_dir: ".".into(), ..Options::default() };
+        Self { store: host.0.store.clone(), host, options }
+    }
+
+    /// Its folder. Without one, nothing that it keeps outlasts it.
+    pub fn folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.options.folder = Some(folder.into());
+        self
+    }
+
+    /// The folder that its file tools work in. By default the current one.
+    pub fn working_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.options.working_dir = folder.into();
+        self
+    }
+
+    /// What it is opened for. By default, to stay open.
+    pub fn purpose(mut self, purpose: Purpose) -> Self {
+        self.options.purpose = purpose;
+        self
+    }
+
+    /// Stands for `agent.json`.
+    pub fn settings(mut self, settings: Value) -> Self {
+        self.options.settings = Some(settings);
+        self
+    }
+
+    /// Stands for `capabilities.json`.
+    pub fn capabilities(mut self, capabilities: Value) -> Self {
+        self.options.capabilities = Some(capabilities);
+        self
+    }
+
+    /// Stands for an extension's `config.json`.
+    pub fn config(mut self, extension: impl Into<String>, config: Value) -> Self {
+        self.options.configs.insert(extension.into(), config);
+        self
+    }
+
+    /// Stands for an extension's `secrets.json`.
+    pub fn secrets(mut self, extension: impl Into<String>, secrets: Value) -> Self {
+        self.options.secrets.insert(extension.into(), secrets);
+        self
+    }
+
+    /// The mode, whatever the settings or a resumed session say.
+    pub fn mode(mut self, mode: Mode) -> Self {
+        self.options.mode = Some(mode);
+        self
+    }
+
+    /// The model, as `provider/model`, whatever the settings or a resumed session say.
+    pub fn model(mut self, model: impl Into<String>) -> Self {
+        self.options.model = Some(model.into());
+        self
+    }
+
+    /// Pins an account, by its name or as `provider/name`.
+    pub fn account(mut self, account: impl Into<String>) -> Self {
+        self.options.account = Some(account.into());
+        self
+    }
+
+    /// Sends requests for models to this address.
+    pub fn base_url(mut self, url: impl Into<String>) -> Self {
+        self.options.base_url = Some(url.into());
+        self
+    }
+
+    /// Adds a plugin's folder.
+    pub fn plugin(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.options.plugins.push(folder.into());
+        self
+    }
+
+    /// Whether to load the plugins in the user's configuration folder too.
+    pub fn user_plugins(mut self, load: bool) -> Self {
+        self.options.user_plugins = load;
+        self
+    }
+
+    /// The participant who operates it. By default `owner`.
+    pub fn owner(mut self, participant: impl Into<String>) -> Self {
+        self.options.owner = participant.into();
+        self
+    }
+
+    /// Answers approvals with yes. That doesn't override a block, a "never" or an owner-only approval.
+    pub fn assume_yes(mut self, yes: bool) -> Self {
+        self.options.assume_yes = yes;
+        self
+    }
+
+    /// Keeps its sessions, approvals and grants here.
+    pub fn store(mut self, store: Arc<dyn Store>) -> Self {
+        self.store = Some(store);
+        self
+    }
+
+    /// Reads its settings and creates its extensions. One that fails is inactive, and the rest run.
+    pub async fn open(mut self) -> Result<Agent, Error> {
+        self.check()?;
+        let host = &self.host.0;
+        let store = self.store.unwrap_or_else(|| match &self.options.folder {
+            Some(folder) => Arc::new(FileStore::new(folder)),
+            None => Arc::new(MemoryStore::default()),
+        });
+        let core = AgentCore::new(host.linked.clone(), self.options, store)?;
+        let caller = Caller {
+            approver: host.approver.clone(),
+            ui: host.ui.clone(),
+            ..Caller::new(core.clone(), crate::session::spawn)
+        };
+        let agent = Agent(Arc::new(Inner::new(caller)));
+        let _ = core.upward.set(Arc::downgrade(&agent.0) as Weak<dyn Upward>);
+        // Started first, so that no change falls between reading a file and watching it.
+        *agent.0.watcher.lock() = watch(&core);
+        let loaded = core.reload(None).await.and_then(|()| {
+            let pinned = core.options.account.as_ref().map_or(Ok(()), |account| core.view().check_account(account));
+            pinned.map_err(|why| ErrorKind::Configuration.because(why))
+        });
+        if let Err(error) = loaded {
+            agent.close().await;
+            return Err(error);
+        }
+        let mut agents = host.agents.lock();
+        agents.retain(|agent| agent.strong_count() > 0);
+        agents.push(Arc::downgrade(&agent.0));
+        Ok(agent)
+    }
+
+    fn check(&mut self) -> Result<(), Error> {
+        let options = &mut self.options;
+        for path in options.folder.iter_mut().chain([&mut options.working_dir]).chain(&mut options.plugins) {
+            let unusable =
+                |why: &dyn std::fmt::Display| ErrorKind::Configuration.because(format!("{}: {why}", path.display()));
+            if path.is_file() {
+                return Err(unusable(&"this is a file, and a folder is needed"));
+            }
+            *path = std::path::absolute(&*path).map_err(|error| unusable(&error))?;
+        }
+        for name in options.configs.keys().chain(options.secrets.keys()) {
+            self.host.0.linked.find(name).map_err(|why| ErrorKind::Configuration.because(why))?;
+        }
+        Ok(())
+    }
+}
+
+fn watch(core: &Arc<AgentCore>) -> Option<Watcher> {
+    let folder = core.options.folder.as_ref().filter(|_| core.options.purpose == Purpose::LongRunning)?;
+    let (agent, runtime) = (Arc::downgrade(core), tokio::runtime::Handle::current());
+    let changed = move |paths: Vec<PathBuf>| {
+        if let Some(agent) = agent.upgrade() {
+            runtime.spawn(async move { agent.files_changed(&paths).await });
+        }
+    };
+    Watcher::start(folder, changed)
+        .inspect_err(|error| tracing::warn!("settings won't reload by themselves: {error}"))
+        .ok()
+}

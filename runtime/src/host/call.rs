@@ -1,0 +1,79 @@
+use std::sync::Arc;
+
+use helve::catalog::Catalog;
+use helve::{BoxFuture, Output, ToolDefinition};
+
+use crate::event::Event;
+use crate::pipeline::{self, Approver, Arguments, CallState, Caller, Listener, Scope, UserInterface};
+
+/// A call outside any session. Await it for its one result; dropping the future cancels it.
+#[must_use = "a call is made when it is awaited"]
+pub struct CallBuilder<'a> {
+    caller: Arc<Caller>,
+    tool: &'a str,
+    args: Arguments<'a>,
+    listener: Option<Listener>,
+    among: Option<Arc<Catalog<ToolDefinition>>>,
+    inline: bool,
+}
+
+impl<'a> CallBuilder<'a> {
+    pub(super) fn new(caller: Arc<Caller>, tool: &'a str, args: Arguments<'a>) -> Self {
+        Self { caller, tool, args, listener: None, among: None, inline: true }
+    }
+
+    /// Makes it on this end user's behalf, rather than the owner's.
+    pub fn participant(mut self, participant: &str) -> Self {
+        Arc::make_mut(&mut self.caller).participant = participant.into();
+        self
+    }
+
+    /// Who is asked if it needs approval.
+    pub fn approver(mut self, approver: Arc<dyn Approver>) -> Self {
+        Arc::make_mut(&mut self.caller).approver = Some(approver);
+        self
+    }
+
+    /// Where the tool's questions go.
+    pub fn ui(mut self, ui: Arc<dyn UserInterface>) -> Self {
+        Arc::make_mut(&mut self.caller).ui = Some(ui);
+        self
+    }
+
+    /// Receives its [`Event::Progress`] and [`Event::Partial`].
+    pub fn on_event(mut self, receive: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        self.listener = Some(Arc::new(receive));
+        self
+    }
+
+    /// Runs an `async` tool on a task of its own, so that it times out even if it blocks its thread.
+    /// Otherwise it runs within the awaiting task, which is quicker.
+    pub fn isolated(mut self) -> Self {
+        self.inline = false;
+        self
+    }
+
+    /// Only these tools exist for it.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn among(mut self, tools: Arc<Catalog<ToolDefinition>>) -> Self {
+        self.among = Some(tools);
+        self
+    }
+}
+
+impl<'a> IntoFuture for CallBuilder<'a> {
+    type Output = Output;
+    type IntoFuture = BoxFuture<'a, Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move {
+            if self.among.is_none() && self.tool.starts_with("mcp__") {
+                self.caller.agent.view();
+                Box::pin(self.caller.agent.servers.connect_for(self.tool)).await;
+            }
+            let mut scope = Scope::current(self.caller);
+            scope.tools = self.among.unwrap_or(scope.tools);
+            pipeline::call(CallState::new(scope, None, self.listener, None, self.inline), self.tool, self.args).await
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! What a host program uses: the process-wide [`Host`], its agents, their calls and their sessions.
+
+mod agent;
+mod agent_builder;
+mod builder;
+mod call;
+mod deliver;
+mod extension_info;
+mod session;
+
+use std::path::Path;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+pub use agent::Agent;
+pub use agent_builder::AgentBuilder;
+pub use builder::HostBuilder;
+pub use call::CallBuilder;
+pub use extension_info::ExtensionInfo;
+pub use session::{Session, SessionBuilder};
+
+use crate::Limits;
+use crate::agent::{Declared, Linked};
+use crate::pipeline::{Approver, UserInterface};
+use crate::redact::Redactor;
+use crate::store::Store;
+
+/// The extensions and resources of a process, from which it opens agents. Clones are the same host.
+///
+/// ```
+/// use helve::prelude::*;
+/// use helve_runtime::Host;
+///
+/// /// Adds two integers.
+/// #[tool(read_only)]
+/// fn add(a: i64, b: i64) -> i64 {
+///     a + b
+/// }
+///
+/// #[tokio::main]
+/// async fn main() -> Result<()> {
+///     let host = Host::builder().build()?;
+///     let agent = host.agent().open().await?;
+///     assert_eq!(agent.call("add", r#"{"a": 2, "b": 3}"#).await.to_text(), "5");
+///     host.shutdown().await;
+///     Ok(())
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Host(Arc<Inner>);
+
+struct Inner {
+    linked: Arc<Linked>,
+    approver: Option<Arc<dyn Approver>>,
+    ui: Option<Arc<dyn UserInterface>>,
+    store: Option<Arc<dyn Store>>,
+    agents: Mutex<Vec<Weak<agent::Inner>>>,
+}
+
+impl Host {
+    /// Starts with every linked extension.
+    pub fn builder() -> HostBuilder {
+        HostBuilder::default()
+    }
+
+    /// Starts describing an agent to open.
+    pub fn agent(&self) -> AgentBuilder {
+        AgentBuilder::new(self.clone())
+    }
+
+    /// Closes the agents that are still open, then runs the host-wide `#[stop]`s.
+    pub async fn shutdown(&self) {
+        let agents = std::mem::take(&mut *self.0.agents.lock());
+        for agent in agents.iter().filter_map(Weak::upgrade) {
+            Agent(agent).close().await;
+        }
+        self.0.linked.stop(Limits::default().hook_time).await;
+    }
+
+    pub(crate) fn redactor(&self) -> &Redactor {
+        &self.0.linked.redactor
+    }
+
+    pub(crate) fn declared(&self) -> &[Arc<Declared>] {
+        &self.0.linked.declared
+    }
+
+    pub(crate) fn configured_commands(&self, folder: &Path) -> Vec<String> {
+        crate::agent::configured_commands(&self.0.linked, folder)
+    }
+}
+
+impl std::fmt::Debug for Host {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Host").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,168 @@
+use std::any::{Any, TypeId};
+use std::ops::Deref;
+use std::sync::Arc;
+
+use helve::{Mode, Output};
+
+use super::Agent;
+use crate::Error;
+use crate::event::Events;
+use crate::pipeline::{Approver, Arguments, Caller, UserInterface};
+use crate::session::{Opening, SessionCore, Transcript};
+
+/// Describes a [`Session`].
+#[must_use]
+pub struct SessionBuilder {
+    agent: Agent,
+    opening: Opening,
+    is_default: bool,
+}
+
+impl SessionBuilder {
+    pub(super) fn new(agent: Agent) -> Self {
+        Self { opening: Opening::new(Caller::clone(&agent.0.caller)), agent, is_default: false }
+    }
+
+    /// Resumes the session with this id, or starts it. Otherwise a new one gets a random id.
+    pub fn id(mut self, id: impl Into<String>) -> Self {
+        self.opening.id = Some(id.into());
+        self
+    }
+
+    /// Its end user, who can't resume another's session. Otherwise a new one is the owner's.
+    pub fn participant(mut self, participant: impl Into<String>) -> Self {
+        self.opening.participant = Some(participant.into());
+        self
+    }
+
+    /// Attaches a value that extensions fetch by its type, with [`helve::Session::data`]. It isn't stored.
+    pub fn data<T: Any + Send + Sync>(mut self, value: T) -> Self {
+        self.opening.data.insert(TypeId::of::<T>(), Arc::new(value));
+        self
+    }
+
+    /// Who is asked about its calls.
+    pub fn approver(mut self, approver: Arc<dyn Approver>) -> Self {
+        self.opening.caller.approver = Some(approver);
+        self
+    }
+
+    /// Where extensions' questions go.
+    pub fn ui(mut self, ui: Arc<dyn UserInterface>) -> Self {
+        self.opening.caller.ui = Some(ui);
+        self
+    }
+
+    /// Has it receive the deliveries that name no other session.
+    pub fn default_session(mut self) -> Self {
+        self.is_default = true;
+        self
+    }
+
+    /// Keeps no log. A call that would become pending is then refused.
+    pub fn unsaved(mut self) -> Self {
+        self.opening.is_saved = false;
+        self
+    }
+
+    /// Fails if it is open elsewhere, belongs to another participant, or has a damaged log.
+    pub async fn open(self) -> Result<Session, Error> {
+        let session = Session::new(self.agent, self.opening.open().await?);
+        if self.is_default {
+            *session.agent.0.default_session.lock() = Arc::downgrade(&session.core);
+        }
+        Ok(session)
+    }
+}
+
+/// A conversation. Clones are the same one, and it has all the methods of [`helve::Session`] too.
+#[derive(Clone)]
+pub struct Session {
+    agent: Agent,
+    core: Arc<SessionCore>,
+    handle: helve::Session,
+}
+
+impl Session {
+    fn new(agent: Agent, core: Arc<SessionCore>) -> Self {
+        agent.0.remember(&core);
+        Self { agent, handle: core.handle(), core }
+    }
+
+    /// Sends the person's message, answers the model's calls until it stops, and gives what it last said.
+    ///
+    /// A run under way is waited for first. Dropping the future cancels the run.
+    pub async fn run(&self, prompt: impl Into<String>) -> Result<String, Error> {
+        self.core.run(prompt.into()).await
+    }
+
+    /// Stops the run or the call under way. Each open call still gets its result.
+    pub fn cancel(&self) {
+        self.core.cancel();
+    }
+
+    /// Waits until no run is under way or due.
+    pub async fn idle(&self) {
+        self.core.idle().await;
+    }
+
+    /// What happens in it from now on, in runs that deliveries start too.
+    pub fn events(&self) -> Events {
+        self.core.events.subscribe()
+    }
+
+    /// Changes the mode, at once. The model is told before its next turn.
+    pub fn set_mode(&self, mode: Mode) {
+        self.core.set_mode(mode);
+    }
+
+    /// Calls a tool with this session's mode and grants. The model isn't told.
+    pub async fn call<'a>(&self, tool: &str, args: impl Into<Arguments<'a>>) -> Output {
+        self.core.call(tool, args.into()).await
+    }
+
+    /// Runs an extension's slash command, given without the slash.
+    pub async fn command(&self, name: &str, text: &str) -> Output {
+        self.core.command(name, text).await
+    }
+
+    /// Has the model see a summary in the place of all messages so far.
+    pub async fn compact(&self) -> Result<(), Error> {
+        self.core.compact().await
+    }
+
+    /// Opens a new session with the same history. It becomes the default one if this was.
+    pub async fn fork(&self) -> Result<Self, Error> {
+        let fork = Self::new(self.agent.clone(), self.core.fork().await?);
+        let mut default = self.agent.0.default_session.lock();
+        if default.as_ptr() == Arc::as_ptr(&self.core) {
+            *default = Arc::downgrade(&fork.core);
+        }
+        drop(default);
+        Ok(fork)
+    }
+
+    /// What has been said.
+    pub fn transcript(&self) -> Transcript {
+        self.core.transcript()
+    }
+
+    /// Stops any run and releases the log, so that it can be opened elsewhere.
+    pub async fn close(&self) {
+        self.core.close().await;
+    }
+}
+
+impl Deref for Session {
+    type Target = helve::Session;
+
+    fn deref(&self) -> &helve::Session {
+        &self.handle
+    }
+}
+
+impl std::fmt::Debug for Session {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Session").field("id", &self.id()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,129 @@
+//! Who makes a call, and with what rights.
+
+use std::any::Any;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use helve::catalog::{Catalog, SubAgent};
+use helve::{BoxFuture, Mode, Session, ToolDefinition};
+
+use super::{Approver, CallState, UserInterface};
+use crate::agent::{AgentCore, View};
+
+/// Held for as long as a call's code runs.
+pub(crate) type Turn = Box<dyn Send>;
+
+/// What the pipeline needs of the session above it.
+pub(crate) trait Conversation: Any + Send + Sync {
+    fn handle(self: Arc<Self>) -> Session;
+    fn mode(&self) -> Mode;
+    /// The session whose staging folders it uses.
+    fn staging_id(&self) -> &str;
+    /// The session that will hear how a pending approval ends, if one will.
+    fn lasting_id(&self) -> Option<&str>;
+    fn expect_outcome(self: Arc<Self>, approval: String) -> BoxFuture<'static, Result<(), String>>;
+    fn is_granted(&self, tool: &str) -> bool;
+    fn grant(self: Arc<Self>, tool: &str);
+    /// Held while the person is asked, so that they get one question at a time.
+    fn asking(&self) -> &tokio::sync::Mutex<()>;
+    fn take_turn(&self, concurrent: bool) -> BoxFuture<'static, Turn>;
+}
+
+/// Runs a session below a caller: a sub-agent's, or with `None` one like the agent's own.
+pub(crate) type Spawner = fn(Scope, Option<SubAgent>, String) -> BoxFuture<'static, helve::Result<String>>;
+
+#[derive(Clone)]
+pub(crate) struct Caller {
+    pub(crate) agent: Arc<AgentCore>,
+    pub(crate) participant: Arc<str>,
+    pub(crate) approver: Option<Arc<dyn Approver>>,
+    pub(crate) ui: Option<Arc<dyn UserInterface>>,
+    pub(crate) conversation: Option<Arc<dyn Conversation>>,
+    pub(crate) spawn: Spawner,
+    /// The call on whose behalf this one is made: a workflow's, or the `spawn` of a sub-agent.
+    pub(crate) parent: Option<Arc<CallState>>,
+    /// How many sub-agents deep this is.
+    pub(crate) depth: usize,
+    pub(crate) read_only: bool,
+    /// What was approved while the call was pending.
+    pub(crate) approved: Option<Approved>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Approved {
+    pub(super) args_hash: String,
+    pub(super) working_dir: PathBuf,
+    pub(super) session: String,
+}
+
+impl Caller {
+    /// The owner, with nobody to ask.
+    pub(crate) fn new(agent: Arc<AgentCore>, spawn: Spawner) -> Self {
+        let participant = agent.options.owner.as_str().into();
+        Self {
+            agent,
+            participant,
+            approver: None,
+            ui: None,
+            conversation: None,
+            spawn,
+            parent: None,
+            depth: 0,
+            read_only: false,
+            approved: None,
+        }
+    }
+
+    pub(super) fn is_owner(&self) -> bool {
+        *self.participant == *self.agent.options.owner
+    }
+}
+
+/// A caller, with the catalogs that it sees.
+#[derive(Clone)]
+pub(crate) struct Scope {
+    pub(crate) caller: Arc<Caller>,
+    pub(crate) view: Arc<View>,
+    /// The tools that exist for it.
+    pub(crate) tools: Arc<Catalog<ToolDefinition>>,
+}
+
+impl Scope {
+    /// With the catalogs as they are now.
+    pub(crate) fn current(caller: Arc<Caller>) -> Self {
+        let view = caller.agent.view();
+        Self { caller, tools: view.tools.clone(), view }
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        self.caller.conversation.as_ref().map_or(self.view.mode, |conversation| conversation.mode())
+    }
+
+    pub(super) fn session(&self) -> Option<Session> {
+        self.caller.conversation.clone().map(Conversation::handle)
+    }
+
+    /// Has the sub-agent of this name do a task.
+    pub(crate) async fn spawn_agent(self, name: &str, task: &str) -> helve::Result<String> {
+        let known = &self.view.sub_agents;
+        let agent = known
+            .get(name)
+            .ok_or_else(|| crate::text::unknown("sub-agent", name, known.list().map(SubAgent::name)))?
+            .clone();
+        (self.caller.spawn)(self, Some(agent), task.to_owned()).await
+    }
+
+    /// The line that shows a call to people.
+    pub(crate) fn label(&self, name: &str, args: &serde_json::Value) -> String {
+        let language = self.view.settings.agent.language.as_deref().unwrap_or("en");
+        let label = self
+            .tools
+            .get(name)
+            .and_then(|tool| Some((tool, tool.label(language).filter(|it| !it.line().is_empty())?)));
+        match label {
+            Some((tool, label)) => crate::text::render_template(label.line(), args, tool.input_schema()),
+            None => crate::text::printable(self.tools.get(name).and_then(ToolDefinition::title).unwrap_or(name))
+                .into_owned(),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Runs a tool under its deadline and the panic guard.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use helve::__private::{BadArgument, Invocation, Outcome};
+use helve::catalog::Origin;
+use helve::{Failure, Output, ToolDefinition};
+use tokio::time::Instant;
+use tracing::Instrument;
+
+use super::{CallState, Turn, stop};
+use crate::guard;
+
+pub(super) const NEVER_STARTED: &str = "The call was cancelled before it started.";
+
+/// Tells a tool that is left behind, as a plain `fn` can be, that nobody waits for it any more.
+struct StopOnDrop<'a>(Option<&'a CallState>);
+
+impl Drop for StopOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|call| call.stop());
+    }
+}
+
+pub(super) async fn run(call: &Arc<CallState>, origin: &Origin, invocation: Invocation) -> Output {
+    if call.cancel.as_ref().is_some_and(|cancel| cancel.is_cancelled()) {
+        return *stop(Failure::Cancelled, NEVER_STARTED);
+    }
+    let tool = invocation.tool.clone();
+    let span = match origin {
+        Origin::Extension(name) => guard::span(name),
+        _ => tracing::Span::none(),
+    };
+    let mut unfinished = StopOnDrop(Some(call));
+    let mut work = pin!(work(call, invocation).instrument(span));
+    // Most quick tools are done at the first poll, and then no timer is ever set.
+    let finished = match std::future::poll_fn(|cx| Poll::Ready(work.as_mut().poll(cx))).await {
+        Poll::Ready(finished) => finished,
+        Poll::Pending => match Box::pin(within_limits(call, &tool, work)).await {
+            Ok(finished) => finished,
+            Err(interrupted) => return interrupted,
+        },
+    };
+    unfinished.0 = None;
+    let name = tool.name();
+    match finished {
+        Ok(Ok(output)) => output,
+        Ok(Err(BadArgument(why))) => {
+            *stop(Failure::BadArguments, format_args!("`{name}` was not run. Invalid argument {why}"))
+        }
+        Err(panic) => *stop(Failure::Panicked, format_args!("`{name}` panicked: {panic}")),
+    }
+}
+
+async fn work(call: &CallState, invocation: Invocation) -> Result<Outcome, String> {
+    if call.inline && !invocation.tool.__is_blocking() && call.scope.caller.conversation.is_none() {
+        return guard::awaited(async { invocation.run().await }).await;
+    }
+    Box::pin(async move {
+        let turn = take_turn(call, &invocation).await;
+        let task = guard::apart(invocation.tool.__is_blocking(), async move {
+            let _turn = turn;
+            invocation.run().await
+        });
+        task.await.unwrap_or_else(|lost| Err(lost.to_string()))
+    })
+    .await
+}
+
+/// Waits for the session's other calls, a plain `fn` that outlived its result included.
+async fn take_turn(call: &CallState, invocation: &Invocation) -> Option<Turn> {
+    let conversation = call.scope.caller.conversation.as_ref()?;
+    let mut above = call.lineage().skip(1).filter_map(|parent| parent.scope.caller.conversation.as_ref());
+    if above.any(|other| Arc::ptr_eq(other, conversation)) {
+        return None;
+    }
+    let concurrent = guard::catch(|| invocation.tool.is_concurrent(invocation.args())).unwrap_or(false);
+    Some(conversation.take_turn(concurrent).await)
+}
+
+async fn within_limits<T>(call: &CallState, tool: &ToolDefinition, work: impl Future<Output = T>) -> Result<T, Output> {
+    let limit = tool.timeout().unwrap_or(call.agent().limits.call_time);
+    let (failure, what) = tokio::select! {
+        biased;
+        finished = work => return Ok(finished),
+        () = call.cancel_requested() => (Failure::Cancelled, "was cancelled".to_owned()),
+        () = deadline(call, limit) => {
+            let setting = if tool.timeout().is_some() { "its `timeout`" } else { "`limits.call_time`" };
+            (Failure::TimedOut, format!("timed out after {} ({setting})", humantime::format_duration(limit)))
+        }
+    };
+    let fate = if tool.__is_blocking() {
+        "It may still be running."
+    } else {
+        "It was stopped, perhaps part of the way through."
+    };
+    Err(*stop(failure, format_args!("`{}` {what}. {fate}", tool.name())))
+}
+
+async fn deadline(call: &CallState, limit: Duration) {
+    let (start, waited_before) = (Instant::now(), call.waited());
+    loop {
+        let worked = start.elapsed().saturating_sub(call.waited().saturating_sub(waited_before));
+        match limit.checked_sub(worked) {
+            Some(left) if !left.is_zero() => tokio::time::sleep(left.max(Duration::from_millis(10))).await,
+            _ => return,
+        }
+    }
+}

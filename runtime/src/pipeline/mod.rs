@@ -1,0 +1,160 @@
+//! The one path that every tool call takes, whoever makes it.
+
+mod approval;
+mod approver;
+mod caller;
+mod execute;
+mod grants;
+mod hooks;
+mod nested;
+mod pending;
+mod state;
+
+use std::sync::Arc;
+
+use helve::__private::Invocation;
+use helve::catalog::Entry;
+use helve::{Failure, Mode, Output, ToolDefinition};
+use serde_json::Value;
+use tracing::Instrument;
+
+pub use approver::{Answer, ApprovalRequest, Approver, UserInterface};
+pub(crate) use caller::{Caller, Conversation, Scope, Turn};
+pub(crate) use grants::Grants;
+pub(crate) use nested::{call_from, gate_of, prompt_from, state_of};
+pub use pending::PendingApproval;
+pub(crate) use pending::Shelf;
+pub(crate) use state::{CallState, Listener};
+
+use crate::schema::{Checker, accept_arguments, parse_arguments};
+use crate::text;
+
+/// A call's arguments: JSON text, as a `&str` or `String`, or a parsed [`Value`].
+#[derive(Clone, Debug)]
+pub struct Arguments<'a>(Given<'a>);
+
+#[derive(Clone, Debug)]
+enum Given<'a> {
+    Text(std::borrow::Cow<'a, str>),
+    Parsed(Value),
+}
+
+impl<'a> From<&'a str> for Arguments<'a> {
+    fn from(text: &'a str) -> Self {
+        Self(Given::Text(text.into()))
+    }
+}
+
+impl From<String> for Arguments<'_> {
+    fn from(text: String) -> Self {
+        Self(Given::Text(text.into()))
+    }
+}
+
+impl From<Value> for Arguments<'_> {
+    fn from(value: Value) -> Self {
+        Self(Given::Parsed(value))
+    }
+}
+
+/// A result that ends a call before its tool has run.
+type Stop = Box<Output>;
+
+fn stop(failure: Failure, message: impl std::fmt::Display) -> Stop {
+    Box::new(Output::error(message).with_failure(failure))
+}
+
+fn refuse(tool: &str, reason: impl std::fmt::Display) -> Stop {
+    stop(Failure::Refused, format_args!("The call to `{tool}` was refused: {reason}"))
+}
+
+/// Gives the call's one result. Dropping the future cancels the call.
+pub(crate) async fn call(call: Arc<CallState>, name: &str, arguments: Arguments<'_>) -> Output {
+    let span = tracing::info_span!("call", tool = name, outcome = tracing::field::Empty);
+    let steps = steps(&call, name, arguments);
+    let result = if span.is_disabled() { steps.await } else { Box::pin(steps.instrument(span.clone())).await };
+    let mut output = result.unwrap_or_else(|stop| *stop);
+    call.agent().linked.redactor.output(&mut output);
+    span.record("outcome", output.failure().map_or("ok", Failure::name));
+    output
+}
+
+// The steps that most calls skip are boxed, which keeps the future of a plain call small.
+async fn steps(call: &Arc<CallState>, name: &str, arguments: Arguments<'_>) -> Result<Output, Stop> {
+    let scope = &call.scope;
+    let entry = look_up(scope, name)?;
+    let tool = entry.item();
+    let bad = |message: String| stop(Failure::BadArguments, format_args!("`{name}` was not run. {message}"));
+    let checker = Checker::of(tool)
+        .map_err(|fault| stop(Failure::Failed, format_args!("`{name}` is declared wrongly: {fault}")))?;
+    let mut args = read(arguments, scope).map_err(bad)?;
+    let mut is_valid = checker.coerce(&mut args);
+    let mut hooked = hooks::Hooked::default();
+    if hooks::apply_before(scope, name)? {
+        hooked = Box::pin(call.unless_cancelled(hooks::before(scope, name, &mut args))).await?;
+        is_valid = checker.coerce(&mut args);
+    }
+    if !is_valid {
+        checker.validate(&args).map_err(bad)?;
+    }
+    if let Some(reason) = tool.locked() {
+        return Err(refuse(name, reason));
+    }
+    file_gate(call, tool, &args)?;
+    let mode = mode_gate(scope, tool)?;
+    if approval::applies(call, tool, mode, &hooked) {
+        Box::pin(call.unless_cancelled(approval::obtain(call, tool, mode, &args, hooked))).await?;
+    }
+    let seen_after = hooks::apply_after(scope, name).then(|| args.clone());
+    let invocation = Invocation::new(tool.clone(), args, helve::__private::call(call.clone()));
+    let output = execute::run(call, entry.origin(), invocation).await;
+    match seen_after {
+        Some(args) => Ok(Box::pin(hooks::after(scope, name, args, output)).await),
+        None => Ok(output),
+    }
+}
+
+fn look_up<'a>(scope: &'a Scope, name: &str) -> Result<&'a Entry<ToolDefinition>, Stop> {
+    scope.tools.entry(name).ok_or_else(|| {
+        let unknown = text::unknown("tool", name, scope.tools.list().map(ToolDefinition::name));
+        let state = scope.caller.agent.state.lock();
+        let mut inactive = state.slots.iter().filter_map(|slot| Some((&slot.declared, slot.loaded.as_ref().err()?)));
+        match inactive.find(|(declared, _)| declared.tools().iter().any(|tool| tool.name() == name)) {
+            Some((declared, why)) => stop(
+                Failure::UnknownTool,
+                format_args!("`{name}` belongs to `{}`, which is inactive: {why}", declared.name),
+            ),
+            None => stop(Failure::UnknownTool, format_args!("T{}", &unknown[1..])),
+        }
+    })
+}
+
+pub(crate) fn read(arguments: Arguments<'_>, scope: &Scope) -> Result<Value, String> {
+    let limits = &scope.caller.agent.limits;
+    match arguments.0 {
+        Given::Text(text) => parse_arguments(&text, limits),
+        Given::Parsed(value) => accept_arguments(value, limits),
+    }
+}
+
+/// Refuses early, so that nobody is asked to approve what can't run. The gate judges again on opening.
+fn file_gate(call: &CallState, tool: &ToolDefinition, args: &Value) -> Result<(), Stop> {
+    for (param, access) in tool.__paths() {
+        let given = &args[param.name];
+        let paths = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
+        for path in paths.iter().filter_map(Value::as_str) {
+            call.gate().check(path.as_ref(), access).map_err(|why| refuse(tool.name(), why))?;
+        }
+    }
+    Ok(())
+}
+
+fn mode_gate(scope: &Scope, tool: &ToolDefinition) -> Result<Mode, Stop> {
+    let mode = scope.mode();
+    match mode {
+        _ if tool.read_only() => Ok(mode),
+        Mode::Plan => Err(refuse(tool.name(), "in plan mode only read-only tools run")),
+        _ if scope.caller.read_only => Err(refuse(tool.name(), "this sub-agent may use only read-only tools")),
+        _ => Ok(mode),
+    }
+}

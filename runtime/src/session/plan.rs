@@ -1,0 +1,198 @@
+//! What is fixed for the length of a run: the model, the system prompt and the tools.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use helve::ToolDefinition;
+use helve::catalog::{Catalog, Origin, Profile, Skill};
+use helve::events::BeforeRun;
+use helve::model::{OfferedTool, Provider, Request, Thinking};
+
+use super::SessionCore;
+use crate::agent::{ChosenModel, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, View};
+use crate::pipeline::Scope;
+use crate::schema::{Checker, lower};
+use crate::{Error, ErrorKind, providers, text};
+
+/// Assumed for a model that doesn't state its own, unless `agent.json` does.
+const USUAL_WINDOW: u64 = 128_000;
+
+pub(super) struct Plan {
+    pub(super) scope: Scope,
+    pub(super) model: ChosenModel,
+    pub(super) provider: Arc<dyn Provider>,
+    /// All but the messages. It is the same for every turn, so that providers' caches work.
+    pub(super) request: Request,
+    /// A hash of the model, the prompt and the tools.
+    prefix: String,
+    pub(super) added_messages: Vec<String>,
+}
+
+impl Plan {
+    /// What reasoning is bound to. A summary changes what comes before it, too.
+    pub(super) fn binding(&self, covered: usize) -> String {
+        format!("{}-{covered}", self.prefix)
+    }
+
+    pub(super) fn window(&self) -> u64 {
+        self.model.model.context_window().or(self.scope.view.settings.agent.context_window).unwrap_or(USUAL_WINDOW)
+    }
+}
+
+impl SessionCore {
+    pub(super) fn chosen_profile<'a>(&self, view: &'a View) -> Option<&'a Profile> {
+        if self.delegated.is_some() {
+            return None;
+        }
+        let chosen = self.state.lock().history.profile.clone().or_else(|| view.settings.agent.profile.clone());
+        chosen.and_then(|name| view.profiles.get(&name)).or(view.profiles.default_item())
+    }
+
+    pub(super) fn chosen_model(&self, view: &View) -> Result<ChosenModel, Error> {
+        let chosen = self.state.lock().history.model.clone().or_else(|| self.agent().options.model.clone());
+        view.choose_model(chosen.as_deref().or_else(|| self.chosen_profile(view)?.model()))
+    }
+
+    pub(super) fn chosen_thinking(&self, view: &View) -> Option<Thinking> {
+        let chosen = self.state.lock().history.thinking;
+        chosen.or_else(|| self.chosen_profile(view)?.thinking()).or(view.settings.agent.thinking)
+    }
+
+    /// The tools that the model may call. A locked one is there to say why it can't run.
+    pub(super) fn tools(&self, scope: &Scope) -> Catalog<ToolDefinition> {
+        let (view, profile) = (&scope.view, self.chosen_profile(&scope.view));
+        let (all, narrowed) = match &self.delegated {
+            Some(delegated) => (scope.tools.clone(), delegated.tools()),
+            None => (view.tools_for_run(profile.map(Profile::name)), profile.and_then(Profile::tools)),
+        };
+        let active = self.state.lock().history.tools.clone();
+        let may_spawn = view.sub_agents.list().next().is_some() && self.caller.depth < self.agent().limits.agent_depth;
+        let is_wanted =
+            |name: &str| [narrowed, active.as_deref()].into_iter().flatten().all(|it| text::matches_any(it, name));
+        let has_others =
+            all.list().any(|tool| tool.offered() && ![PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL].contains(&tool.name()));
+        all.__filtered(|entry| match (entry.origin(), entry.item().name()) {
+            (Origin::BuiltIn, PAGING_TOOL) => has_others || may_spawn,
+            (Origin::BuiltIn, SKILL_TOOL) => view.skills.list().next().is_some(),
+            (Origin::BuiltIn, SPAWN_TOOL) => may_spawn && is_wanted(SPAWN_TOOL),
+            (_, name) => entry.item().offered() && is_wanted(name),
+        })
+    }
+
+    pub(super) async fn plan(self: &Arc<Self>) -> Result<Plan, Error> {
+        let mut scope = self.scope();
+        let model = self.chosen_model(&scope.view)?;
+        let provider = model.provider()?;
+        model.addressed(self.agent(), Request::default())?;
+        if self.delegated.is_none() {
+            self.agent().connect_servers().await;
+            scope = self.scope();
+        }
+        let view = scope.view.clone();
+        scope.tools = Arc::new(if model.can("tools") { self.tools(&scope) } else { Catalog::default() });
+        let skills = view.skills.list().map(|skill| skill.name().to_owned()).collect();
+        let event = view.hooks.pass(BeforeRun::__new(self.handle(), self.system_prompt(&scope), skills)).await;
+        let skills: Vec<&Skill> =
+            view.skills.list().filter(|skill| event.skills().iter().any(|it| it == skill.name())).collect();
+        let system = paragraphs([event.system_prompt().to_owned(), skills_section(&skills, &scope)]);
+        let system = self.agent().linked.redactor.text(&system).into_owned();
+        let tools = offered(&scope, &model)?;
+        let prefix = serde_json::json!([model.model.qualified_name(), system, tools]).to_string();
+        let mut request = Request::default().with_model(model.model.name()).with_system(system).with_tools(tools);
+        request = self
+            .chosen_thinking(&view)
+            .filter(|_| model.can("thinking"))
+            .into_iter()
+            .fold(request, Request::with_thinking);
+        request = model.model.output_limit().into_iter().fold(request, Request::with_max_tokens);
+        let prefix = text::sha256_hex(prefix)[..16].to_owned();
+        Ok(Plan { scope, model, provider, request, prefix, added_messages: event.messages().to_vec() })
+    }
+
+    /// The agent's instructions, which extensions are on, each one's section, then what concerns the tools.
+    fn system_prompt(&self, scope: &Scope) -> String {
+        let view = &scope.view;
+        let mut parts: Vec<String> = Vec::new();
+        match self.delegated.as_ref().and_then(|delegated| delegated.agent.as_ref()) {
+            Some(agent) => parts.push(agent.prompt().to_owned()),
+            None => parts.extend(view.settings.agent.instructions.clone()),
+        }
+        parts.extend(self.chosen_profile(view).map(|profile| profile.prompt().to_owned()));
+        let own = view.instructions.list().filter(|it| it.session().is_none_or(|session| session == self.header.id));
+        parts.extend(own.map(|instruction| instruction.text().to_owned()));
+        let on = view.active.iter().map(|loaded| &loaded.declared).filter(|declared| !declared.built_in);
+        parts.push(listed(
+            "These extensions are on:",
+            on.map(|it| described(&it.name, it.description.lines().next().unwrap_or(""))),
+        ));
+        parts.extend(view.prompt_sections().into_iter().map(|(_, section)| section));
+        let usable = || scope.tools.list().filter(|tool| tool.locked().is_none());
+        parts.push(listed("Tools:", usable().filter_map(|tool| Some(described(tool.name(), tool.snippet()?)))));
+        let mut seen = std::collections::HashSet::new();
+        parts.push(listed(
+            "Guidelines:",
+            usable().flat_map(ToolDefinition::guidelines).filter(|it| seen.insert(*it)).cloned(),
+        ));
+        if scope.tools.entry(SPAWN_TOOL).is_some_and(|entry| *entry.origin() == Origin::BuiltIn) {
+            let agents = view.sub_agents.list().map(|agent| described(agent.name(), agent.description()));
+            parts.push(listed(&format!("Sub-agents, for the `{SPAWN_TOOL}` tool:"), agents));
+        }
+        parts.push(listed("Facts about this session:", view.help.iter().cloned()));
+        paragraphs(parts)
+    }
+}
+
+fn skills_section(skills: &[&Skill], scope: &Scope) -> String {
+    let (loaded, on_demand): (Vec<&Skill>, Vec<&Skill>) = skills.iter().partition(|skill| skill.auto_invoke());
+    let on_demand = on_demand.iter().filter(|_| scope.tools.get(SKILL_TOOL).is_some());
+    let heading = format!("Skills. Load one with `{SKILL_TOOL}` before a task that it covers:");
+    let list = listed(&heading, on_demand.map(|skill| described(skill.name(), skill.description())));
+    paragraphs(
+        std::iter::once(list).chain(loaded.iter().map(|skill| format!("Skill {}:\n{}", skill.name(), skill.body()))),
+    )
+}
+
+fn described(name: &str, description: &str) -> String {
+    if description.is_empty() { name.to_owned() } else { format!("{name}: {description}") }
+}
+
+fn listed(heading: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines: String = lines.flat_map(|line| ["\n- ".to_owned(), line]).collect();
+    if lines.is_empty() { lines } else { format!("{heading}{lines}") }
+}
+
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    let parts: Vec<String> =
+        parts.into_iter().map(|part| part.trim().to_owned()).filter(|part| !part.is_empty()).collect();
+    parts.join("\n\n")
+}
+
+fn offered(scope: &Scope, model: &ChosenModel) -> Result<Vec<OfferedTool>, Error> {
+    let dialect = providers::dialect(&model.definition);
+    let mut sources: BTreeMap<String, usize> = BTreeMap::new();
+    let mut tools = Vec::new();
+    for entry in scope.tools.entries().filter(|entry| entry.item().locked().is_none()) {
+        let tool = entry.item();
+        // A provider refuses the whole request over one broken schema.
+        if let Err(fault) = Checker::of(tool) {
+            tracing::warn!("`{}` is not offered to the model: {fault}", tool.name());
+            continue;
+        }
+        let lowered = lower(tool.input_schema(), dialect);
+        tools.push(OfferedTool::__new(tool.name().into(), tool.description().into(), lowered.schema, lowered.strict));
+        *sources.entry(entry.origin().to_string()).or_default() += 1;
+    }
+    match providers::max_tools(&model.definition) {
+        Some(most) if tools.len() > most => {
+            let totals: Vec<String> = sources.iter().map(|(source, count)| format!("{count} from {source}")).collect();
+            Err(ErrorKind::Configuration.because(format!(
+                "there are {} tools ({}), and `{}` takes at most {most}. Narrow them with `exclude` in capabilities.json or with a \
+                 profile, or switch an extension or an MCP server off",
+                tools.len(),
+                totals.join(", "),
+                model.definition.key()
+            )))
+        }
+        _ => Ok(tools),
+    }
+}

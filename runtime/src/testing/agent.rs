@@ -1,0 +1,196 @@
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use helve::catalog::{Model, ProviderDefinition};
+use helve::model::Provider;
+use helve::{Extension, Mode};
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::sync::OnceCell;
+
+use crate::{Agent, AgentBuilder, Answer, Error, ErrorKind, Event, Host, HostBuilder, Purpose, Session};
+
+/// An [`Agent`] with temporary folders, and one session for [`run`](Self::run).
+pub struct TestAgent {
+    agent: Agent,
+    session: OnceCell<Session>,
+    agent_dir: PathBuf,
+    _folders: TempDir,
+}
+
+type Step = Box<dyn FnOnce(AgentBuilder) -> AgentBuilder + Send>;
+
+/// Describes a [`TestAgent`]. It has every linked extension, unless some are chosen.
+#[must_use]
+pub struct TestAgentBuilder {
+    host: HostBuilder,
+    steps: Vec<Step>,
+}
+
+/// How a run went.
+#[derive(Debug)]
+pub struct Run {
+    ended: Result<String, Error>,
+    events: Vec<Event>,
+}
+
+impl TestAgent {
+    /// Starts describing one.
+    pub fn builder() -> TestAgentBuilder {
+        TestAgentBuilder { host: Host::builder(), steps: Vec::new() }
+    }
+
+    /// An agent with just this extension and no settings.
+    pub async fn of<T: Extension>() -> Self {
+        Self::builder().extension::<T>().start().await
+    }
+
+    /// The agent's folder.
+    pub fn agent_dir(&self) -> &Path {
+        &self.agent_dir
+    }
+
+    /// The session of [`run`](Self::run), which also receives deliveries. Panics if it can't be opened.
+    pub async fn conversation(&self) -> &Session {
+        let open =
+            || async { self.agent.session().default_session().open().await.unwrap_or_else(|error| panic!("{error}")) };
+        self.session.get_or_init(open).await
+    }
+
+    /// Sends a message in the one session, and waits for the run to end.
+    pub async fn run(&self, prompt: &str) -> Run {
+        let session = self.conversation().await;
+        let mut events = session.events();
+        let ended = session.run(prompt).await;
+        Run { ended, events: std::iter::from_fn(|| events.try_next()).collect() }
+    }
+}
+
+impl Deref for TestAgent {
+    type Target = Agent;
+
+    fn deref(&self) -> &Agent {
+        &self.agent
+    }
+}
+
+impl TestAgentBuilder {
+    /// Does to the host whatever a program could.
+    pub fn host(mut self, describe: impl FnOnce(HostBuilder) -> HostBuilder) -> Self {
+        self.host = describe(self.host);
+        self
+    }
+
+    /// Does to the agent whatever a program could.
+    pub fn agent(mut self, describe: impl FnOnce(AgentBuilder) -> AgentBuilder + Send + 'static) -> Self {
+        self.steps.push(Box::new(describe));
+        self
+    }
+
+    /// Chooses the extension of this type.
+    pub fn extension<T: Extension>(self) -> Self {
+        self.host(HostBuilder::extension::<T>)
+    }
+
+    /// Chooses the extension of this name.
+    pub fn named(self, extension: &str) -> Self {
+        self.host(|host| host.named(extension))
+    }
+
+    /// Stands for an extension's `config.json`.
+    pub fn config(self, extension: &str, config: Value) -> Self {
+        let extension = extension.to_owned();
+        self.agent(|agent| agent.config(extension, config))
+    }
+
+    /// Stands for an extension's `secrets.json`.
+    pub fn secrets(self, extension: &str, secrets: Value) -> Self {
+        let extension = extension.to_owned();
+        self.agent(|agent| agent.secrets(extension, secrets))
+    }
+
+    /// Stands for `agent.json`.
+    pub fn settings(self, settings: Value) -> Self {
+        self.agent(|agent| agent.settings(settings))
+    }
+
+    /// Stands for `capabilities.json`.
+    pub fn capabilities(self, capabilities: Value) -> Self {
+        self.agent(|agent| agent.capabilities(capabilities))
+    }
+
+    /// Sets the mode.
+    pub fn mode(self, mode: Mode) -> Self {
+        self.agent(move |agent| agent.mode(mode))
+    }
+
+    /// Gives this answer to every approval. Otherwise there is nobody to ask.
+    pub fn answer(self, answer: Answer) -> Self {
+        self.host(|host| host.approver(answer))
+    }
+
+    /// Uses this model, usually a [`Script`](super::Script), as `script/model`.
+    pub fn model(self, model: impl Provider) -> Self {
+        let provider = ProviderDefinition::custom("script", model).with_models([Model::new("model")]);
+        self.host(|host| host.provider(provider)).agent(|agent| agent.model("script/model"))
+    }
+
+    /// Background tasks and live reload need [`Purpose::LongRunning`]. The default is [`Purpose::Single`].
+    pub fn purpose(self, purpose: Purpose) -> Self {
+        self.agent(move |agent| agent.purpose(purpose))
+    }
+
+    /// Uses this as the agent's folder, to test what a restart finds there.
+    pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
+        let folder: PathBuf = folder.into();
+        self.agent(|agent| agent.folder(folder))
+    }
+
+    /// Opens the agent, and panics if that fails. An inactive extension is no failure: see [`Agent::extensions`].
+    pub async fn start(self) -> TestAgent {
+        self.try_start().await.unwrap_or_else(|error| panic!("the agent didn't start: {error}"))
+    }
+
+    /// Opens the agent.
+    pub async fn try_start(self) -> Result<TestAgent, Error> {
+        let failed =
+            |error: std::io::Error| ErrorKind::Storage.because(format!("can't make a temporary folder: {error}"));
+        let folders = tempfile::tempdir().map_err(failed)?;
+        let (own, working) = (folders.path().join("agent"), folders.path().join("work"));
+        std::fs::create_dir(&own).and_then(|()| std::fs::create_dir(&working)).map_err(failed)?;
+        let agent = self.host.build()?.agent().folder(&own).working_dir(working).purpose(Purpose::Single);
+        let agent = self.steps.into_iter().fold(agent, |agent, step| step(agent)).open().await?;
+        let agent_dir = agent.folder().map_or(own, Path::to_owned);
+        Ok(TestAgent { agent, session: OnceCell::new(), agent_dir, _folders: folders })
+    }
+}
+
+impl Run {
+    /// What the model last said. Panics with the reason if the run failed.
+    #[track_caller]
+    pub fn reply(&self) -> &str {
+        match &self.ended {
+            Ok(reply) => reply,
+            Err(error) => panic!("the run failed: {error}"),
+        }
+    }
+
+    /// Why the run failed, if it did.
+    pub fn error(&self) -> Option<&Error> {
+        self.ended.as_ref().err()
+    }
+
+    /// All that happened, in order.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// The text of each call's result, in the order in which the calls ended.
+    pub fn results(&self) -> Vec<&str> {
+        let results = self.events.iter().filter_map(|event| match event {
+            Event::CallEnd { text, .. } => Some(text.as_str()),
+            _ => None,
+        });
+        results.collect()
+    }
+}
