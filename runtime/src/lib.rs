@@ -9,6 +9,7 @@ mod files;
 mod guard;
 mod host;
 mod limits;
+mod manual;
 mod pipeline;
 mod plugins;
 mod program;

@@ -27,8 +27,10 @@
 //! ```
 
 mod agent;
+mod manual;
 mod script;
 
 pub use agent::{Run, TestAgent, TestAgentBuilder};
+pub use manual::assert_manual;
 pub use script::Script;
 pub use serde_json::json;

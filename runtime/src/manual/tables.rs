@@ -1,0 +1,166 @@
+//! The Markdown tables that describe one extension.
+
+use helve::__private::Member;
+use helve::{Need, ToolDefinition};
+use serde_json::Value;
+
+use super::wording::{self, Field};
+use crate::agent::Declared;
+use crate::settings::secret_variable;
+
+/// Each is empty when it would have no rows.
+pub(crate) struct Tables {
+    extension: String,
+    tools: String,
+    config: String,
+    secrets: String,
+    admin: String,
+}
+
+impl Tables {
+    /// `running` are the extension's tools in an agent. Those that no attribute declares join the table.
+    pub(crate) fn of(declared: &Declared, running: &[ToolDefinition]) -> Self {
+        let mut tools = declared.tools();
+        let contributed = running.iter().filter(|tool| tools.iter().all(|known| known.name() != tool.name()));
+        tools.extend(contributed.cloned().collect::<Vec<_>>());
+        tools.sort_by(|a, b| a.name().cmp(b.name()));
+        let (name, config, secrets) = (&*declared.name, declared.config_schema(), declared.secrets_schema());
+        Self {
+            extension: name.to_owned(),
+            tools: paragraphs([tools_table(&tools), commands_table(declared)]),
+            config: config_table(&config),
+            secrets: secrets_table(name, &secrets),
+            admin: paragraphs([admin_table(name, &config, &secrets), connect_note(declared)]),
+        }
+    }
+
+    /// By the names in their markers.
+    pub(crate) fn all(&self) -> [(&'static str, &str); 4] {
+        [("tools", &self.tools), ("config", &self.config), ("secrets", &self.secrets), ("admin", &self.admin)]
+    }
+
+    /// What stands between each pair of markers in the manual of a package with these extensions.
+    pub(crate) fn for_package(extensions: &[Self]) -> Vec<(&'static str, String)> {
+        let nothing =
+            [("tools", "No tools."), ("config", "No settings."), ("secrets", "No secrets."), ("admin", "No fields.")];
+        let block = |(name, nothing): (&'static str, &str)| {
+            let parts = extensions.iter().flat_map(|tables| {
+                let filled = tables.all().into_iter().filter(move |table| table.0 == name && !table.1.is_empty());
+                filled.map(|(_, table)| match extensions {
+                    [_] => table.to_owned(),
+                    _ => format!("Extension `{}`:\n\n{table}", tables.extension),
+                })
+            });
+            let text = paragraphs(parts);
+            (name, if text.is_empty() { nothing.to_owned() } else { text })
+        };
+        nothing.map(block).into()
+    }
+}
+
+fn tools_table(tools: &[ToolDefinition]) -> String {
+    let rows = tools.iter().map(|tool| {
+        let parameters: Vec<String> = wording::fields(tool.input_schema()).iter().map(parameter).collect();
+        let summary = tool.description().lines().take_while(|line| !line.trim().is_empty()).collect::<Vec<_>>();
+        [code(tool.name()), prose(&summary.join(" ")), parameters.join("<br>"), rules(tool)]
+    });
+    table(["Tool", "What it does", "Parameters", "Rules"], rows)
+}
+
+fn parameter(field: &Field<'_>) -> String {
+    let presence = match field.default() {
+        Some(default) => format!(", default {}", code(&default.to_string())),
+        None if field.required => String::new(),
+        None => ", optional".into(),
+    };
+    let meaning = field.description().map(|text| format!(": {}", prose(text))).unwrap_or_default();
+    format!("{} ({}{presence}){meaning}", code(&field.name), prose(&field.kind()))
+}
+
+fn rules(tool: &ToolDefinition) -> String {
+    let flags = [
+        (tool.read_only(), "read-only"),
+        (tool.destructive(), "destructive"),
+        (tool.approval().is_some(), "approval"),
+        (tool.self_asking(), "asks by itself"),
+        (!tool.offered(), "not offered to models"),
+    ];
+    let needs = tool.needs().iter().filter_map(|need| match need {
+        Need::Secret(key) => Some(format!("needs the secret {}", code(key))),
+        Need::Program(name) => Some(format!("needs the program {}", code(name))),
+        Need::Feature(name) => Some(format!("needs the feature {}", code(name))),
+        _ => None,
+    });
+    flags.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).chain(needs).collect::<Vec<_>>().join(", ")
+}
+
+fn commands_table(declared: &Declared) -> String {
+    let commands = declared.members.iter().filter_map(|member| match member {
+        Member::Command { name, description, .. } => Some([code(&format!("/{name}")), prose(description)]),
+        _ => None,
+    });
+    let mut rows: Vec<_> = commands.collect();
+    rows.sort();
+    table(["Command", "What it does"], rows)
+}
+
+fn config_table(schema: &Value) -> String {
+    let rows = wording::fields(schema).into_iter().map(|field| {
+        let default = match field.default() {
+            Some(default) => code(&default.to_string()),
+            None => if field.required { "required" } else { "none" }.into(),
+        };
+        [code(&field.name), prose(&field.kind()), default, prose(field.description().unwrap_or_default())]
+    });
+    table(["Key", "Type", "Default", "Meaning"], rows)
+}
+
+fn secrets_table(extension: &str, schema: &Value) -> String {
+    let rows = wording::top_fields(schema).into_iter().map(|field| {
+        let required = if field.required { "yes" } else { "no" }.into();
+        let variable = code(&secret_variable(extension, &field.name));
+        [code(&field.name), required, variable, prose(field.description().unwrap_or_default())]
+    });
+    table(["Key", "Required", "Environment variable", "Meaning"], rows)
+}
+
+fn admin_table(extension: &str, config: &Value, secrets: &Value) -> String {
+    let row = |field: &Field<'_>, input: &str, file: &str| {
+        [code(&field.name), input.to_owned(), code(&format!("config/ext/{extension}/{file}"))]
+    };
+    let config = wording::top_fields(config).into_iter().map(|field| row(&field, field.input(), "config.json"));
+    let secrets = wording::top_fields(secrets).into_iter().map(|field| row(&field, "hidden", "secrets.json"));
+    table(["Field", "Input", "Saved in"], config.chain(secrets))
+}
+
+fn connect_note(declared: &Declared) -> String {
+    let note = || format!("`connect {}` checks these settings and lists what they reach.", declared.name);
+    declared.has_connect().then(note).unwrap_or_default()
+}
+
+fn table<const N: usize>(heads: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<String> = rows.into_iter().map(|cells| format!("| {} |", cells.join(" | "))).collect();
+    if rows.is_empty() {
+        return String::new();
+    }
+    format!("| {} |\n|{}\n{}", heads.join(" | "), "---|".repeat(N), rows.join("\n"))
+}
+
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Markdown from a doc comment, as one cell. Outside code spans, `<T>` is text rather than a tag.
+fn prose(text: &str) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('|', "\\|");
+    let spans = line.split('`').enumerate();
+    let spans = spans.map(|(index, span)| if index % 2 == 0 { span.replace('<', "&lt;") } else { span.to_owned() });
+    spans.collect::<Vec<_>>().join("`")
+}
+
+fn code(text: &str) -> String {
+    let text = text.replace('|', "\\|").replace(char::is_control, " ");
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    format!("{fence}{gap}{text}{gap}{fence}")
+}

@@ -1,0 +1,83 @@
+//! The test that keeps a package's manual true.
+
+use std::path::Path;
+use std::{env, fs, io};
+
+use super::TestAgent;
+use crate::agent::Declared;
+use crate::manual::{self, Readme, Tables};
+
+/// Panics if a package's `manual/README.md` lacks a section or has a table that the code has outgrown.
+///
+/// `dir` is the package's folder. With `HELVE_UPDATE_MANUAL=1` the tables are rewritten instead, and nothing
+/// outside their markers changes. The command that it prints runs the tests with `manual` in their names.
+///
+/// Each of the package's extensions is started with its default settings, so that the tools it contributes at
+/// run time are listed too. For one that can't start that way, only those of `#[tool]` are.
+///
+/// ```no_run
+/// # async fn manual_is_current() {
+/// helve_runtime::testing::assert_manual(env!("CARGO_PKG_NAME"), env!("CARGO_MANIFEST_DIR")).await;
+/// # }
+/// ```
+pub async fn assert_manual(package: &str, dir: &str) {
+    let update = env::var_os("HELVE_UPDATE_MANUAL").is_some_and(|value| !value.is_empty() && value != "0");
+    let problems = review(package, &Path::new(dir).join("manual"), update).await.unwrap_or_else(|fault| vec![fault]);
+    assert!(problems.is_empty(), "the manual of {package} needs mending:\n{}", problems.join("\n"));
+}
+
+async fn review(package: &str, folder: &Path, update: bool) -> Result<Vec<String>, String> {
+    let path = folder.join("README.md");
+    let mut text = read(&path)?.ok_or_else(|| format!("{} is missing", path.display()))?;
+    let mut problems = Readme::new(&text).gaps();
+    problems.extend(read(&folder.join("SKILL.md"))?.as_deref().and_then(manual::skill_problem));
+
+    let mut stale = Vec::new();
+    for (table, expected) in Tables::for_package(&tables_of(package).await?) {
+        let readme = Readme::new(&text);
+        if readme.differs(table, &expected) {
+            text = readme.with_table(table, &expected);
+            stale.push(format!("manual/README.md: the {table} table is stale. It should be:\n\n{expected}\n"));
+        }
+    }
+    if !stale.is_empty() && update {
+        fs::write(&path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        println!("updated {}", path.display());
+    } else if !stale.is_empty() {
+        problems.extend(stale.into_iter().chain([manual::mend_hint(package)]));
+    }
+    Ok(problems)
+}
+
+async fn tables_of(package: &str) -> Result<Vec<Tables>, String> {
+    let mut extensions = Declared::all();
+    extensions.retain(|declared| declared.package == package);
+    extensions.sort_by(|a, b| a.name.cmp(&b.name));
+    if extensions.is_empty() {
+        let name = package.replace('-', "_");
+        return Err(format!("none of its extensions is linked into this test; add `use {name} as _;`"));
+    }
+    if extensions.iter().any(|declared| declared.manual.is_none()) {
+        return Err("it is not embedded; add `helve::manual!();` to the package's code".into());
+    }
+    // Together, because one may require another.
+    let builder = extensions.iter().fold(TestAgent::builder(), |builder, declared| builder.named(&declared.name));
+    let agent = builder.try_start().await.ok();
+    let tables = extensions.iter().map(|declared| {
+        let running = agent.as_ref().map(|agent| manual::tools_from(&declared.name, &agent.catalog()));
+        Tables::of(declared, &running.unwrap_or_default())
+    });
+    let tables = tables.collect();
+    if let Some(agent) = agent {
+        agent.close().await;
+    }
+    Ok(tables)
+}
+
+fn read(path: &Path) -> Result<Option<String>, String> {
+    match fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(format!("cannot read {} as UTF-8 text: {error}", path.display())),
+    }
+}
