@@ -3,6 +3,8 @@
 mod agent;
 mod builtin;
 mod catalog;
+#[cfg(feature = "cli")]
+mod cli;
 mod error;
 mod event;
 mod files;
@@ -26,6 +28,8 @@ mod trust;
 mod watch;
 
 pub use agent::Purpose;
+#[cfg(feature = "cli")]
+pub use cli::{main, main_with};
 pub use error::{Error, ErrorKind};
 pub use event::{Event, Events};
 pub use host::{Agent, AgentBuilder, CallBuilder, ExtensionInfo, Host, HostBuilder, Session, SessionBuilder};

@@ -44,7 +44,7 @@ pub(crate) struct View {
     pub(crate) models: Arc<Catalog<Model>>,
     pub(crate) servers: Arc<Catalog<McpServer>>,
     /// The account in use, by provider.
-    pub(super) active_accounts: HashMap<String, Arc<Account>>,
+    pub(crate) active_accounts: HashMap<String, Arc<Account>>,
     pub(crate) hooks: Hooks,
     pub(crate) gate: Gate,
     pub(crate) help: Vec<String>,

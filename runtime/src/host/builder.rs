@@ -121,6 +121,13 @@ impl HostBuilder {
         self
     }
 
+    /// Like [`env`](Self::env), unless the variable has been given already.
+    #[cfg(feature = "cli")]
+    pub(crate) fn env_or_keep(mut self, name: &str, value: &str) -> Self {
+        self.linked.env.entry(name.into()).or_insert_with(|| value.into());
+        self
+    }
+
     /// Fails if a chosen extension isn't linked, or two have one name.
     pub fn build(mut self) -> Result<Host, Error> {
         let all = Declared::all();

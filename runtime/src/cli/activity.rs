@@ -1,0 +1,186 @@
+//! Shows calls on stderr: a live line for each that runs, and one folded line for those that have finished.
+
+use helve::Progress;
+
+use super::screen::{self, Stream, Tone};
+use crate::{Agent, Event};
+
+struct Shown {
+    id: String,
+    tool: String,
+    label: String,
+    /// Its latest progress, or the start of its result.
+    detail: String,
+}
+
+pub(super) struct Activity {
+    agent: Agent,
+    running: Vec<Shown>,
+    finished: Vec<Shown>,
+    /// What is being waited for when no call is.
+    waiting: Option<&'static str>,
+    status: String,
+    paused: bool,
+}
+
+impl Activity {
+    pub(super) fn new(agent: &Agent) -> Self {
+        Self {
+            agent: agent.clone(),
+            running: Vec::new(),
+            finished: Vec::new(),
+            waiting: None,
+            status: String::new(),
+            paused: false,
+        }
+    }
+
+    /// Takes in an event about a call or a turn, and passes over the others.
+    pub(super) fn observe(&mut self, event: &Event) {
+        match event {
+            Event::TurnStart { .. } => self.waiting = Some("Thinking"),
+            Event::CallStart { id, tool, label, .. } => {
+                self.running.push(Shown {
+                    id: id.clone(),
+                    tool: tool.clone(),
+                    label: label.clone(),
+                    detail: "".into(),
+                });
+            }
+            Event::Progress { id, progress, .. } => self.update(id, describe(progress)),
+            Event::Partial { id, text, .. } => self.update(id, text.lines().next_back().unwrap_or_default().into()),
+            Event::CallEnd { id, tool, text, failure, .. } => {
+                let position = self.running.iter().position(|call| call.id == *id);
+                let label = position.map_or_else(|| tool.clone(), |position| self.running.remove(position).label);
+                if failure.is_some() {
+                    self.fold();
+                    report((Tone::Bad, "✗ "), &label, text);
+                } else {
+                    let detail = screen::fitted(text, 0);
+                    self.finished.push(Shown { id: id.clone(), tool: tool.clone(), label, detail });
+                }
+            }
+            Event::Retry { attempt, reason, wait_ms, .. } => {
+                let seconds = *wait_ms as f64 / 1000.0;
+                screen::warn(format!(
+                    "attempt {attempt} failed, so the reply starts again in {seconds:.1} s: {reason}"
+                ));
+            }
+            Event::RunEnd { .. } => return self.settle(),
+            _ => return,
+        }
+        self.draw();
+    }
+
+    fn update(&mut self, id: &str, detail: String) {
+        if let Some(call) = self.running.iter_mut().find(|call| call.id == id) {
+            call.detail = detail;
+        }
+    }
+
+    pub(super) fn wait_for(&mut self, what: &'static str) {
+        self.waiting = Some(what);
+        self.draw();
+    }
+
+    pub(super) fn status(&self) -> &str {
+        &self.status
+    }
+
+    pub(super) fn set_status(&mut self, status: String) {
+        self.status = status;
+        self.draw();
+    }
+
+    /// Keeps the live lines away while a question is open.
+    pub(super) fn pause(&mut self, paused: bool) {
+        self.paused = paused;
+        self.draw();
+        if paused {
+            self.fold();
+        }
+    }
+
+    /// Makes way for text: removes the live lines, and prints the finished calls for good.
+    pub(super) fn settle(&mut self) {
+        self.waiting = None;
+        self.running.clear();
+        screen::set_live(&[]);
+        self.fold();
+    }
+
+    fn fold(&mut self) {
+        match self.finished.as_slice() {
+            [] => {}
+            [only] => report((Tone::Good, "✓ "), &only.label, &only.detail),
+            _ => report((Tone::Good, "✓ "), &self.counts(), ""),
+        }
+        self.finished.clear();
+    }
+
+    /// Such as "read 3 notes, ran 1 query".
+    fn counts(&self) -> String {
+        let mut counts: Vec<(&Shown, usize)> = Vec::new();
+        for call in &self.finished {
+            match counts.iter_mut().find(|(first, _)| first.tool == call.tool) {
+                Some((_, count)) => *count += 1,
+                None => counts.push((call, 1)),
+            }
+        }
+        let view = self.agent.core().view();
+        let (tools, language) = (&view.tools, view.settings.agent.language.as_deref().unwrap_or("en"));
+        let phrase = |&(call, count): &(&Shown, usize)| {
+            let folded = tools.get(&call.tool).and_then(|tool| tool.label(language)?.folded(count));
+            folded.unwrap_or_else(|| if count == 1 { call.label.clone() } else { format!("{} × {count}", call.tool) })
+        };
+        counts.iter().map(phrase).collect::<Vec<_>>().join(", ")
+    }
+
+    fn draw(&self) {
+        let line = |call: &Shown| match call.detail.as_str() {
+            "" => call.label.clone(),
+            detail => format!("{} · {detail}", call.label),
+        };
+        let mut lines: Vec<String> = self.running.iter().map(line).collect();
+        if lines.is_empty() {
+            lines.extend(self.waiting.map(|what| format!("{what}…")));
+        }
+        if self.paused || lines.is_empty() {
+            return screen::set_live(&[]);
+        }
+        if !self.finished.is_empty() {
+            lines.push(format!("✓ {}", self.counts()));
+        }
+        lines.extend((!self.status.is_empty()).then(|| self.status.clone()));
+        screen::set_live(&lines);
+    }
+}
+
+fn report(mark: (Tone, &str), label: &str, detail: &str) {
+    let label = screen::one_line(label);
+    let detail = match (detail.trim(), mark.0) {
+        ("", _) => String::new(),
+        // The reason for a failure is worth more than one line of the terminal.
+        (reason, Tone::Bad) => format!(" · {}", crate::text::shortened(&screen::one_line(reason), 400)),
+        (result, _) => format!(" · {}", screen::fitted(result, label.chars().count() + 5)),
+    };
+    screen::line(Stream::Err, &[mark, (Tone::Plain, &label), (Tone::Faint, &detail)]);
+}
+
+fn describe(progress: &Progress) -> String {
+    let amount = match (progress.done(), progress.total()) {
+        (Some(done), Some(total)) if total > 0.0 => format!("{:.0}%", 100.0 * done / total),
+        (Some(done), _) => done.to_string(),
+        (None, _) => String::new(),
+    };
+    format!("{amount} {}", progress.message().unwrap_or_default()).trim().to_owned()
+}
+
+/// The live line of a call that is made outside a session.
+pub(super) fn line_of(tool: &str, event: &Event) -> Option<String> {
+    match event {
+        Event::Progress { progress, .. } => Some(format!("{tool} · {}", describe(progress))),
+        Event::Partial { text, .. } => Some(format!("{tool} · {}", text.lines().next_back()?)),
+        _ => None,
+    }
+}

@@ -1,0 +1,73 @@
+//! `approvals`, `approve` and `deny`.
+
+use super::exit::{Exit, Outcome};
+use super::screen::{self, Stream, Tone};
+use super::setup::Setup;
+use crate::{Agent, Purpose};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Instead, forget that you answered `always` or `never` for this tool
+    #[arg(long, value_name = "TOOL", conflicts_with = "json")]
+    forget: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Chosen {
+    /// The id that `approvals` shows
+    id: String,
+}
+
+pub(super) async fn list(setup: &Setup, Arguments { json, forget }: Arguments) -> Outcome {
+    if let Some(tool) = forget {
+        let agent = setup.open(Purpose::Single).await?;
+        if !agent.forget_grant(agent.owner(), &tool).await? {
+            return Err(Exit::usage(format_args!("there is no standing answer for `{tool}`")));
+        }
+        screen::out(format!("Forgot the answer for `{tool}`."));
+        return Ok(());
+    }
+    let agent = setup.open(Purpose::Listing).await?;
+    if json {
+        screen::json(&agent.approvals(agent.owner()).await?);
+        return Ok(());
+    }
+    print(&agent).await
+}
+
+pub(super) async fn print(agent: &Agent) -> Outcome {
+    let pending = agent.approvals(agent.owner()).await?;
+    if pending.is_empty() {
+        screen::note("No call waits for approval.");
+    }
+    for call in &pending {
+        let about = format!("  {}  in session {}", call.tool(), call.session());
+        screen::line(Stream::Out, &[(Tone::Strong, call.id()), (Tone::Plain, &about)]);
+        let arguments = serde_json::to_string(call.args()).unwrap_or_default();
+        for line in call.preview().lines().chain([arguments.as_str()]) {
+            screen::out(format!("│ {}", crate::text::printable(line)));
+        }
+    }
+    Ok(())
+}
+
+pub(super) async fn approve(setup: &Setup, Chosen { id }: Chosen) -> Outcome {
+    run_pending(&setup.open(Purpose::Single).await?, &id).await
+}
+
+pub(super) async fn deny(setup: &Setup, Chosen { id }: Chosen) -> Outcome {
+    refuse_pending(&setup.open(Purpose::Single).await?, &id).await
+}
+
+pub(super) async fn run_pending(agent: &Agent, id: &str) -> Outcome {
+    super::call::print(&agent.approve(id, agent.owner()).await?)
+}
+
+pub(super) async fn refuse_pending(agent: &Agent, id: &str) -> Outcome {
+    agent.deny(id, agent.owner()).await?;
+    screen::out(format!("Denied {id}."));
+    Ok(())
+}

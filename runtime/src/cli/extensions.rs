@@ -1,0 +1,130 @@
+//! `extensions`, `secret`, `connect` and `manual`: what an operator does with an extension.
+
+use std::io::IsTerminal;
+
+use super::call::read_stdin;
+use super::exit::{Exit, Outcome};
+use super::folder::{self, Untrusted};
+use super::screen::{self, Stream, Tone};
+use super::setup::Setup;
+use super::{Format, tools};
+use crate::agent::Declared;
+use crate::{Agent, Limits, Purpose, settings, text};
+
+#[derive(clap::Args)]
+pub(super) struct Secret {
+    /// The extension
+    #[arg(value_name = "EXT")]
+    extension: String,
+    /// The secret's name, as the extension's manual gives it
+    key: String,
+    /// Caught here, because clap would repeat it in its complaint.
+    #[arg(hide = true)]
+    value: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Connect {
+    /// The extension
+    #[arg(value_name = "EXT")]
+    extension: String,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Manual {
+    /// The extension
+    #[arg(value_name = "EXT")]
+    extension: String,
+    /// Print its guidance for the agent instead
+    #[arg(long)]
+    skill: bool,
+}
+
+pub(super) async fn list(setup: &Setup, Format { json }: Format) -> Outcome {
+    let agent = setup.open(Purpose::Listing).await?;
+    if json {
+        screen::json(&agent.extensions())
+    } else {
+        print(&agent)
+    }
+    Ok(())
+}
+
+pub(super) fn print(agent: &Agent) {
+    let rows = agent.extensions().into_iter().map(|extension| {
+        let state = match (extension.is_active(), extension.is_enabled()) {
+            (true, _) => "active",
+            (_, true) => "inactive",
+            _ => "off",
+        };
+        let about = extension.reason().unwrap_or(tools::summary(extension.description()));
+        [extension.name().to_owned(), state.to_owned(), about.to_owned()]
+    });
+    screen::table(&rows.collect::<Vec<_>>());
+}
+
+/// Each extension that is switched on and yet inactive, with the reason.
+pub(super) fn problems(agent: &Agent) -> Vec<String> {
+    let enabled = agent.extensions().into_iter().filter(|extension| extension.is_enabled());
+    enabled.filter_map(|it| Some(format!("extension `{}` is inactive: {}", it.name(), it.reason()?))).collect()
+}
+
+fn declared<'a>(setup: &'a Setup, name: &str) -> Result<&'a Declared, Exit> {
+    let all = || setup.host.declared().iter().filter(|declared| !declared.built_in);
+    let unknown = || Exit::usage(text::unknown("extension", name, all().map(|declared| &*declared.name)));
+    all().find(|declared| &*declared.name == name).map(|declared| &**declared).ok_or_else(unknown)
+}
+
+pub(super) async fn store_secret(setup: &Setup, Secret { extension, key, value }: Secret) -> Outcome {
+    if !value.is_empty() {
+        return Err(Exit::usage("other users can see arguments, so give the secret at the prompt or on stdin"));
+    }
+    let schema = declared(setup, &extension)?.secrets_schema();
+    let keys: Vec<&str> = schema["properties"].as_object().into_iter().flatten().map(|(key, _)| &**key).collect();
+    if keys.is_empty() {
+        return Err(Exit::usage(format_args!("`{extension}` has no secrets")));
+    }
+    if !keys.contains(&key.as_str()) {
+        return Err(Exit::usage(text::unknown("secret", &key, keys)));
+    }
+    let folder = folder::choose(&setup.host, &setup.options, Untrusted::Stop).await?;
+    let limits = Limits::default();
+    let value = if std::io::stdin().is_terminal() {
+        let prompt = format!("{key} of {extension} (hidden): ");
+        tokio::task::spawn_blocking(|| rpassword::prompt_password(prompt)).await.map_err(Exit::failed)??
+    } else {
+        read_stdin(limits.settings_bytes / 2, "settings_bytes").await?
+    };
+    let value = value.trim();
+    if value.is_empty() {
+        return Err(Exit::usage("the secret is empty, so nothing was stored"));
+    }
+    let path = folder.join("config").join("ext").join(&extension).join("secrets.json");
+    settings::set_keys(&path, &[(vec![key.clone()], Some(value.into()))], &limits).map_err(Exit::usage)?;
+    screen::out(format!("Stored `{key}` in {}.", path.display()));
+    Ok(())
+}
+
+pub(super) async fn connect(setup: &Setup, Connect { extension, format }: Connect) -> Outcome {
+    declared(setup, &extension)?;
+    let agent = setup.open(Purpose::Single).await?;
+    let connection = agent.connect(&extension).await?;
+    if format.json {
+        screen::json(&connection);
+    } else {
+        let verdict = if connection.is_ok() { (Tone::Good, "ok: ") } else { (Tone::Bad, "not ok: ") };
+        screen::line(Stream::Out, &[verdict, (Tone::Plain, connection.message())]);
+        let rows = connection.items().iter().map(|item| [item.kind(), item.id(), item.label()].map(str::to_owned));
+        screen::table(&rows.collect::<Vec<_>>());
+    }
+    if connection.is_ok() { Ok(()) } else { Err(Exit::failed("")) }
+}
+
+pub(super) fn manual(setup: &Setup, Manual { extension, skill }: Manual) -> Outcome {
+    let file = if skill { "SKILL.md" } else { "README.md" };
+    let missing = format_args!("`{extension}` has no manual/{file}; its package embeds one with `helve::manual!()`");
+    screen::out(declared(setup, &extension)?.manual_file(file).ok_or_else(|| Exit::failed(missing))?);
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! Finds the agent's folder, and keeps one that was merely found out of use until it is trusted.
+
+use std::path::{Path, PathBuf};
+
+use super::exit::{Exit, Outcome};
+use super::person;
+use super::screen::{self, Stream, Tone};
+use super::setup::{Options, Setup};
+use crate::{Host, trust};
+
+const LOCAL: &str = ".helve";
+
+/// What to do about a `./.helve` that isn't trusted.
+#[derive(Clone, Copy)]
+pub(super) enum Untrusted {
+    Skip,
+    Ask,
+    Stop,
+}
+
+pub(super) fn program_name() -> String {
+    let path = std::env::current_exe().ok().or_else(|| std::env::args_os().next().map(PathBuf::from));
+    let name = path.as_deref().and_then(Path::file_name).map_or("helve".into(), |name| name.to_string_lossy());
+    name.strip_suffix(std::env::consts::EXE_SUFFIX).unwrap_or(&name).to_owned()
+}
+
+pub(super) async fn choose(host: &Host, options: &Options, untrusted: Untrusted) -> Result<PathBuf, Exit> {
+    if let Some(named) = &options.agent {
+        return Ok(named.clone());
+    }
+    if !Path::new(LOCAL).is_dir() {
+        return users_own();
+    }
+    let found = std::path::absolute(LOCAL)?;
+    let commands = host.configured_commands(&found);
+    let trusted = trust::is_trusted(&found, &commands).unwrap_or_else(|error| {
+        screen::warn(format!("whether {} is trusted couldn't be found out: {error}", found.display()));
+        false
+    });
+    if trusted {
+        return Ok(found);
+    }
+    let problem = format!("{} is not trusted, or has changed since it was", found.display());
+    let remedy = format!("look it over, then run `{} trust`", program_name());
+    match untrusted {
+        Untrusted::Ask if person::is_present() => {
+            screen::warn(format!("{problem}. It can start programs, and send your keys and files elsewhere."));
+            show_commands(Stream::Err, &commands);
+            if person::read_line("Trust it? [y/N] ").await.is_some_and(|answer| person::is_yes(&answer)) {
+                return record(&found, &commands).map(|()| found);
+            }
+            screen::note("Going on without it.");
+        }
+        Untrusted::Skip => screen::warn(format!("{problem}, so it is left out; {remedy}")),
+        Untrusted::Ask | Untrusted::Stop => {
+            return Err(Exit::usage(format_args!("{problem}; {remedy}, or name a folder with --agent")));
+        }
+    }
+    users_own()
+}
+
+fn users_own() -> Result<PathBuf, Exit> {
+    let data = dirs::data_dir().ok_or_else(|| Exit::usage("you have no data folder; name a folder with --agent"))?;
+    Ok(data.join(program_name()))
+}
+
+pub(super) fn trust(setup: &Setup) -> Outcome {
+    let folder = std::path::absolute(setup.options.agent.as_deref().unwrap_or(Path::new(LOCAL)))?;
+    if !folder.is_dir() {
+        return Err(Exit::usage(format_args!("there is no folder {} to trust", folder.display())));
+    }
+    let commands = setup.host.configured_commands(&folder);
+    record(&folder, &commands)?;
+    screen::out(format!("Trusted {}.", folder.display()));
+    show_commands(Stream::Out, &commands);
+    Ok(())
+}
+
+fn record(folder: &Path, commands: &[String]) -> Outcome {
+    trust::record(folder, commands).map_err(|error| Exit::failed(format_args!("trust couldn't be recorded: {error}")))
+}
+
+fn show_commands(stream: Stream, commands: &[String]) {
+    for command in commands {
+        screen::line(stream, &[(Tone::Faint, "  it names "), (Tone::Plain, &screen::one_line(command))]);
+    }
+}

@@ -1,0 +1,173 @@
+//! The person at the terminal, as approver and user interface.
+
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+
+use helve::{BoxFuture, Question};
+use tokio::sync::{Mutex, mpsc, oneshot};
+
+use super::screen::{self, Stream, Tone};
+use super::tty;
+use crate::{Answer, ApprovalRequest, Approver, UserInterface};
+
+/// A question on its way to whoever reads the keyboard.
+pub(super) struct Inquiry {
+    lines: Vec<(Tone, String)>,
+    /// The answers that it takes.
+    choices: String,
+    /// Receives a line that was typed. The question is withdrawn if this closes.
+    pub(super) reply: oneshot::Sender<Option<String>>,
+}
+
+impl Inquiry {
+    pub(super) fn show(&self) {
+        screen::set_live(&[]);
+        for (tone, text) in &self.lines {
+            screen::line(Stream::Err, &[(*tone, text)]);
+        }
+        if !self.choices.is_empty() {
+            screen::line(Stream::Err, &[(Tone::Strong, &self.choices)]);
+        }
+    }
+}
+
+pub(super) enum Request {
+    Inquiry(Inquiry),
+    Notify(String),
+    Status(String),
+}
+
+/// Passes what tools ask of the person to the loop that owns the terminal.
+pub(super) struct Person {
+    requests: mpsc::UnboundedSender<Request>,
+    /// Calls that run side by side ask one after another.
+    turn: Mutex<()>,
+    present: bool,
+}
+
+/// Whether someone can both see a question and answer it.
+pub(super) fn is_present() -> bool {
+    io::stdin().is_terminal() && Stream::Err.is_terminal()
+}
+
+pub(super) fn is_yes(answer: &str) -> bool {
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+/// Reads a line with the terminal's own editing. There is none at the end of input.
+pub(super) async fn read_line(prompt: &str) -> Option<String> {
+    tty::discard_typed();
+    screen::fragment(Stream::Err, Tone::Strong, prompt);
+    let line = tokio::task::spawn_blocking(|| io::stdin().lines().next()?.ok()).await.ok()??;
+    screen::line_was_entered();
+    Some(line)
+}
+
+impl Person {
+    pub(super) fn new() -> (Arc<Self>, mpsc::UnboundedReceiver<Request>) {
+        let (requests, received) = mpsc::unbounded_channel();
+        (Arc::new(Self { requests, turn: Mutex::default(), present: is_present() }), received)
+    }
+
+    /// The person as approver, if there is one.
+    pub(super) fn approver(self: &Arc<Self>) -> Option<Arc<dyn Approver>> {
+        self.present.then(|| self.clone() as _)
+    }
+
+    /// Asks until `understand` takes the answer, or the person declines to give one.
+    async fn inquire<T>(
+        &self,
+        mut lines: Vec<(Tone, String)>,
+        choices: &str,
+        understand: impl Fn(&str) -> Option<T>,
+    ) -> Option<T> {
+        let _turn = self.turn.lock().await;
+        while self.present {
+            let (reply, replied) = oneshot::channel();
+            let inquiry = Inquiry { lines: std::mem::take(&mut lines), choices: choices.to_owned(), reply };
+            self.requests.send(Request::Inquiry(inquiry)).ok()?;
+            if let Some(answer) = understand(replied.await.ok()??.trim()) {
+                return Some(answer);
+            }
+        }
+        None
+    }
+}
+
+impl Approver for Person {
+    fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
+        let mut lines = vec![(Tone::Caution, format!("Allow {}?", request.tool()))];
+        // The bar marks what a tool or a model wrote, so that it can't pass for the question.
+        let quoted = |tone, text: &str| text.lines().map(|line| (tone, format!("│ {line}"))).collect::<Vec<_>>();
+        lines.extend(quoted(Tone::Strong, request.preview()));
+        lines.extend(quoted(Tone::Plain, &serde_json::to_string_pretty(request.args()).unwrap_or_default()));
+        let choices = "[y] yes, once  [s] for this session  [a] always  [n] no  [never]";
+        let understand = |answer: &str| match answer.to_lowercase().as_str() {
+            "y" | "yes" | "once" => Some(Answer::Once),
+            "s" | "session" => Some(Answer::Session),
+            "a" | "always" => Some(Answer::Always),
+            "n" | "no" => Some(Answer::No),
+            "never" => Some(Answer::Never),
+            _ => None,
+        };
+        Box::pin(async move { Ok(self.inquire(lines, choices, understand).await.unwrap_or(Answer::No)) })
+    }
+}
+
+impl UserInterface for Person {
+    fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>> {
+        Box::pin(async move {
+            match question {
+                Question::Select(prompt, options) => {
+                    let numbered = (1..).zip(&options).map(|(n, option)| (Tone::Plain, format!("  {n}. {option}")));
+                    let lines = std::iter::once((Tone::Caution, prompt)).chain(numbered).collect();
+                    let understand = |answer: &str| {
+                        let by_number = || options.get(answer.parse::<usize>().ok()?.checked_sub(1)?);
+                        let chosen = by_number().or_else(|| options.iter().find(|option| *option == answer));
+                        (chosen.is_some() || answer.is_empty()).then(|| chosen.cloned())
+                    };
+                    self.inquire(lines, "Type a number, or nothing for none.", understand).await?
+                }
+                Question::Confirm(prompt) => {
+                    let understand = |answer: &str| Some(if is_yes(answer) { "yes" } else { "no" }.to_owned());
+                    self.inquire(vec![(Tone::Caution, prompt)], "[y] yes  [n] no", understand).await
+                }
+                Question::Input(prompt) => {
+                    self.inquire(vec![(Tone::Caution, prompt)], "", |answer| Some(answer.to_owned())).await
+                }
+                _ => None,
+            }
+        })
+    }
+
+    fn notify(&self, text: &str) {
+        let _ = self.requests.send(Request::Notify(text.to_owned()));
+    }
+
+    fn status(&self, text: &str) {
+        let _ = self.requests.send(Request::Status(text.to_owned()));
+    }
+
+    fn is_present(&self) -> bool {
+        self.present
+    }
+}
+
+impl Request {
+    /// Deals with a request where there is no line editor, and gives the new status line if that is what it was.
+    pub(super) async fn serve(self) -> Option<String> {
+        match self {
+            Self::Inquiry(mut inquiry) => {
+                inquiry.show();
+                tokio::select! {
+                    answer = read_line("? ") => drop(inquiry.reply.send(answer)),
+                    () = inquiry.reply.closed() => {}
+                }
+                screen::end_line();
+            }
+            Self::Notify(text) => screen::note(text),
+            Self::Status(text) => return Some(text),
+        }
+        None
+    }
+}

@@ -1,0 +1,301 @@
+//! All that the command line prints passes through here, to be redacted, made safe for a terminal, and kept clear of
+//! the progress lines and the line that the person is editing.
+
+use std::borrow::Cow;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{LazyLock, OnceLock, mpsc};
+use std::time::Duration;
+
+use anstream::{AutoStream, ColorChoice};
+use clap::builder::styling::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use super::tty;
+use crate::redact::Redactor;
+use crate::text::{printable, shortened};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stream {
+    Out,
+    Err,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tone {
+    Plain,
+    Strong,
+    Faint,
+    Good,
+    Caution,
+    Bad,
+}
+
+#[derive(Default)]
+struct Screen {
+    /// Whether pipes get printable text too.
+    always_printable: bool,
+    /// The stream whose last line has no end yet.
+    open_line: Option<Stream>,
+    live: Option<ProgressBar>,
+    /// Prints whole lines above the line editor, while that has the terminal.
+    editor: Option<mpsc::Sender<String>>,
+    unfinished: String,
+    write_failure: Option<io::ErrorKind>,
+}
+
+static SCREEN: LazyLock<Mutex<Screen>> = LazyLock::new(Mutex::default);
+static REDACTOR: OnceLock<Redactor> = OnceLock::new();
+
+impl Stream {
+    pub(super) fn is_terminal(self) -> bool {
+        match self {
+            Self::Out => io::stdout().is_terminal(),
+            Self::Err => io::stderr().is_terminal(),
+        }
+    }
+
+    pub(super) fn has_colour(self) -> bool {
+        ColorChoice::Never
+            != match self {
+                Self::Out => AutoStream::choice(&io::stdout()),
+                Self::Err => AutoStream::choice(&io::stderr()),
+            }
+    }
+
+    fn write(self, text: &str) -> io::Result<()> {
+        // `always` passes bytes through, where the default would strip escape codes from a piped result.
+        let send = |to: &mut dyn Write| to.write_all(text.as_bytes()).and_then(|()| to.flush());
+        match self {
+            Self::Out => send(&mut AutoStream::always(io::stdout())),
+            Self::Err => send(&mut AutoStream::always(io::stderr())),
+        }
+    }
+}
+
+impl Tone {
+    fn style(self) -> Style {
+        match self {
+            Self::Plain => Style::new(),
+            Self::Strong => Style::new().bold(),
+            Self::Faint => Style::new().dimmed(),
+            Self::Good => AnsiColor::Green.on_default(),
+            Self::Caution => AnsiColor::Yellow.on_default().bold(),
+            Self::Bad => AnsiColor::Red.on_default().bold(),
+        }
+    }
+}
+
+impl Screen {
+    fn render(&self, stream: Stream, pieces: &[(Tone, &str)]) -> String {
+        let (escape, colour) = (self.always_printable || stream.is_terminal(), stream.has_colour());
+        let mut text = String::new();
+        for (tone, piece) in pieces {
+            let clean = redacted(piece);
+            let clean = if escape { printable(&clean) } else { Cow::Borrowed(&*clean) };
+            let style = if colour { tone.style() } else { Style::new() };
+            // Each line has its own codes, as lines may be printed one by one.
+            for (number, line) in clean.split('\n').enumerate() {
+                if number > 0 {
+                    text.push('\n');
+                }
+                if !line.is_empty() {
+                    text += &format!("{style}{line}{style:#}");
+                }
+            }
+        }
+        text
+    }
+
+    fn send(&mut self, stream: Stream, text: &str) {
+        if text.is_empty() {
+            return;
+        }
+        self.open_line = (!text.ends_with('\n')).then_some(stream);
+        if let Some(editor) = self.editor.as_ref().filter(|_| stream.is_terminal()) {
+            self.unfinished += text;
+            if let Some(end) = self.unfinished.rfind('\n') {
+                let _ = editor.send(self.unfinished.drain(..=end).collect());
+            }
+            return;
+        }
+        let written = match &self.live {
+            Some(live) => live.suspend(|| stream.write(text)),
+            None => stream.write(text),
+        };
+        if let (Err(error), Stream::Out) = (written, stream) {
+            self.write_failure.get_or_insert(error.kind());
+        }
+    }
+
+    fn end_line(&mut self) {
+        if let Some(stream) = self.open_line {
+            self.send(stream, "\n");
+        }
+    }
+
+    fn clear_live(&mut self) {
+        if let Some(live) = self.live.take() {
+            live.finish_and_clear();
+        }
+    }
+}
+
+pub(super) fn redact_with(redactor: Redactor) {
+    let _ = REDACTOR.set(redactor);
+}
+
+pub(super) fn redacted(text: &str) -> Cow<'_, str> {
+    REDACTOR.get().map_or(text.into(), |redactor| redactor.text(text))
+}
+
+/// Escapes control characters from now on even in a pipe, for output that is meant for a person.
+pub(super) fn escape_always() {
+    SCREEN.lock().always_printable = true;
+}
+
+pub(super) fn write_failure() -> Option<io::ErrorKind> {
+    SCREEN.lock().write_failure
+}
+
+/// Prints pieces on a line of their own.
+pub(super) fn line(stream: Stream, pieces: &[(Tone, &str)]) {
+    let mut screen = SCREEN.lock();
+    let mut text = screen.render(stream, pieces);
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    if screen.open_line.is_some_and(|open| open == stream || (open.is_terminal() && stream.is_terminal())) {
+        screen.end_line();
+    }
+    let elsewhere = screen.open_line;
+    screen.send(stream, &text);
+    screen.open_line = elsewhere;
+}
+
+/// Prints text that may stop in the middle of a line.
+pub(super) fn fragment(stream: Stream, tone: Tone, text: &str) {
+    let mut screen = SCREEN.lock();
+    screen.clear_live();
+    let text = screen.render(stream, &[(tone, text)]);
+    screen.send(stream, &text);
+}
+
+pub(super) fn end_line() {
+    SCREEN.lock().end_line();
+}
+
+/// Notes that the terminal has echoed the end of the person's line.
+pub(super) fn line_was_entered() {
+    SCREEN.lock().open_line = None;
+}
+
+pub(super) fn out(text: impl AsRef<str>) {
+    line(Stream::Out, &[(Tone::Plain, text.as_ref())]);
+}
+
+/// Tells the person something that is no part of the result.
+pub(super) fn note(text: impl AsRef<str>) {
+    line(Stream::Err, &[(Tone::Faint, text.as_ref())]);
+}
+
+pub(super) fn warn(text: impl AsRef<str>) {
+    line(Stream::Err, &[(Tone::Caution, "warning: "), (Tone::Plain, text.as_ref())]);
+}
+
+/// Prints a JSON document.
+pub(super) fn json(value: &impl Serialize) {
+    send_json(value, |value| format!("{value:#}\n"));
+}
+
+/// Prints JSON on one line.
+pub(super) fn json_line(value: &impl Serialize) {
+    send_json(value, |value| format!("{value}\n"));
+}
+
+fn send_json(value: &impl Serialize, format: fn(&serde_json::Value) -> String) {
+    let mut value = serde_json::to_value(value).unwrap_or_default();
+    // Redacting the text instead could cut through its quotes.
+    if let Some(redactor) = REDACTOR.get() {
+        redactor.json(&mut value);
+    }
+    let text = format(&value);
+    SCREEN.lock().send(Stream::Out, &if Stream::Out.is_terminal() { printable(&text) } else { text.as_str().into() });
+}
+
+/// Prints rows in aligned columns. On a terminal the last column is wrapped to fit.
+pub(super) fn table<const N: usize>(rows: &[[String; N]]) {
+    let rows: Vec<[String; N]> = rows.iter().map(|row| row.each_ref().map(|cell| one_line(cell))).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    for row in &rows {
+        let pad = |column: usize| match widths[column].min(64) {
+            0 => String::new(),
+            width => format!("{:width$}  ", row[column]),
+        };
+        let (first, middle) = (pad(0), (1..N - 1).map(pad).collect::<String>());
+        let last = wrapped(&row[N - 1], first.chars().count() + middle.chars().count());
+        let middle = if last.is_empty() { middle.trim_end() } else { &middle };
+        let first = if last.is_empty() && middle.is_empty() { first.trim_end() } else { &first };
+        line(Stream::Out, &[(Tone::Strong, first), (Tone::Faint, middle), (Tone::Plain, &last)]);
+    }
+}
+
+fn wrapped(text: &str, indent: usize) -> String {
+    let Some(room) = tty::columns().and_then(|columns| columns.checked_sub(indent)).filter(|room| *room >= 24) else {
+        return text.to_owned();
+    };
+    let (mut lines, mut used) = (String::new(), 0);
+    for word in text.split(' ') {
+        let length = word.chars().count();
+        if used > 0 && used + 1 + length > room {
+            lines += &format!("\n{:indent$}", "");
+            used = 0;
+        } else if used > 0 {
+            lines.push(' ');
+            used += 1;
+        }
+        lines += word;
+        used += length;
+    }
+    lines
+}
+
+/// Text as one printable line. It is redacted first, so that shortening it can't leave half a secret.
+pub(super) fn one_line(text: &str) -> String {
+    printable(&redacted(text)).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Text as one line that fits the terminal beside `used` other columns.
+pub(super) fn fitted(text: &str, used: usize) -> String {
+    shortened(&one_line(text), tty::columns().unwrap_or(100).saturating_sub(used + 2).max(20)).into()
+}
+
+/// Shows lines that are redrawn in place, under all else, or removes them. Only a terminal has them.
+pub(super) fn set_live(lines: &[String]) {
+    let mut screen = SCREEN.lock();
+    if lines.is_empty() || screen.editor.is_some() || !Stream::Err.is_terminal() {
+        return screen.clear_live();
+    }
+    screen.end_line();
+    let live = screen.live.get_or_insert_with(|| {
+        let style = ProgressStyle::with_template("{spinner} {msg}").expect("the template is valid");
+        let live = ProgressBar::new_spinner().with_style(style.tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ "));
+        live.enable_steady_tick(Duration::from_millis(100));
+        live
+    });
+    live.set_message(lines.iter().map(|line| fitted(line, 2)).collect::<Vec<_>>().join("\n  "));
+}
+
+/// Gives the terminal to the line editor, or takes it back.
+pub(super) fn share_with_editor(editor: Option<mpsc::Sender<String>>) {
+    let mut screen = SCREEN.lock();
+    screen.clear_live();
+    if editor.is_some() {
+        screen.end_line();
+    }
+    screen.editor = editor;
+    let unfinished = std::mem::take(&mut screen.unfinished);
+    screen.send(Stream::Out, &unfinished);
+}

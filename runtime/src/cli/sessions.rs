@@ -1,0 +1,120 @@
+//! `sessions`: the stored conversations.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use helve::model::{Message, Part, Role};
+use serde_json::json;
+
+use super::Format;
+use super::exit::{Exit, Outcome};
+use super::screen::{self, Stream, Tone};
+use super::setup::Setup;
+use crate::{Agent, Purpose, Session};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the sessions (the default)
+    List,
+    /// Print a session's messages
+    Show {
+        /// The session
+        id: String,
+    },
+    /// Give a session a name
+    Name {
+        /// The session
+        id: String,
+        /// Its new name
+        name: String,
+    },
+    /// Copy a session, and print the copy's id
+    Fork {
+        /// The session
+        id: String,
+    },
+    /// Delete a session and its staging folder
+    Delete {
+        /// The session
+        id: String,
+    },
+}
+
+pub(super) async fn run(setup: &Setup, Arguments { action, format: Format { json } }: Arguments) -> Outcome {
+    let action = action.unwrap_or(Action::List);
+    let only_reads = matches!(action, Action::List | Action::Show { .. });
+    let agent = setup.open(if only_reads { Purpose::Listing } else { Purpose::Single }).await?;
+    match action {
+        Action::List if json => screen::json(&agent.sessions(agent.owner()).await?),
+        Action::List => print(&agent).await?,
+        Action::Show { id } => {
+            let transcript = agent.transcript(&id).await?;
+            let (name, usage, messages) = (transcript.name(), transcript.usage(), transcript.messages());
+            if json {
+                screen::json(&json!({ "id": id, "name": name, "usage": usage, "messages": messages }));
+            } else {
+                messages.iter().for_each(print_message);
+            }
+        }
+        Action::Name { id, name } => {
+            let session = existing(&agent, &id).await?;
+            session.set_name(name);
+            session.close().await;
+        }
+        Action::Fork { id } => {
+            let session = existing(&agent, &id).await?;
+            let fork = session.fork().await?;
+            if json {
+                screen::json(&json!({ "id": fork.id() }))
+            } else {
+                screen::out(fork.id())
+            }
+            fork.close().await;
+            session.close().await;
+        }
+        Action::Delete { id } => agent.delete_session(&id).await?,
+    }
+    Ok(())
+}
+
+/// Opening an id alone would start a session where there is none.
+async fn existing(agent: &Agent, id: &str) -> Result<Session, Exit> {
+    agent.transcript(id).await?;
+    Ok(agent.session().id(id).open().await?)
+}
+
+pub(super) async fn print(agent: &Agent) -> Outcome {
+    let sessions = agent.sessions(agent.owner()).await?;
+    if sessions.is_empty() {
+        screen::note("There are no sessions.");
+    }
+    let rows = sessions.iter().map(|session| {
+        // The formatter fails past the year 9999, which only a damaged log can claim.
+        let time = UNIX_EPOCH + Duration::from_millis(session.created().min(253_402_300_799_000));
+        let about = screen::fitted(session.name().unwrap_or(session.opening()), session.id().len() + 24);
+        [session.id().to_owned(), humantime::format_rfc3339_seconds(time).to_string(), about]
+    });
+    screen::table(&rows.collect::<Vec<_>>());
+    Ok(())
+}
+
+pub(super) fn print_message(message: &Message) {
+    for part in message.parts() {
+        let (mark, tone, text) = match part {
+            Part::Text(text) if message.role() == Role::User => ("> ", Tone::Strong, text.clone()),
+            Part::Text(text) => ("", Tone::Plain, text.clone()),
+            Part::Call(call) => ("→ ", Tone::Faint, format!("{} {}", call.name(), call.arguments())),
+            Part::Result(result) => (if result.is_error() { "✗ " } else { "✓ " }, Tone::Faint, result.text().into()),
+            Part::Image { mime, .. } => ("", Tone::Faint, format!("[{mime}]")),
+            _ => continue,
+        };
+        screen::line(Stream::Out, &[(tone, mark), (tone, &text)]);
+    }
+}

@@ -1,0 +1,21 @@
+//! The command line, through the real binary.
+
+mod call;
+mod chat;
+mod crashes;
+mod listings;
+mod model;
+mod run;
+mod secrets;
+#[cfg(unix)]
+mod terminal;
+mod trust;
+
+use serde_json::Value;
+
+/// The item of a JSON listing whose `key` has this value.
+#[track_caller]
+fn item<'a>(listing: &'a Value, key: &str, value: &str) -> &'a Value {
+    let found = listing.as_array().unwrap().iter().find(|item| item[key] == value);
+    found.unwrap_or_else(|| panic!("no {key} `{value}` in {listing:#}"))
+}

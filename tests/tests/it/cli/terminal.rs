@@ -1,0 +1,132 @@
+//! The command line on a pseudo-terminal.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::sync::{Arc, Mutex};
+
+use nix::sys::signal::Signal;
+use serde_json::json;
+
+use super::model::Model;
+use crate::process::{Running, Sandbox, eventually};
+
+struct Terminal {
+    process: Running,
+    keys: File,
+    shown: Arc<Mutex<Vec<u8>>>,
+    read_up_to: usize,
+}
+
+impl Terminal {
+    fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
+        let size = nix::pty::Winsize { ws_row: 50, ws_col: 400, ws_xpixel: 0, ws_ypixel: 0 };
+        let pty = nix::pty::openpty(&size, None).unwrap();
+        let side = || pty.slave.try_clone().unwrap();
+        let mut command = sandbox.command(args);
+        command.env("TERM", "xterm").env("NO_COLOR", "1").stdin(side()).stdout(side()).stderr(side());
+        let (keys, shown) = (File::from(pty.master.try_clone().unwrap()), Arc::<Mutex<Vec<u8>>>::default());
+        let (mut screen, sink) = (keys.try_clone().unwrap(), shown.clone());
+        std::thread::spawn(move || {
+            let mut buffer = [0; 4096];
+            while let Ok(count @ 1..) = screen.read(&mut buffer) {
+                sink.lock().unwrap().extend(&buffer[..count]);
+            }
+        });
+        Self { process: Running::of(&mut command), keys, shown, read_up_to: 0 }
+    }
+
+    fn text(&self) -> String {
+        String::from_utf8_lossy(&self.shown.lock().unwrap()).into()
+    }
+
+    /// Waits for words that come after those last seen.
+    #[track_caller]
+    fn sees(&mut self, words: &str) -> &mut Self {
+        let find = || self.text().get(self.read_up_to..)?.find(words);
+        assert!(eventually(|| find().is_some()), "no `{words}` after byte {} of:\n{}", self.read_up_to, self.text());
+        self.read_up_to += find().unwrap() + words.len();
+        self
+    }
+
+    /// Waits for the prompt, and enters a line.
+    #[track_caller]
+    fn enters(&mut self, prompt: &str, line: &str) -> &mut Self {
+        self.sees(prompt).keys.write_all(format!("{line}\r").as_bytes()).unwrap();
+        self
+    }
+}
+
+#[test]
+fn an_approval_shows_the_call_and_a_standing_answer_can_be_forgotten() {
+    let sandbox = Sandbox::new("ledger");
+    let pay = ["call", "pay", "--to", "gro\u{1b}[2Jcer"];
+    let mut terminal = Terminal::start(&sandbox, &pay);
+    terminal.sees(r"Pay gro\u{1b}[2Jcer").sees("\"to\"").enters("? ", "what").enters("? ", "a");
+    terminal.sees(r"paid gro\u{1b}[2Jcer");
+    assert!(!terminal.text().contains("\u{1b}[2J"));
+    terminal.process.finish().ok();
+    sandbox.run(&pay).ok();
+    sandbox.run(&["approvals", "--forget", "pay"]).ok();
+    sandbox.run(&pay).fails(1, "approv");
+    assert_eq!(sandbox.ledger().len(), 2);
+}
+
+#[test]
+fn chat_asks_completes_and_remembers() {
+    let model = Model::calling(&[vec![("pay", json!({ "to": "grocer" })), ("pick", json!({}))]]);
+    let sandbox = model.sandbox("ledger");
+    let mut terminal = Terminal::start(&sandbox, &[]);
+    terminal.enters("> ", "go").sees("Pay grocer").enters("? ", "n").sees("2. blue").enters("? ", "2");
+    terminal.sees("blue it is").sees("All done.").enters("> ", "/sho\tloud").sees("LOUD").enters("> ", "/quit");
+    terminal.sees("chat --session");
+    assert!(!terminal.text().contains("\u{1b}[0m"), "NO_COLOR is set");
+    terminal.process.finish().ok();
+    assert!(sandbox.ledger().is_empty());
+    Terminal::start(&sandbox, &[]).enters("> ", "\u{1b}[A\u{1b}[A").sees("LOUD");
+}
+
+#[test]
+fn an_interrupt_stops_the_run_and_not_the_chat() {
+    let model = Model::calling(&[vec![("linger", json!({}))]]);
+    let sandbox = model.sandbox("ledger");
+    let mut terminal = Terminal::start(&sandbox, &[]);
+    for line in ["go", "/call linger"] {
+        terminal.enters("> ", line).sees("Lingering · ").sees("% still here").process.signal(Signal::SIGINT);
+        terminal.sees("Stopped.");
+    }
+    terminal.enters("> ", "/shout alive").sees("ALIVE").sees("> ").process.signal(Signal::SIGTERM);
+    assert_eq!(terminal.process.finish().status, Some(143));
+}
+
+#[test]
+fn a_delivery_wakes_an_idle_chat_and_can_ask() {
+    let model = Model::calling(&[vec![("pay", json!({ "to": "grocer" }))]]);
+    let sandbox = model.sandbox("ledger");
+    let mut terminal = Terminal::start(&sandbox, &[]);
+    terminal.enters("> ", "/alarm").sees("the alarm is set").sees("> ");
+    sandbox.write("alarm.txt", "");
+    terminal.sees("[ledger] the alarm rang").sees("[never]").enters("? ", "y").sees("paid grocer").sees("All done.");
+}
+
+#[test]
+fn chat_follows_its_settings_and_outlives_broken_ones() {
+    let sandbox = Sandbox::new("leaky-safe").env("HELVE_LEAKY_SAFE_API_TOKEN", "sesame");
+    let config = "config/ext/leaky-safe/config.json";
+    sandbox.configure(config, json!({ "greeting": "Morning" }));
+    let mut terminal = Terminal::start(&sandbox, &[]);
+    terminal.enters("> ", "/call greet").sees("Morning").sees("> ");
+    sandbox.configure(config, json!({ "greeting": "Evening" }));
+    terminal.sees("reloaded").enters("> ", "/call greet").sees("Evening").sees("> ");
+    sandbox.configure(config, "{\"greeting\": ");
+    terminal.sees("config.json:1").enters("> ", "/call greet").sees("Evening");
+}
+
+#[test]
+fn chat_asks_whether_to_trust() {
+    let sandbox = Sandbox::new("ledger");
+    sandbox.write(".helve/agent.json", json!({ "mode": "plan" }));
+    Terminal::start(&sandbox, &[]).enters("[y/N] ", "").sees("guided mode");
+    sandbox.run(&["call", "draw"]).fails(2, "not trusted");
+    Terminal::start(&sandbox, &[]).enters("[y/N] ", "y").sees("plan mode");
+    sandbox.run(&["call", "draw"]).ok();
+}
