@@ -24,6 +24,7 @@ pub(crate) struct Linked {
     pub(crate) features: Vec<String>,
     pub(crate) contributed: Vec<Contributed>,
     pub(crate) env: HashMap<String, String>,
+    pub(crate) version: Option<String>,
     pub(crate) redactor: Redactor,
     /// The extensions whose host-wide `#[start]` has run.
     started: tokio::sync::Mutex<Vec<Arc<Declared>>>,

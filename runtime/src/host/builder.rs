@@ -128,6 +128,12 @@ impl HostBuilder {
         self
     }
 
+    /// The program's version, which MCP clients are told: `.version(env!("CARGO_PKG_VERSION"))`.
+    pub fn version(mut self, version: impl Into<String>) -> Self {
+        self.linked.version = Some(version.into());
+        self
+    }
+
     /// Fails if a chosen extension isn't linked, or two have one name.
     pub fn build(mut self) -> Result<Host, Error> {
         let all = Declared::all();

@@ -111,7 +111,17 @@ async fn request(
     };
     let session = caller.conversation.as_ref().map(|it| it.staging_id().to_owned());
     let participant = caller.participant.to_string();
-    Ok(ApprovalRequest { tool: tool.name().to_owned(), preview, args: shown, participant, session, is_owner_only })
+    let mut sorted = args.clone();
+    sorted.sort_all_objects();
+    Ok(ApprovalRequest {
+        tool: tool.name().to_owned(),
+        preview,
+        args: shown,
+        participant,
+        session,
+        is_owner_only,
+        args_hash: hash_of(&sorted),
+    })
 }
 
 async fn ask(call: &CallState, request: &ApprovalRequest) -> Result<Answer, Stop> {

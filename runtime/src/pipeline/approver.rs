@@ -42,6 +42,9 @@ pub struct ApprovalRequest {
     pub(super) participant: String,
     pub(super) session: Option<String>,
     pub(super) is_owner_only: bool,
+    /// Of the arguments before redaction, so it must not be shown.
+    #[cfg_attr(not(feature = "mcp"), allow(dead_code))]
+    pub(crate) args_hash: String,
 }
 
 impl ApprovalRequest {
