@@ -12,6 +12,8 @@ mod guard;
 mod host;
 mod limits;
 mod manual;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 mod pipeline;
 mod plugins;
 mod program;

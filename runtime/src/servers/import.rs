@@ -51,8 +51,7 @@ fn tool(link: &Arc<Link>, entry: &Value) -> Result<ToolDefinition, String> {
     if entry["outputSchema"].is_object() {
         tool = tool.with_output_schema(entry["outputSchema"].clone());
     }
-    jsonschema::validator_for(tool.input_schema())
-        .map_err(|reason| format!("its `inputSchema` can't be used: {reason}"))?;
+    crate::schema::Checker::of(&tool).map_err(|reason| format!("its `inputSchema` can't be used: {reason}"))?;
     Ok(tool)
 }
 
