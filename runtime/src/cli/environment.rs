@@ -32,6 +32,8 @@ fn secret_names() -> Vec<String> {
         _ => None,
     });
     let mut names: Vec<String> = keys.collect();
+    #[cfg(feature = "http")]
+    names.extend(super::mcp::secret_variables());
     // Most starts have no such variable, and are spared deriving every extension's schema.
     if std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"HELVE_")) {
         for declared in Declared::all() {

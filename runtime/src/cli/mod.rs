@@ -13,6 +13,8 @@ mod exit;
 mod extensions;
 mod folder;
 mod logs;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod parameters;
 mod person;
 mod run;
@@ -50,6 +52,9 @@ enum Subcommand {
     Tools(tools::Arguments),
     /// Call one tool
     Call(call::Arguments),
+    /// Serve the tools to MCP clients, over stdio or HTTP
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Arguments),
     /// List the extensions, and why any is inactive
     Extensions(Format),
     /// List one catalog, with where each item came from
@@ -92,6 +97,8 @@ async fn dispatch(setup: &Setup, subcommand: Subcommand) -> Outcome {
         Subcommand::Run(arguments) => run::run(setup, arguments).await,
         Subcommand::Tools(arguments) => tools::list(setup, arguments).await,
         Subcommand::Call(arguments) => call::run(setup, arguments).await,
+        #[cfg(feature = "mcp")]
+        Subcommand::Mcp(arguments) => mcp::run(setup, arguments).await,
         Subcommand::Extensions(format) => extensions::list(setup, format).await,
         Subcommand::Catalog(arguments) => catalog::list(setup, arguments).await,
         Subcommand::Approvals(arguments) => approvals::list(setup, arguments).await,
@@ -153,9 +160,13 @@ fn start(host: HostBuilder) -> Outcome {
 /// Runs a subcommand until it ends or a signal comes, and closes what it opened.
 async fn supervise(setup: &Setup, subcommand: Subcommand) -> Outcome {
     let mut signals = exit::Signals::listen()?;
+    let ended = async {
+        let exit = signals.next(|| setup.handles_interrupts()).await;
+        if setup.handles_first_signal.get() { signals.next(|| false).await } else { exit }
+    };
     let outcome = tokio::select! {
         outcome = Box::pin(dispatch(setup, subcommand)) => outcome,
-        exit = signals.next(|| setup.handles_interrupts()) => Err(exit),
+        exit = ended => Err(exit),
     };
     screen::set_live(&[]);
     tokio::select! {

@@ -54,11 +54,19 @@ pub(super) struct Setup {
     pub(super) options: Options,
     opened: RefCell<Vec<Agent>>,
     handles_interrupts: Cell<bool>,
+    /// Set by a server that answers a first signal by finishing its work.
+    pub(super) handles_first_signal: Cell<bool>,
 }
 
 impl Setup {
     pub(super) fn new(host: Host, options: Options) -> Self {
-        Self { host, options, opened: RefCell::default(), handles_interrupts: Cell::default() }
+        Self {
+            host,
+            options,
+            opened: RefCell::default(),
+            handles_interrupts: Cell::default(),
+            handles_first_signal: Cell::default(),
+        }
     }
 
     /// Opens the agent and prints its warnings. Only a listing goes on beside a `./.helve` that isn't trusted.

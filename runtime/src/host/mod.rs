@@ -82,6 +82,16 @@ impl Host {
         &self.0.linked.redactor
     }
 
+    #[cfg(all(feature = "cli", feature = "mcp"))]
+    pub(crate) fn env(&self, name: &str) -> Option<String> {
+        self.0.linked.env(name)
+    }
+
+    #[cfg(all(feature = "cli", feature = "mcp"))]
+    pub(crate) fn version(&self) -> Option<&str> {
+        self.0.linked.version.as_deref()
+    }
+
     pub(crate) fn declared(&self) -> &[Arc<Declared>] {
         &self.0.linked.declared
     }
