@@ -2,13 +2,13 @@
 //!
 //! Locals start with `__helve`: hygiene doesn't keep a pattern from matching the author's constants.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use crate::validate::{Callee, Receiver};
 
-/// The call, awaited if need be. `instance` is an expression for the `&Shared`.
-pub fn call(callee: &Callee, instance: &TokenStream, arguments: &[TokenStream]) -> TokenStream {
+/// The call, not yet awaited. `instance` is an expression for the `&Shared`.
+pub fn start(callee: &Callee, instance: &TokenStream, arguments: &[TokenStream]) -> TokenStream {
     let Callee { name, owner, .. } = callee;
     let receiver = match callee.receiver {
         Receiver::None => None,
@@ -16,9 +16,8 @@ pub fn call(callee: &Callee, instance: &TokenStream, arguments: &[TokenStream]) 
         Receiver::Arc => Some(quote!(helve::__private::shared_this(#instance),)),
         Receiver::ArcReference => Some(quote!(&helve::__private::shared_this(#instance),)),
     };
-    let owner = owner.as_ref().map(|owner| quote!(<#owner>::));
-    let wait = callee.is_async.then(|| quote!(.await));
-    quote!(#owner #name(#receiver #(#arguments),*) #wait)
+    let owner = owner.as_ref().map(|owner| quote_spanned!(at_name(callee)=> <#owner>::));
+    quote_spanned!(at_name(callee)=> #owner #name(#receiver #(#arguments),*))
 }
 
 /// The return type as an implementor of one of the SDK's traits.
@@ -37,8 +36,12 @@ pub fn outcome(callee: &Callee, call: &TokenStream) -> TokenStream {
     }
 }
 
-/// Boxes statements as a future. If that isn't `Send`, the error is on the function's name.
-pub fn future(callee: &Callee, body: &TokenStream) -> TokenStream {
-    let span = proc_macro2::Span::call_site().located_at(callee.name.span());
-    quote_spanned!(span=> helve::__private::drop_values_that_are_not_send_before_await(async move { #body }))
+/// Boxes a future. If it isn't `Send`, the error is on the function's name.
+pub fn boxed(callee: &Callee, future: &TokenStream) -> TokenStream {
+    quote_spanned!(at_name(callee)=> helve::__private::drop_values_that_are_not_send_before_await(#future))
+}
+
+/// Shown at the function's name, but known as generated, so that the author's lints don't apply.
+pub fn at_name(callee: &Callee) -> Span {
+    Span::call_site().located_at(callee.name.span())
 }

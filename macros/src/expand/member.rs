@@ -1,7 +1,7 @@
 //! The descriptors of the members other than tools.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
 
 use super::{call, option, text, tool};
 use crate::validate::{Callee, ContextType, Member, Receiver, Role};
@@ -97,7 +97,9 @@ fn command(callee: &Callee, parameters: &[TokenStream]) -> TokenStream {
 }
 
 fn called(callee: &Callee, arguments: &[TokenStream]) -> TokenStream {
-    call::call(callee, &quote!(&__helve_this), arguments)
+    let (started, wait) =
+        (call::start(callee, &quote!(&__helve_this), arguments), callee.is_async.then(|| quote!(.await)));
+    quote!(#started #wait)
 }
 
 /// The call, as a `Result` of what is wanted, whether or not the function returns a `Result`.
@@ -107,6 +109,7 @@ fn settled(callee: &Callee, arguments: &[TokenStream], wanted: &TokenStream) -> 
 }
 
 fn routine(callee: &Callee, body: &TokenStream) -> TokenStream {
-    let (blocking, future) = (!callee.is_async, call::future(callee, body));
+    let (blocking, future) =
+        (!callee.is_async, call::boxed(callee, &quote_spanned!(call::at_name(callee)=> async move { #body })));
     quote!(helve::__private::RoutineSpec { blocking: #blocking, run: |__helve_this, __helve_input| #future })
 }

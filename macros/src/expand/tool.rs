@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::{call, line, option, text};
-use crate::validate::{Argument, Callee, Default, Tool, ToolOption};
+use crate::validate::{Argument, Callee, Default, Receiver, Tool, ToolOption};
 
 pub fn descriptor(tool: &Tool, callee: &Callee) -> TokenStream {
     let Tool { name, description, .. } = tool;
@@ -16,7 +16,6 @@ pub fn descriptor(tool: &Tool, callee: &Callee) -> TokenStream {
         Some(ty) => quote!([helve::__private::Known::<#ty>::OK_SCHEMA, helve::__private::Known::<#ty>::SCHEMA]),
         None => quote!([::core::option::Option::None; 2]),
     };
-    let blocking = !callee.is_async;
     let run = run(tool, callee);
     quote! {
         helve::__private::Member::Tool(&helve::__private::ToolSpec {
@@ -26,7 +25,6 @@ pub fn descriptor(tool: &Tool, callee: &Callee) -> TokenStream {
             params: &[#(#parameters),*],
             returns: #returns,
             options: &[#(#options),*],
-            blocking: #blocking,
             run: #run,
         })
     }
@@ -40,13 +38,29 @@ fn run(tool: &Tool, callee: &Callee) -> TokenStream {
         takes.extend(quote!(let #local = #ty::take(__helve_call, #index)?;));
         arguments.push(if argument.is_lent { quote!(&#local) } else { quote!(#local) });
     }
-    let outcome = call::outcome(callee, &call::call(callee, &quote!(__helve_call.instance()), &arguments));
-    let future = call::future(callee, &quote!(#takes #outcome));
+    let instance = quote!(__helve_call.instance());
+    let (variant, returns, body) = if callee.is_async {
+        let lends = callee.receiver == Receiver::ArcReference || tool.arguments.iter().any(|argument| argument.is_lent);
+        let started = call::start(callee, &instance, &arguments);
+        // What is lent needs an owner for as long as the future runs.
+        let owning = lends.then(|| quote_spanned!(call::at_name(callee)=> async move { #started.await }));
+        let future = call::boxed(callee, &owning.unwrap_or(started));
+        let result = call::returned_as(callee, &quote!(ToolResult<_>));
+        let body = quote! {
+            let __helve_future = #future;
+            let __helve_shape = helve::__private::probe_future(&__helve_future).helve_shape();
+            ::core::result::Result::Ok(helve::__private::finish_future(__helve_future, __helve_shape, #result::finish))
+        };
+        (quote!(Async), quote!(Started<'_>), body)
+    } else {
+        (quote!(Blocking), quote!(Outcome), call::outcome(callee, &call::start(callee, &instance, &arguments)))
+    };
     quote!({
-        fn __helve_run(__helve_call: &helve::__private::Invocation) -> helve::__private::ToolFuture<'_> {
-            #future
+        fn __helve_run(__helve_call: &helve::__private::Invocation) -> helve::__private::#returns {
+            #takes
+            #body
         }
-        __helve_run
+        helve::__private::ToolFn::#variant(__helve_run)
     })
 }
 

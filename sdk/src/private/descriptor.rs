@@ -7,7 +7,7 @@ use std::time::Duration;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 
-use super::{Invocation, ParamKind, ToolFuture};
+use super::{Invocation, Outcome, ParamKind, Started};
 use crate::tools::{Body, Signature};
 use crate::{Approval, Args, BoxFuture, Decision, Label, Need, Result, ToolDefinition};
 
@@ -17,7 +17,6 @@ pub type Shared = Arc<dyn Any + Send + Sync>;
 pub type Payload = Box<dyn Any + Send>;
 pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 pub type ValueFn = fn() -> Value;
-pub type ToolFn = for<'a> fn(&'a Invocation) -> ToolFuture<'a>;
 pub type JudgeFn<T> = fn(&Shared, &Args) -> Result<T>;
 /// Paths relative to a folder, and their contents.
 pub type EmbeddedFiles = &'static [(&'static str, &'static [u8])];
@@ -127,8 +126,14 @@ pub struct ToolSpec {
     /// The schema of what is inside a `Result`, and of the return type itself.
     pub returns: [Option<SchemaFn>; 2],
     pub options: &'static [ToolOption],
-    pub blocking: bool,
     pub run: ToolFn,
+}
+
+/// Neither kind wraps the author's function in a future of its own, which would be compiled per tool.
+#[derive(Clone, Copy)]
+pub enum ToolFn {
+    Blocking(fn(&Invocation) -> Outcome),
+    Async(fn(&Invocation) -> Started<'_>),
 }
 
 pub enum ToolOption {
@@ -168,7 +173,7 @@ impl ToolSpec {
         let signature = Signature { params: self.params.into(), returns, ..Signature::default() };
         let body = Body::Linked(self.run, instance.clone());
         let mut tool = ToolDefinition::assemble(self.name.into(), self.description.trim().into(), signature, body);
-        tool.blocking = self.blocking;
+        tool.blocking = matches!(self.run, ToolFn::Blocking(_));
         self.options.iter().fold(tool, |tool, option| option.apply(tool, instance))
     }
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::value::MapDeserializer;
 use serde_json::Value;
 
-use super::{FieldError, ParamSpec, Shared};
+use super::{FieldError, ParamSpec, Shared, ToolFn};
 use crate::tools::Body;
 use crate::{Args, BoxFuture, Call, Output, ToolDefinition};
 
@@ -17,6 +17,7 @@ pub struct BadArgument(pub String);
 
 pub type Outcome = Result<Output, BadArgument>;
 pub type ToolFuture<'a> = BoxFuture<'a, Outcome>;
+pub type Started<'a> = Result<ToolFuture<'a>, BadArgument>;
 
 pub struct Invocation {
     pub tool: Arc<ToolDefinition>,
@@ -39,7 +40,8 @@ impl Invocation {
     #[inline]
     pub fn run(&self) -> ToolFuture<'_> {
         match &self.tool.body {
-            Body::Linked(run, _) => run(self),
+            Body::Linked(ToolFn::Blocking(run), _) => Box::pin(async move { run(self) }),
+            Body::Linked(ToolFn::Async(start), _) => start(self).unwrap_or_else(|bad| Box::pin(async { Err(bad) })),
             Body::Built(run) => run(self),
         }
     }

@@ -8,7 +8,7 @@ use std::ops::Deref;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Constructor, Outcome, SchemaFn, schema_of};
+use super::{Constructor, Outcome, SchemaFn, ToolFuture, schema_of};
 use crate::{BoxFuture, Output};
 
 #[diagnostic::on_unimplemented(
@@ -88,6 +88,19 @@ pub fn probe<T>(_: &T) -> IsTwiceFallible<T> {
     IsTwiceFallible(IsFallible(PhantomData))
 }
 
+pub fn probe_future<T>(_: &BoxFuture<'_, T>) -> IsTwiceFallible<T> {
+    IsTwiceFallible(IsFallible(PhantomData))
+}
+
+/// Compiled once per return type.
+pub fn finish_future<'a, T: 'a, Shape: Send + 'a>(
+    future: BoxFuture<'a, T>,
+    shape: Shape,
+    finish: fn(T, Shape) -> Outcome,
+) -> ToolFuture<'a> {
+    Box::pin(async move { finish(future.await, shape) })
+}
+
 impl<T, E, F> IsTwiceFallible<Result<Result<T, E>, F>> {
     pub fn helve_shape(&self) -> TwiceFallible {
         TwiceFallible
@@ -154,5 +167,6 @@ fn success_schema<T: JsonSchema>(generator: &mut schemars::SchemaGenerator) -> s
 pub fn drop_values_that_are_not_send_before_await<'a, T>(
     future: impl Future<Output = T> + Send + 'a,
 ) -> BoxFuture<'a, T> {
-    Box::pin(future)
+    // `Box::pin` would be one more function to compile for each future.
+    Box::into_pin(Box::new(future) as Box<dyn Future<Output = T> + Send + 'a>)
 }

@@ -83,7 +83,7 @@ impl Portable {
 
     fn inline(&mut self, schema: &mut Value) -> bool {
         let Some(reference) = schema["$ref"].as_str() else { return false };
-        let name = reference.trim_start_matches("#/$defs/").to_owned();
+        let name = unescape(reference.trim_start_matches("#/$defs/"));
         let Some(definition) = self.generator.definitions().get(&name) else { return false };
         if self.open.contains(&name) {
             if !self.recursive.contains(&name) {
@@ -123,6 +123,18 @@ impl Portable {
             }
         }
     }
+}
+
+/// The name of a definition, from its form in a reference: a JSON pointer inside a URI fragment.
+fn unescape(escaped: &str) -> String {
+    let mut pieces = escaped.split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        let (code, rest) = piece.split_at_checked(2).unwrap_or_default();
+        bytes.extend(u8::from_str_radix(code, 16).ok());
+        bytes.extend_from_slice(rest.as_bytes());
+    }
+    String::from_utf8_lossy(&bytes).replace("~1", "/").replace("~0", "~")
 }
 
 /// Turns alternatives that are all string constants into one `enum`.

@@ -8,7 +8,7 @@ impl Notes {
     /// Finds notes.
     #[tool]
     fn search(&self, query: &str) -> usize {
-        let words = query.;
+        let _words = query.;
         0
     }
 }
