@@ -1,6 +1,7 @@
 //! Checks against outside programs. A suite is a file here and a row in [`SUITES`].
 
 mod live_model;
+mod template;
 
 use std::time::Instant;
 
@@ -12,6 +13,7 @@ type Suite = fn(&mut Report) -> Result<()>;
 /// What runs when no name is given.
 #[rustfmt::skip]
 const SUITES: &[(&str, Suite)] = &[
+    ("template", template::run),
 ];
 
 /// Too slow and large to run unasked.
