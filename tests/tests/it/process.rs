@@ -42,8 +42,13 @@ impl Sandbox {
         self
     }
 
+    /// The folder that holds all the others.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     pub fn working_dir(&self) -> PathBuf {
-        self.root.join("work")
+        self.root().join("work")
     }
 
     /// The agent's folder when none is named or found.
