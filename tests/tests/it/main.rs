@@ -4,3 +4,4 @@ mod cli;
 mod model_frames;
 mod model_server;
 mod process;
+mod stores;
