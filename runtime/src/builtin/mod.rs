@@ -1,3 +1,4 @@
 //! The tools that come with the runtime. They are ordinary extensions.
 
+mod flows;
 mod session;

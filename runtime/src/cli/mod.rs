@@ -11,6 +11,7 @@ mod check;
 mod environment;
 mod exit;
 mod extensions;
+mod flow;
 mod folder;
 mod logs;
 #[cfg(feature = "mcp")]
@@ -73,6 +74,8 @@ enum Subcommand {
     Connect(extensions::Connect),
     /// Print an extension's manual
     Manual(extensions::Manual),
+    /// Check and run a workflow
+    Flow(flow::Arguments),
     /// Check schemas, settings, manuals and MCP servers
     Check,
     /// Allow the use of ./.helve
@@ -108,6 +111,7 @@ async fn dispatch(setup: &Setup, subcommand: Subcommand) -> Outcome {
         Subcommand::Secret(arguments) => extensions::store_secret(setup, arguments).await,
         Subcommand::Connect(arguments) => extensions::connect(setup, arguments).await,
         Subcommand::Manual(arguments) => extensions::manual(setup, arguments),
+        Subcommand::Flow(arguments) => flow::run(setup, arguments).await,
         Subcommand::Check => check::run(setup).await,
         Subcommand::Trust => folder::trust(setup),
         Subcommand::Completions { shell } => completions(shell),

@@ -1,0 +1,148 @@
+//! `flow`: checks, draws or runs a workflow.
+
+use std::path::{Path, PathBuf};
+
+use helve::{Args, PortType};
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use super::exit::{Exit, Outcome};
+use super::person::Person;
+use super::setup::Setup;
+use super::{call, screen};
+use crate::{Agent, NodeEvent, NodeKind, NodeState, Purpose, Workflow, schema, settings};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The workflow's file
+    file: PathBuf,
+    /// The inputs as one JSON object, or `-` for JSON on stdin
+    #[arg(value_name = "JSON")]
+    json: Option<String>,
+    /// Give one input
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    input: Vec<(String, String)>,
+    /// Give one input the text of a file, or with `-` of stdin
+    #[arg(long, value_name = "NAME=FILE", value_parser = pair)]
+    read: Vec<(String, String)>,
+    /// Only check it against the agent's tools
+    #[arg(long, conflicts_with_all = ["json", "input", "read"])]
+    check: bool,
+    /// Only print it as a Mermaid flowchart
+    #[arg(long, conflicts_with_all = ["json", "input", "read", "check"])]
+    graph: bool,
+}
+
+fn pair(word: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = word.split_once('=').ok_or("put the input's name and `=` first")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
+    if arguments.graph {
+        screen::out(Workflow::read(&arguments.file)?.mermaid());
+        return Ok(());
+    }
+    let agent = setup.open(if arguments.check { Purpose::Listing } else { Purpose::Single }).await?;
+    let workflow = Workflow::read_within(&arguments.file, agent.limits())?;
+    if !arguments.check {
+        let inputs = inputs(&agent, &workflow, arguments).await?;
+        return attend(&agent, &workflow, inputs).await;
+    }
+    if workflow.uses_servers() {
+        agent.connect_servers().await;
+    }
+    workflow.check(&agent)?;
+    screen::out(format!("the workflow `{}` is ready to run", workflow.name()));
+    Ok(())
+}
+
+async fn inputs(agent: &Agent, workflow: &Workflow, arguments: Arguments) -> Result<Args, Exit> {
+    let Arguments { json, input: mut given, read, .. } = arguments;
+    if json.iter().chain(read.iter().map(|(_, path)| path)).filter(|source| *source == "-").count() > 1 {
+        return Err(Exit::usage("only one input can come from stdin"));
+    }
+    let most = agent.limits().argument_bytes;
+    let json = match json.as_deref() {
+        Some("-") => call::read_stdin(most, "argument_bytes").await?,
+        other => other.unwrap_or_default().to_owned(),
+    };
+    let mut parsed = schema::parse_arguments(&json, agent.limits()).map_err(Exit::usage)?;
+    let mut inputs = parsed.as_object_mut().map(std::mem::take).unwrap_or_default();
+    for (name, path) in read {
+        let text = match path.as_str() {
+            "-" => call::read_stdin(most, "argument_bytes").await?,
+            _ => {
+                settings::read_text(Path::new(&path), most).map_err(|error| Exit::usage(format!("{path}: {error}")))?
+            }
+        };
+        given.push((name, text));
+    }
+    for (name, text) in given {
+        if inputs.insert(name.clone(), value_of(workflow, &name, text)).is_some() {
+            return Err(Exit::usage(format_args!("the input `{name}` is given twice")));
+        }
+    }
+    Ok(inputs)
+}
+
+/// Text stays text for the inputs that take it. For the others, coercion reads it or explains why it can't.
+fn value_of(workflow: &Workflow, name: &str, text: String) -> Value {
+    let takes_any = |kind: &NodeKind| matches!(kind, NodeKind::Input { port: PortType::Any, .. });
+    match workflow.inputs().any(|node| node.id() == name && takes_any(node.kind())) {
+        true => serde_json::from_str(&text).unwrap_or(Value::String(text)),
+        false => Value::String(text),
+    }
+}
+
+/// Runs the workflow, showing its nodes and putting their questions to the person.
+async fn attend(agent: &Agent, workflow: &Workflow, inputs: Args) -> Outcome {
+    let (person, mut requests) = Person::new();
+    let (report, mut events) = mpsc::unbounded_channel();
+    let mut run = workflow.run(agent, inputs, move |event| drop(report.send(event))).ui(person.clone());
+    if let Some(approver) = person.approver() {
+        run = run.approver(approver);
+    }
+    let mut display = Display { total: workflow.nodes().len(), finished: 0, running: Vec::new() };
+    let watching = async {
+        loop {
+            tokio::select! {
+                biased;
+                Some(event) = events.recv() => display.show(event),
+                Some(request) = requests.recv() => drop(request.serve().await),
+            }
+        }
+    };
+    let result = tokio::select! {
+        result = run.into_future() => result,
+        never = watching => never,
+    };
+    while let Ok(event) = events.try_recv() {
+        display.show(event);
+    }
+    while let Ok(request) = requests.try_recv() {
+        request.serve().await;
+    }
+    call::print(&result?)
+}
+
+/// A line on stderr for each node that ends, above live lines for those under way.
+struct Display {
+    total: usize,
+    finished: usize,
+    running: Vec<NodeEvent>,
+}
+
+impl Display {
+    fn show(&mut self, event: NodeEvent) {
+        self.running.retain(|earlier| earlier.node() != event.node());
+        if event.state() == NodeState::Running {
+            self.running.push(event);
+        } else {
+            self.finished += 1;
+            screen::note(format!("[{}/{}] {}: {}", self.finished, self.total, event.node(), event.state()));
+        }
+        let line = |event: &NodeEvent| screen::fitted(&format!("{} {}", event.node(), event.output()), 4);
+        screen::set_live(&self.running.iter().map(line).collect::<Vec<_>>());
+    }
+}

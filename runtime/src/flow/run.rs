@@ -1,0 +1,136 @@
+use std::fmt;
+use std::sync::Arc;
+
+use helve::{Args, BoxFuture, Output};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::caller::{Caller, Direct};
+use super::{Workflow, schedule};
+use crate::schema::Checker;
+use crate::{Agent, Approver, Error, ErrorKind, UserInterface};
+
+pub(super) type Listener = Arc<dyn Fn(NodeEvent) + Send + Sync>;
+
+/// Where a node stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NodeState {
+    /// It has begun. Each report of progress repeats this state.
+    Running,
+    /// It gave its value.
+    Done,
+    /// It gave an error, or was refused.
+    Failed,
+    /// It didn't run, because a node that it depends on failed.
+    Skipped,
+}
+
+impl fmt::Display for NodeState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Running => "running",
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+        })
+    }
+}
+
+/// News of one node. Every node of a run ends in exactly one event whose state is not `Running`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct NodeEvent {
+    pub(super) node: String,
+    pub(super) state: NodeState,
+    pub(super) output: String,
+}
+
+impl NodeEvent {
+    /// The node's id.
+    pub fn node(&self) -> &str {
+        &self.node
+    }
+
+    /// Where it stands now.
+    pub fn state(&self) -> NodeState {
+        self.state
+    }
+
+    /// By state: the latest progress (empty at the start), the value as text, the error, or why it was skipped.
+    pub fn output(&self) -> &str {
+        &self.output
+    }
+}
+
+/// A run of a [`Workflow`]. Await it for the result; dropping the future cancels the nodes under way.
+///
+/// The error's kind is [`Usage`](ErrorKind::Usage) if nothing ran, and [`Failed`](ErrorKind::Failed) if a node failed.
+#[must_use = "a workflow runs when this is awaited"]
+pub struct WorkflowRun<'a> {
+    workflow: &'a Workflow,
+    caller: Direct<'a>,
+    inputs: Args,
+    listener: Listener,
+}
+
+impl<'a> WorkflowRun<'a> {
+    pub(super) fn new(
+        workflow: &'a Workflow,
+        agent: &'a Agent,
+        inputs: Args,
+        on_event: impl Fn(NodeEvent) + Send + Sync + 'static,
+    ) -> Self {
+        let caller = Direct { agent, participant: None, approver: None, ui: None };
+        Self { workflow, caller, inputs, listener: Arc::new(on_event) }
+    }
+
+    /// Runs the nodes on behalf of this end user, rather than the agent's owner.
+    pub fn participant(mut self, participant: impl Into<String>) -> Self {
+        self.caller.participant = Some(participant.into());
+        self
+    }
+
+    /// Has this approver, rather than the host's, answer for the nodes.
+    pub fn approver(mut self, approver: Arc<dyn Approver>) -> Self {
+        self.caller.approver = Some(approver);
+        self
+    }
+
+    /// Gives the nodes this way to the person, rather than the host's.
+    pub fn ui(mut self, ui: Arc<dyn UserInterface>) -> Self {
+        self.caller.ui = Some(ui);
+        self
+    }
+
+    async fn start(self) -> Result<Output, Error> {
+        let Self { workflow, caller, inputs, listener } = self;
+        if workflow.uses_servers() {
+            caller.agent.connect_servers().await;
+        }
+        workflow.check(caller.agent)?;
+        let inputs = accept(workflow, inputs).map_err(|reason| {
+            ErrorKind::Usage.because(format!("the inputs don't fit the workflow `{}`: {reason}", workflow.name))
+        })?;
+        schedule::run(workflow, &Caller::Direct(caller), &inputs, listener).await
+    }
+}
+
+impl<'a> IntoFuture for WorkflowRun<'a> {
+    type Output = Result<Output, Error>;
+    type IntoFuture = BoxFuture<'a, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.start())
+    }
+}
+
+/// Holds inputs to the rules that they would meet as the arguments of the workflow's tool.
+fn accept(workflow: &Workflow, inputs: Args) -> Result<Args, String> {
+    let checker = Checker::new(&workflow.input_schema())?;
+    let mut inputs = Value::Object(inputs);
+    if !checker.coerce(&mut inputs) {
+        checker.validate(&inputs)?;
+    }
+    Ok(inputs.as_object_mut().map(std::mem::take).unwrap_or_default())
+}
