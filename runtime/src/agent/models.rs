@@ -94,7 +94,8 @@ pub(super) fn build(view: &mut View, agent: &AgentCore, state: &State, ledger: &
         // Every key is looked up, so that the redactor knows those of idle accounts too.
         accounts.iter().for_each(|account| drop(agent.key(&account.credential())));
         let own_key = agent.key(provider.credential());
-        if account.as_ref().map_or(own_key, |account| agent.key(&account.credential())).is_ok() {
+        let key = account.as_ref().map_or(own_key, |account| agent.key(&account.credential()));
+        if key.is_ok() || (account.is_none() && providers::is_redirected(provider)) {
             let own = account.as_ref().map(|account| account.models()).filter(|own| !own.is_empty());
             for model in own.unwrap_or(provider.models()) {
                 models.__stack(Arc::new(model.clone().with_provider(provider.key())), entry.origin().clone());
@@ -192,6 +193,7 @@ impl ChosenModel {
         let key = match agent.key(&credential) {
             // A server that the person points us at may well need none.
             Err(_) if agent.options.base_url.is_some() => None,
+            Err(_) if self.account.is_none() && providers::is_redirected(&self.definition) => None,
             key => key.map_err(|variable| {
                 ErrorKind::Configuration.because(format!("`{}` needs a key; set {variable}", self.definition.key()))
             })?,

@@ -37,6 +37,11 @@ pub(crate) fn built_in() -> Vec<ProviderDefinition> {
     ]
 }
 
+/// Whether this is a built-in provider that was pointed at another server, which may well need no key.
+pub(crate) fn is_redirected(provider: &ProviderDefinition) -> bool {
+    provider.base_url().is_some() && provider.key() == provider.wire().name()
+}
+
 /// The dialect in which this provider gets schemas.
 pub(crate) fn dialect(provider: &ProviderDefinition) -> Dialect {
     provider.dialect().unwrap_or(match provider.wire() {
