@@ -90,7 +90,7 @@ impl Coercion {
     }
 
     fn choose(&mut self, union: &Node<'_>, value: &mut Value, hops: usize) {
-        let mut branches = union.branches();
+        let mut branches = union.possible_branches(value);
         if branches.iter().any(|branch| branch.fits(value)) {
             branches.retain(|branch| branch.fits(value));
         }

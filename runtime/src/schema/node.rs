@@ -1,6 +1,6 @@
 //! Walks a schema beside a value. Whether a value fits is always the validator's judgement.
 
-use helve::__private::{branches, is_required, types};
+use helve::__private::{branches, types};
 use jsonschema::ValidatorMap;
 use serde_json::Value;
 
@@ -85,10 +85,17 @@ impl<'a> Node<'a> {
         self.child(positions).and_then(|positions| positions.nth(index)).or_else(|| self.child(rest))
     }
 
+    /// The branches of this union whose tag the value doesn't contradict.
+    pub(super) fn possible_branches(&self, value: &Value) -> Vec<Self> {
+        let mut possible = self.branches();
+        possible.retain(|branch| !branch.parts().iter().any(|part| contradicts_tag(part.schema, value)));
+        possible
+    }
+
     /// The branches of this union that the value was probably meant for.
     pub(super) fn likely_branches(&self, value: &Value) -> Vec<Self> {
-        let mut likely = self.branches();
-        likely.retain(|branch| branch.parts().iter().all(|part| resembles(part.schema, value)));
+        let mut likely = self.possible_branches(value);
+        likely.retain(|branch| branch.parts().iter().all(|part| allows_type(part.schema, value)));
         // The variants of an enum without a tag differ in the names of their fields.
         let known = |branch: &Self| {
             let parts = branch.parts();
@@ -125,13 +132,15 @@ pub(super) fn has_type(value: &Value, types: &[&str]) -> bool {
     })
 }
 
-/// Whether the value has the schema's type and doesn't contradict its tag.
-fn resembles(schema: &Value, value: &Value) -> bool {
-    let types = types(schema);
+fn contradicts_tag(schema: &Value, value: &Value) -> bool {
     let contradicts = |(name, property): (&String, &Value)| match (choices(property), &value[name]) {
-        ([Value::String(tag)], Value::String(given)) => is_required(schema, name) && !tag.eq_ignore_ascii_case(given),
+        ([Value::String(tag)], Value::String(given)) => tag.to_lowercase() != given.to_lowercase(),
         _ => false,
     };
-    let typed = types.is_empty() || has_type(value, &types) || !branches(schema).is_empty();
-    typed && !schema["properties"].as_object().into_iter().flatten().any(contradicts)
+    schema["properties"].as_object().into_iter().flatten().any(contradicts)
+}
+
+fn allows_type(schema: &Value, value: &Value) -> bool {
+    let types = types(schema);
+    types.is_empty() || has_type(value, &types) || !branches(schema).is_empty()
 }

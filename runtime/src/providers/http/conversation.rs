@@ -28,7 +28,8 @@ pub(super) fn of(wire: Wire, request: &Request, names: &Names) -> ChatRequest {
     let tools = request.tools().iter().map(|offered| {
         let tool = Tool::new(names.outward(offered.name())).with_description(offered.description());
         let tool = tool.with_schema(offered.schema().clone());
-        if offered.strict() { tool.with_strict(true) } else { tool }
+        // Unless told not to, the Responses API makes a tool strict by itself, and optional fields required.
+        if offered.strict() || wire == Wire::OpenAi { tool.with_strict(offered.strict()) } else { tool }
     });
     chat.tools = Some(tools.collect::<Vec<_>>()).filter(|tools| !tools.is_empty());
     chat

@@ -1,15 +1,17 @@
 //! Brings a schema from anywhere close to the portable form, which a derived one already has.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
 use super::visit::{LISTED, NAMED, SINGLE, Schema, has_any, has_type, rename};
+use crate::schema::arguments::least_bytes;
 use crate::schema::node::resolve;
 
 /// Inlining can multiply a schema's size. Past these, references stay references.
 const MOST_SUBSCHEMAS: usize = 2000;
 const DEEPEST: usize = 32;
+const MOST_SEARCH_STEPS: usize = 200_000;
 
 /// Keywords that tell a model nothing.
 const NOISE: &[&str] = &[
@@ -33,7 +35,15 @@ pub(super) fn anything() -> Value {
 }
 
 pub(super) fn normalise(document: &Value) -> Value {
-    let mut normal = Normal { document, kept: Vec::new(), recursive: HashMap::new(), subschemas: 0 };
+    let mut normal = Normal {
+        document,
+        kept: Vec::new(),
+        names: HashMap::new(),
+        taken: HashSet::new(),
+        recursive: HashMap::new(),
+        subschemas: 0,
+        search_steps: 0,
+    };
     let mut root = document.as_object().cloned().unwrap_or_default();
     // A root has to show its properties, even where it also contains itself.
     if let Some((_, Value::Object(target))) = document["$ref"].as_str().and_then(|name| resolve(document, name)) {
@@ -43,7 +53,7 @@ pub(super) fn normalise(document: &Value) -> Value {
     let mut root = Value::Object(root);
     normal.rewrite(&mut root, 0);
     let mut next = 0;
-    while let Some(Kept { name, target, .. }) = normal.kept.get(next) {
+    while let Some((name, target)) = normal.kept.get(next) {
         let (name, mut definition) = (name.clone(), (*target).clone());
         normal.value(&mut definition, 0);
         root["$defs"][name] = definition;
@@ -52,18 +62,16 @@ pub(super) fn normalise(document: &Value) -> Value {
     root
 }
 
-struct Kept<'a> {
-    pointer: String,
-    name: String,
-    target: &'a Value,
-}
-
 struct Normal<'a> {
     document: &'a Value,
     /// What goes into `$defs`.
-    kept: Vec<Kept<'a>>,
+    kept: Vec<(String, &'a Value)>,
+    /// The name there of each pointer.
+    names: HashMap<String, String>,
+    taken: HashSet<String>,
     recursive: HashMap<String, bool>,
     subschemas: usize,
+    search_steps: usize,
 }
 
 impl<'a> Normal<'a> {
@@ -92,7 +100,7 @@ impl<'a> Normal<'a> {
         }
         modernise(schema);
         let is_any = schema.get("type").is_some_and(|names| *names == json!(JSON_TYPES));
-        for (keyword, child) in schema {
+        for (keyword, child) in schema.iter_mut() {
             match (keyword.as_str(), child) {
                 ("items", child) if is_any && *child == json!({}) => {}
                 ("properties", Value::Object(children)) => children.values_mut().for_each(|one| self.value(one, depth)),
@@ -102,12 +110,19 @@ impl<'a> Normal<'a> {
                     children.values_mut().for_each(|one| self.rewrite(one, depth));
                 }
                 (keyword, Value::Array(children)) if LISTED.contains(&keyword) => {
-                    children.iter_mut().for_each(|one| self.rewrite(one, depth));
+                    for one in children {
+                        if one.is_boolean() || *one == json!({}) {
+                            self.value(one, depth)
+                        } else {
+                            self.rewrite(one, depth)
+                        }
+                    }
                 }
                 (keyword, child) if SINGLE.contains(&keyword) => self.rewrite(child, depth),
                 _ => {}
             }
         }
+        close_tuple(schema);
     }
 
     /// Replaces a reference by its target and says so, or points it into our own `$defs`.
@@ -127,23 +142,26 @@ impl<'a> Normal<'a> {
     }
 
     fn keep(&mut self, pointer: String, target: &'a Value) -> String {
-        if let Some(kept) = self.kept.iter().find(|kept| kept.pointer == pointer) {
-            return kept.name.clone();
+        if let Some(name) = self.names.get(&pointer) {
+            return name.clone();
         }
         let last = pointer.rsplit_once('/').map_or("Root", |(_, last)| last);
         let mut name = last.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        while name.is_empty() || self.kept.iter().any(|kept| kept.name == name) {
-            name.push('_');
+        while name.is_empty() || !self.taken.insert(name.clone()) {
+            name += &format!("_{}", self.kept.len());
         }
-        self.kept.push(Kept { pointer, name: name.clone(), target });
+        self.names.insert(pointer, name.clone());
+        self.kept.push((name.clone(), target));
         name
     }
 
     fn is_recursive(&mut self, pointer: &str, target: &'a Value) -> bool {
         *self.recursive.entry(pointer.to_owned()).or_insert_with(|| {
-            let (mut open, mut seen) = (vec![target], std::collections::HashSet::new());
+            let (mut open, mut seen) = (vec![target], HashSet::new());
             while let Some(value) = open.pop() {
+                self.search_steps += 1;
                 match value {
+                    _ if self.search_steps > MOST_SEARCH_STEPS => return true,
                     Value::Array(children) => open.extend(children),
                     Value::Object(children) => open.extend(children.values()),
                     _ => {}
@@ -197,6 +215,20 @@ pub(super) fn merge(schema: &mut Schema, other: Schema) {
             _ => {}
         }
     }
+}
+
+/// Gives an array of fixed positions a length and `items`, for targets that read no positions and no `false`.
+fn close_tuple(schema: &mut Schema) {
+    let positions = schema.get("prefixItems").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+    let (length, most) = (positions.len() as u64, schema.get("maxItems").and_then(Value::as_u64).unwrap_or(u64::MAX));
+    if schema.get("items").map_or(length == 0 || most > length, |items| *items != false) {
+        return;
+    }
+    // Copying large positions would double the schema at each level of tuples.
+    let is_small = positions.iter().map(least_bytes).sum::<usize>() < 1000;
+    let items = if length > 0 && is_small { json!({"anyOf": positions}) } else { anything() };
+    schema.insert("items".into(), items);
+    schema.insert("maxItems".into(), most.min(length).into());
 }
 
 /// Writes the keywords of older drafts as those of 2020-12.

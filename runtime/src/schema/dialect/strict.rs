@@ -4,7 +4,9 @@ use helve::__private::{branches, types};
 use serde_json::{Value, json};
 
 use super::normal::JSON_TYPES;
-use super::visit::{Place, Schema, each, has_any, has_type, isolate_reference, rename, restrict};
+use super::visit::{
+    Place, Schema, each, has_any, has_type, isolate_reference, items_cover_positions, rename, restrict,
+};
 
 const STRUCTURE: &[&str] =
     &["type", "properties", "required", "additionalProperties", "items", "enum", "const", "anyOf", "$ref", "$defs"];
@@ -58,7 +60,7 @@ fn obstacle(schema: &Schema, place: &Place) -> Option<&'static str> {
         "combines several schemas"
     } else if !has_any(schema, &["type", "anyOf", "oneOf", "$ref"]) {
         "has no type"
-    } else if has_type(schema, "array") && !schema.get("items").is_some_and(Value::is_object) {
+    } else if has_type(schema, "array") && !(schema.contains_key("items") && items_cover_positions(schema)) {
         "has no one schema for its items"
     } else if optional().any(|(_, field)| takes_null(field) && field.get("default") != Some(&Value::Null)) {
         // Strict mode says "absent" with null, which would clear the field.
@@ -73,14 +75,13 @@ fn obstacle(schema: &Schema, place: &Place) -> Option<&'static str> {
 pub(super) fn tighten(schema: &mut Value, notes: &mut Vec<String>) {
     each(schema, |schema, place| {
         rename(schema, "oneOf", "anyOf");
-        // The portable form repeats a tuple's positions in `items`, which can therefore stay.
-        let items = schema.get("items").cloned();
+
         restrict(schema, place, notes, |keyword, value| match (keyword, value.as_str()) {
             ("format", Some(format)) => FORMATS.contains(&format),
             ("pattern", Some(pattern)) => !["(?=", "(?!", "(?<", r"\p{"].iter().any(|part| pattern.contains(part)),
             _ => STRUCTURE.contains(&keyword) || BOUNDS.contains(&keyword),
         });
-        schema.extend(items.map(|items| ("items".to_owned(), items)));
+
         isolate_reference(schema);
         if has_type(schema, "object") {
             close(schema);

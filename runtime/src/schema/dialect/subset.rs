@@ -47,23 +47,28 @@ const MOST_REPETITIONS: u64 = 2000;
 
 pub(super) fn llama_cpp(schema: &mut Value, notes: &mut Vec<String>) {
     each(schema, |schema, place| {
+        // A grammar can't exclude a second match, and lowered branches may overlap.
+        rename(schema, "oneOf", "anyOf");
         let is_integer = has_type(schema, "integer") && !has_type(schema, "number");
         let has_properties = schema.contains_key("properties");
         // There, an object is closed unless it says otherwise, and one without fields could only be empty.
         if has_type(schema, "object") && !has_properties && schema.get("type").is_some_and(Value::is_string) {
             schema.entry("additionalProperties").or_insert(true.into());
         }
-        let items = schema.get("items").filter(|items| items.get("anyOf").is_some()).cloned();
-        let mixed = has_properties && schema.keys().any(|keyword| keyword == "anyOf" || keyword == "oneOf");
+
+        let mixed = has_properties && schema.contains_key("anyOf");
         restrict(schema, place, notes, |keyword, value| match keyword {
-            "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => is_integer && value.is_i64(),
+            "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => {
+                // It takes the ends of `i64` for "no bound", and then fails.
+                is_integer && value.as_i64().is_some_and(|bound| bound.unsigned_abs() < 1 << 62)
+            }
             "minLength" | "maxLength" | "minItems" | "maxItems" => value.as_u64().is_some_and(|n| n < MOST_REPETITIONS),
             "pattern" => value.as_str().is_some_and(becomes_a_grammar),
             "format" => matches!(value.as_str(), Some("date" | "time" | "date-time" | "uuid")),
-            "anyOf" | "oneOf" => !mixed,
+            "anyOf" => !mixed,
             _ => STRUCTURE.contains(&keyword) || matches!(keyword, "enum" | "const" | "default"),
         });
-        schema.extend(items.map(|items| ("items".to_owned(), items)));
+
         if mixed {
             schema.entry("additionalProperties").or_insert(true.into());
         }
@@ -73,8 +78,13 @@ pub(super) fn llama_cpp(schema: &mut Value, notes: &mut Vec<String>) {
 /// Whether llama.cpp's converter reads a pattern as a regular expression engine does.
 fn becomes_a_grammar(pattern: &str) -> bool {
     let Some(inner) = pattern.strip_prefix('^').and_then(|rest| rest.strip_suffix('$')) else { return false };
-    let mut counts = inner.split('{').skip(1).flat_map(|rest| rest.split('}').next().unwrap_or_default().split(','));
-    let small = counts.all(|count| count.is_empty() || count.parse().is_ok_and(|n: u64| n < MOST_REPETITIONS));
+    let counts = inner.split('{').skip(1).map(|rest| {
+        let bounds = rest.split('}').next().unwrap_or_default().trim_end_matches(',');
+        bounds.rsplit(',').next().and_then(|most| most.parse().ok()).unwrap_or(MOST_REPETITIONS).max(1)
+    });
+    // The repetitions of a group multiply those inside it.
+    let most = if inner.contains("){") { counts.reduce(u64::saturating_mul) } else { counts.max() };
+    let small = most.is_none_or(|most| most < MOST_REPETITIONS);
     // A grammar has no escapes for classes, and `.` or a negated class would let a quote end the JSON string.
     let unknown = ["\\", "(?", "*?", "+?", "??", "}?", "^", "$", "\""];
     let plain = !unknown.iter().any(|part| inner.replace("\\.", "").contains(part));

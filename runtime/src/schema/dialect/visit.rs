@@ -84,6 +84,7 @@ pub(super) fn restrict(
     notes: &mut Vec<String>,
     keeps: impl Fn(&str, &Value) -> bool,
 ) {
+    let covered = items_cover_positions(schema);
     let (mut moved, mut rules) = (Vec::new(), Vec::new());
     schema.retain(|keyword, value| {
         let stays = keyword == "description" || keeps(keyword, value);
@@ -98,13 +99,21 @@ pub(super) fn restrict(
         return;
     }
     // Without these, what is left would refuse values that they allowed.
-    for (gone, dependent) in [("patternProperties", "additionalProperties"), ("prefixItems", "items")] {
-        if let (true, Some(rest)) = (moved.iter().any(|keyword| keyword == gone), schema.get_mut(dependent)) {
-            *rest = if dependent == "items" { super::normal::anything() } else { true.into() };
-        }
+    if moved.iter().any(|keyword| keyword == "patternProperties") {
+        schema.insert("additionalProperties".into(), true.into());
+    }
+    if moved.iter().any(|keyword| keyword == "prefixItems") && !covered {
+        schema.insert("items".into(), super::normal::anything());
     }
     remark(schema, &rules.join(", "));
     notes.push(format!("{place}: `{}` moved into the description", moved.join("`, `")));
+}
+
+/// Whether `items` takes all that a tuple's positions do, as it does in the portable form.
+pub(super) fn items_cover_positions(schema: &Schema) -> bool {
+    let items = schema.get("items").unwrap_or(&Value::Null);
+    let mut positions = schema.get("prefixItems").and_then(Value::as_array).into_iter().flatten();
+    positions.all(|position| position == items || helve::__private::branches(items).contains(position))
 }
 
 /// Adds words to the description, in parentheses.
