@@ -1,0 +1,124 @@
+//! `glob` and `grep`: a walk that never enters what the gate refuses.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use globset::{GlobBuilder, GlobSet};
+use grep_regex::RegexMatcherBuilder;
+use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
+use helve::__private::Access;
+use helve::{Call, Error, ReadPath, Result};
+use ignore::WalkBuilder;
+
+use crate::files::Survey;
+use crate::pipeline::gate_of;
+
+const SHOWN_CHARACTERS: usize = 500;
+const LONGEST_PATTERN: usize = 1000;
+const LONGEST_LINE: usize = 32 << 20;
+
+pub(super) struct Search<'a> {
+    call: &'a Call,
+    gate: Arc<Survey>,
+    /// Where it starts, as the caller wrote it and as it resolves.
+    given: PathBuf,
+    root: PathBuf,
+    glob: Option<GlobSet>,
+    limit: usize,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(call: &'a Call, path: Option<&ReadPath>, glob: Option<&str>, limit: usize) -> Result<Self> {
+        let gate = gate_of(call);
+        let given = path.map_or(Path::new("."), ReadPath::as_given);
+        let root = gate.target(given, Access::Read)?;
+        if !root.exists() {
+            return Err(Error::msg(format!("`{}` doesn't exist", given.display())));
+        }
+        let glob = glob.map(matcher).transpose()?;
+        let given = given.strip_prefix(".").unwrap_or(given).into();
+        Ok(Self { call, gate: Arc::new(gate.survey()), given, root, glob, limit })
+    }
+
+    pub(super) fn paths(&self) -> Result<String> {
+        let paths = self.files().take(self.limit + 1).map(|path| path.display().to_string());
+        self.report(paths.collect(), "No file matches.")
+    }
+
+    pub(super) fn lines(&self, pattern: &str) -> Result<String> {
+        let regex = RegexMatcherBuilder::new().multi_line(true).crlf(true).line_terminator(Some(b'\n')).build(pattern);
+        let regex = regex.map_err(|error| format!("`pattern` is not a valid regular expression: {error}"))?;
+        let mut searcher =
+            SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).heap_limit(Some(LONGEST_LINE)).build();
+        let mut found = Vec::new();
+        for path in self.files() {
+            let Ok(file) = self.gate.open(&path) else { continue };
+            let sink = sinks::Lossy(|number, line| {
+                found.push(format!("{}:{number}:{}", path.display(), excerpt(line)));
+                Ok(found.len() <= self.limit && !self.call.is_cancelled())
+            });
+            if let Err(error) = searcher.search_reader(&regex, file, sink) {
+                found.push(format!("{}: not searched to its end: {error}", path.display()));
+            }
+            if found.len() > self.limit {
+                break;
+            }
+        }
+        self.report(found, "No line matches.")
+    }
+
+    /// The files in order, by paths that the other tools accept. Links to folders are not followed.
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let gate = self.gate.clone();
+        let walk = WalkBuilder::new(&self.root)
+            .hidden(false)
+            .require_git(false)
+            .git_global(false)
+            .sort_by_file_name(Ord::cmp)
+            .filter_entry(move |entry| entry.file_name() != ".git" && gate.admit(entry.path(), Access::Read).is_ok())
+            .build();
+        walk.take_while(|_| !self.call.is_cancelled()).flatten().filter_map(|entry| {
+            let below = entry.path().strip_prefix(&self.root).ok()?;
+            let name = if entry.depth() == 0 { Path::new(entry.file_name()) } else { below };
+            let is_wanted = self.glob.as_ref().is_none_or(|glob| glob.is_match(name)) && entry.path().is_file();
+            is_wanted.then(|| if entry.depth() == 0 { self.given.clone() } else { self.given.join(below) })
+        })
+    }
+
+    fn report(&self, mut found: Vec<String>, nothing: &str) -> Result<String> {
+        if self.call.is_cancelled() {
+            return Err(Error::msg("the search was stopped"));
+        }
+        if found.len() > self.limit {
+            found.truncate(self.limit);
+            found.push(format!("[Only the first {} are shown. Narrow the search, or raise `limit`.]", self.limit));
+        }
+        Ok(if found.is_empty() { nothing.into() } else { found.join("\n") })
+    }
+}
+
+fn matcher(pattern: &str) -> Result<GlobSet> {
+    if Path::new(pattern).has_root() || pattern.split('/').any(|part| part == "..") {
+        return Err(Error::msg("a pattern is relative to the folder that is searched; give that folder as `path`"));
+    }
+    // Nested braces are parsed by recursion, which a long enough pattern would overflow.
+    if pattern.len() > LONGEST_PATTERN {
+        return Err(Error::msg(format!("a pattern of paths has at most {LONGEST_PATTERN} bytes")));
+    }
+    let whole = if pattern.contains('/') { pattern.trim_start_matches("./").into() } else { format!("**/{pattern}") };
+    // `compile_matcher` would panic on a pattern that is too large, where a set gives an error.
+    let glob = GlobBuilder::new(&whole).literal_separator(true).build()?;
+    Ok(GlobSet::new([glob])?)
+}
+
+/// A long line is cut between words, so that no secret is cut into a part that redaction would miss.
+fn excerpt(line: &str) -> String {
+    let line = line.trim_end_matches(['\n', '\r']);
+    match line.char_indices().nth(SHOWN_CHARACTERS) {
+        None => line.into(),
+        Some((end, _)) => {
+            let whole_words = line[..end].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "-_+/=.".contains(c));
+            format!("{whole_words}…")
+        }
+    }
+}
