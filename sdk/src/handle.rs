@@ -110,7 +110,8 @@ impl Registration {
 ///
 /// It goes to the session named by [`reply_to`](Self::reply_to), else to the extension's channel, else
 /// to the default session. The reply is empty where waiting for it could deadlock or never end: from
-/// inside a tool or hook to a busy session, and with [`Timing::NextTurn`].
+/// inside a tool or hook to a busy session, and with [`Timing::NextTurn`]. After any error but
+/// [`Unanswered`], the message is not in the session and can be sent again.
 #[must_use = "a delivery is sent when it is awaited"]
 pub struct Delivery(Handle, DeliverySpec);
 
@@ -140,3 +141,25 @@ impl IntoFuture for Delivery {
         self.0.0.deliver(self.1)
     }
 }
+
+/// The error of a [`Delivery`] that entered its session, whose run then failed. Sending it again would
+/// repeat it. Look for it with [`Error::downcast_ref`](crate::Error::downcast_ref).
+#[derive(Clone, Debug)]
+pub struct Unanswered(String);
+
+impl Unanswered {
+    #[doc(hidden)]
+    #[inline]
+    pub fn __new(reason: String) -> Self {
+        Self(reason)
+    }
+}
+
+impl std::fmt::Display for Unanswered {
+    #[inline]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the message was delivered, but the run failed: {}", self.0)
+    }
+}
+
+impl std::error::Error for Unanswered {}

@@ -50,7 +50,7 @@ pub use connection::{Connection, Reachable};
 pub use context::{Context, Extension, Live};
 pub use contribution::{Contribution, FileTool, Namespace};
 pub use error::{Error, Result};
-pub use handle::{Delivery, Handle, Registration};
+pub use handle::{Delivery, Handle, Registration, Unanswered};
 pub use hook::Hook;
 pub use output::{Content, Failure, Output};
 pub use paths::{ReadPath, WritePath};

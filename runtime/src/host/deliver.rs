@@ -16,7 +16,7 @@ use super::agent::Inner;
 use crate::agent::{Purpose, Upward};
 use crate::pipeline::Caller;
 use crate::session::{Letter, Opening, SessionCore};
-use crate::{Error, guard, text};
+use crate::{guard, text};
 
 /// Receives what has no channel while no session is the default one.
 const DEFAULT_SESSION: &str = "default";
@@ -29,7 +29,7 @@ pub(super) struct Deliveries {
     routing: tokio::sync::Mutex<()>,
 }
 
-type Answer = Option<oneshot::Receiver<Result<String, Error>>>;
+type Answer = Option<oneshot::Receiver<helve::Result<String>>>;
 
 impl Inner {
     fn count_delivery(&self, from: &Arc<str>) -> Result<(), String> {

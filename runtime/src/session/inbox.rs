@@ -19,7 +19,7 @@ use crate::pipeline::Shelf;
 const POLL: Duration = Duration::from_millis(500);
 
 /// Receives what the agent first says after a letter.
-pub(super) type Answered = oneshot::Sender<Result<String, Error>>;
+pub(super) type Answered = oneshot::Sender<helve::Result<String>>;
 
 pub(crate) struct Letter {
     /// `None` for the person.
@@ -35,7 +35,7 @@ impl Letter {
         Self { from, text, timing, settles: None, answered: None }
     }
 
-    pub(crate) fn expect_answer(&mut self) -> oneshot::Receiver<Result<String, Error>> {
+    pub(crate) fn expect_answer(&mut self) -> oneshot::Receiver<helve::Result<String>> {
         let (sender, receiver) = oneshot::channel();
         self.answered = Some(sender);
         receiver
@@ -114,7 +114,7 @@ impl SessionCore {
     /// For when no run can start. Senders who wait are told why; other letters wait for the next run.
     pub(super) fn return_letters(&self, error: &Error) {
         for answered in self.take_letters(|letter| letter.answered.is_some()).into_iter().filter_map(|it| it.answered) {
-            let _ = answered.send(Err(error.clone()));
+            let _ = answered.send(Err(error.clone().into()));
         }
         self.state.lock().inbox.iter_mut().for_each(|letter| letter.timing = Timing::NextTurn);
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use helve::events::{Input, RunEnd, RunStart, TurnEnd, TurnStart};
 use helve::model::{Message, Stop, Usage};
-use helve::{Failure, Mode, Output, Timing};
+use helve::{Failure, Mode, Output, Timing, Unanswered};
 use tokio::sync::MutexGuard;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
@@ -75,7 +75,8 @@ impl SessionCore {
         let ended = ended.and(self.flush().await);
         let ended = ended.map_err(|error| error.kind().because(self.agent().linked.redactor.text(&error.to_string())));
         for waiting in progress.waiting {
-            let _ = waiting.send(ended.clone().map(|()| String::new()));
+            let unanswered = |error: &Error| Unanswered::__new(error.to_string()).into();
+            let _ = waiting.send(ended.as_ref().map(|()| String::new()).map_err(unanswered));
         }
         let error = ended.as_ref().err().map(Error::to_string);
         self.observe(|session| RunEnd::__new(session, progress.reply.clone(), error.clone()));
