@@ -8,6 +8,7 @@ mod subscriptions;
 use std::sync::Arc;
 use std::time::Duration;
 
+use helve::Unanswered;
 use helve::prelude::*;
 use serde_json::{Value, json};
 
@@ -151,8 +152,12 @@ impl Feeds {
     #[transform]
     fn only_with_a_channel(&self, tools: &mut Editor<ToolDefinition>) {
         if !self.handle.has_channel() {
-            tools.remove("feeds_subscribe");
-            tools.remove("feeds_unsubscribe");
+            // The operator may have given the names a prefix.
+            let is_ours = |name: &&str| name.ends_with("feeds_subscribe") || name.ends_with("feeds_unsubscribe");
+            let ours: Vec<_> = tools.list().map(ToolDefinition::name).filter(is_ours).map(str::to_owned).collect();
+            for name in ours {
+                tools.remove(&name);
+            }
         }
     }
 }
@@ -189,8 +194,11 @@ impl Feeds {
         match delivery.await {
             Ok(reply) => Ok(Some(reply)),
             Err(error) => {
-                self.subscriptions.release(target.clone(), news).await?;
-                Err(Error::msg(format!("can't deliver the news from {}: {error}", target.url)))
+                // A message that went unanswered is in the session all the same.
+                if error.downcast_ref::<Unanswered>().is_none() {
+                    self.subscriptions.release(target.clone(), news).await?;
+                }
+                Err(Error::msg(format!("the news from {}: {error}", target.url)))
             }
         }
     }

@@ -112,7 +112,9 @@ impl ProjectResearch {
     fn prompt(&self) -> Option<String> {
         // The hook has already reported any error.
         let reason = self.reason_to_study().ok()??;
-        Some(format!("{reason} Before you work on the project, offer to run `project_research`."))
+        Some(format!(
+            "{reason} If you have the tool `project_research`, offer to run it before you work on the project."
+        ))
     }
 }
 

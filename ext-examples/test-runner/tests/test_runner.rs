@@ -1,0 +1,92 @@
+//! The runner, with small shell scripts in the place of test suites.
+
+use std::sync::Arc;
+
+use helve::Failure;
+use helve_ext_test_runner::TestRunner;
+use helve_runtime::testing::TestAgent;
+use helve_runtime::{Answer, Event};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+async fn runner(config: Value) -> TestAgent {
+    TestAgent::builder().extension::<TestRunner>().config("test-runner", config).answer(Answer::No).start().await
+}
+
+#[tokio::test]
+async fn without_a_command_it_says_what_to_set() {
+    let agent = TestAgent::of::<TestRunner>().await;
+    let found = agent.extensions().into_iter().find(|found| found.name() == "test-runner").unwrap();
+    assert!(found.reason().unwrap().contains("config/ext/test-runner/config.json"));
+}
+
+#[tokio::test]
+async fn the_setting_decides_which_runs_are_asked_about() {
+    for (ask, expected) in
+        [(Value::Null, [false, false]), ("with-filter".into(), [true, false]), ("never".into(), [true, true])]
+    {
+        let agent = runner(json!({ "command": ["true"], "ask": ask })).await;
+        for (args, runs) in [json!({}), json!({ "filter": "parser" })].into_iter().zip(expected) {
+            let failure = agent.call("run_tests", args.clone()).await.failure();
+            assert_eq!(failure, (!runs).then_some(Failure::Refused), "{ask} {args}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_filter_is_one_argument_and_never_an_option() {
+    let agent = runner(json!({ "command": ["printf", "[%s]", "$HOME;"] })).await;
+    let output = agent.call("run_tests", json!({ "filter": "two words" })).approver(Arc::new(Answer::Once)).await;
+    assert_eq!(output.to_text(), "The tests passed.\n\nstdout:\n[$HOME;][two words]");
+    let option = agent.call("run_tests", json!({ "filter": "--config=x" })).await;
+    assert_eq!(option.failure(), Some(Failure::BadArguments));
+}
+
+#[tokio::test]
+async fn a_failure_is_an_error_with_the_end_of_the_output() {
+    let command = ["sh", "-c", "seq 5; echo broken >&2; exit 3"];
+    let agent = runner(json!({ "command": command, "ask": "never", "tail_lines": 2 })).await;
+    let output = agent.call("run_tests", json!({})).await;
+    assert_eq!(output.failure(), Some(Failure::Failed));
+    assert_eq!(
+        output.to_text(),
+        "The tests failed (exit status: 3).\n\nstdout, last 2 lines:\n4\n5\n\nstderr:\nbroken"
+    );
+}
+
+#[tokio::test]
+async fn a_missing_program_is_named() {
+    let agent = runner(json!({ "command": ["no-such-test-program"], "ask": "never" })).await;
+    let output = agent.call("run_tests", json!({})).await;
+    assert!(output.is_error() && output.to_text().contains("no-such-test-program"), "{output:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn progress_streams_and_cancelling_leaves_no_child() {
+    // The grandchild holds a pipe open, so reading it ends exactly when that process does.
+    let script = "mkfifo alive; (echo made; sleep 600 >alive & wait) & wait";
+    let agent = runner(json!({ "command": ["sh", "-c", script], "ask": "never" })).await;
+    let (sender, mut lines) = mpsc::unbounded_channel();
+    let call = agent.call("run_tests", json!({})).on_event(move |event| {
+        if let Event::Progress { progress, .. } = event {
+            sender.send(progress.message().map(str::to_owned)).unwrap();
+        }
+    });
+    let running = async {
+        assert_eq!(lines.recv().await.flatten().as_deref(), Some("made"));
+        let pipe = agent.working_dir().join("alive");
+        tokio::task::spawn_blocking(|| std::fs::File::open(pipe)).await.unwrap().unwrap()
+    };
+    let pipe = tokio::select! {
+        output = call => panic!("it ended by itself: {output:?}"),
+        pipe = running => pipe,
+    };
+    let (sender, ended) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(std::io::read_to_string(pipe)));
+    ended.recv_timeout(std::time::Duration::from_secs(60)).expect("the grandchild is still running").unwrap();
+}
+
+#[tokio::test]
+async fn the_manual_is_current() {
+    helve_runtime::testing::assert_manual(env!("CARGO_PKG_NAME"), env!("CARGO_MANIFEST_DIR")).await;
+}
