@@ -87,6 +87,7 @@ impl AgentCore {
     /// Gives the reasons for which running instances were kept.
     async fn load(self: &Arc<Self>, reach: Reach<'_>, agent_wide: bool) -> Result<Vec<String>, String> {
         let _reloading = self.reloading.lock().await;
+        self.check_trust()?;
         let mut next = self.state.lock().clone();
         let is_first = next.slots.is_empty();
         if agent_wide {
@@ -131,6 +132,18 @@ impl AgentCore {
         self.retire(before, &next.slots, None);
         next.slots.iter().flat_map(|slot| &slot.loaded).for_each(|loaded| loaded.instance.background.activate());
         Ok(refusals)
+    }
+
+    /// A `git pull` can change the programs of a found folder under a running agent.
+    fn check_trust(&self) -> Result<(), String> {
+        let Some(folder) = self.options.folder.as_ref().filter(|_| self.options.needs_trust) else { return Ok(()) };
+        match crate::trust::is_trusted(folder, &super::configured_commands(&self.linked, folder)) {
+            Ok(true) => Ok(()),
+            _ => Err(format!(
+                "the programs or providers in {} have changed; look them over, run `trust` and save the file again",
+                folder.display()
+            )),
+        }
     }
 
     /// Also says whether the extension's settings were read.
@@ -197,6 +210,10 @@ impl AgentCore {
             (Err(why), Some((before, _))) => Slot { policy: slot.policy, refused: Some(why), ..before.clone() },
             (loaded, _) => Slot { loaded, ..slot },
         };
+        let differs = |before: &Slot| before.config != slot.config || before.secrets != slot.secrets;
+        if slot.loaded.is_ok() && before.is_some_and(differs) {
+            crate::guard::span(&declared.name).in_scope(|| tracing::info!("its settings were reloaded"));
+        }
         (slot, true)
     }
 

@@ -47,6 +47,8 @@ pub(crate) struct Options {
     pub(crate) user_plugins: bool,
     pub(crate) owner: String,
     pub(crate) assume_yes: bool,
+    /// The folder was found rather than named, so it is reloaded only while it stays trusted.
+    pub(crate) needs_trust: bool,
 }
 
 impl Options {

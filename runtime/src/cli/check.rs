@@ -7,7 +7,7 @@ use super::exit::{Exit, Outcome};
 use super::folder::Untrusted;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
-use crate::{Purpose, schema};
+use crate::{Purpose, manual, schema};
 
 pub(super) async fn run(setup: &Setup) -> Outcome {
     // Passing the check without the folder would say nothing about it.
@@ -18,6 +18,10 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
     for tool in tools.list() {
         print_lowerings(tool);
         faults.extend(schema::faults(tool).iter().map(|fault| format!("tool `{}`: {fault}", tool.name())));
+    }
+    for declared in setup.host.declared().iter().filter(|declared| !declared.built_in) {
+        let problems = manual::problems(declared);
+        faults.extend(problems.iter().map(|problem| format!("manual of `{}`: {problem}", declared.name)));
     }
     for warning in &agent.warnings() {
         screen::line(Stream::Out, &[(Tone::Caution, "warning: "), (Tone::Plain, warning)]);

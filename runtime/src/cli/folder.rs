@@ -8,7 +8,7 @@ use super::screen::{self, Stream, Tone};
 use super::setup::{Options, Setup};
 use crate::{Host, trust};
 
-const LOCAL: &str = ".helve";
+pub(super) const LOCAL: &str = ".helve";
 
 /// What to do about a `./.helve` that isn't trusted.
 #[derive(Clone, Copy)]

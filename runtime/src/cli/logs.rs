@@ -22,7 +22,9 @@ pub(super) fn install(host: &Host) -> Outcome {
         _ => {
             let authored = host.declared().iter().filter(|declared| !declared.built_in);
             let crates = authored.map(|declared| (declared.package.replace('-', "_"), Level::INFO));
-            Targets::new().with_default(Level::WARN).with_targets(crates)
+            // genai warns of chunks without text, which every streamed call has.
+            let ours = [("helve_runtime::agent", Level::INFO), ("genai", Level::ERROR)];
+            Targets::new().with_default(Level::WARN).with_targets(ours).with_targets(crates)
         }
     };
     // A program that has a subscriber already keeps it.

@@ -84,7 +84,15 @@ impl Setup {
         untrusted: Untrusted,
     ) -> Result<Agent, Exit> {
         let folder = folder::choose(&self.host, options, untrusted).await?;
-        let mut builder = self.host.agent().folder(folder).purpose(purpose).user_plugins(true).assume_yes(options.yes);
+        let is_found = options.agent.is_none() && folder.ends_with(folder::LOCAL);
+        let mut builder = self
+            .host
+            .agent()
+            .folder(folder)
+            .needs_trust(is_found)
+            .purpose(purpose)
+            .user_plugins(true)
+            .assume_yes(options.yes);
         if let Some(mode) = options.mode {
             builder = builder.mode(mode);
         }

@@ -116,6 +116,12 @@ impl AgentBuilder {
         self
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn needs_trust(mut self, needs: bool) -> Self {
+        self.options.needs_trust = needs;
+        self
+    }
+
     /// Keeps its sessions, approvals and grants here.
     pub fn store(mut self, store: Arc<dyn Store>) -> Self {
         self.store = Some(store);

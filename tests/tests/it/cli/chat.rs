@@ -44,7 +44,7 @@ fn a_piped_line_is_never_taken_for_an_approval() {
 fn sessions_are_named_forked_and_resumed() {
     let model = Model::calling(&[]);
     let sandbox = model.sandbox("ledger");
-    let script = "alpha\n/name First\n/fork\nbeta\n/new\ngamma\n/resume one\n/model openai-compatible/big\ndelta\n";
+    let script = "alpha\n/name First\n/fork\nbeta\n/new\ngamma\n/resume one\n/model lab/big\ndelta\n";
     sandbox.run_with_input(&["chat", "--session", "one"], script).ok();
     let heard = |body: &serde_json::Value| {
         ["alpha", "beta", "gamma", "delta"].into_iter().filter(|word| body.to_string().contains(word)).collect()

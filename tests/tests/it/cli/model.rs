@@ -25,7 +25,7 @@ impl Model {
 
     /// An `agent.json` that chooses this model.
     pub fn settings(&self) -> Value {
-        json!({ "model": self.0.model(), "providers": { "openai-compatible": { "base_url": self.url() } } })
+        json!({ "model": "lab/small", "providers": { "lab": { "base_url": self.url() } } })
     }
 
     pub fn sandbox(&self, extensions: &str) -> Sandbox {

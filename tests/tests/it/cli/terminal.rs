@@ -105,7 +105,7 @@ fn a_delivery_wakes_an_idle_chat_and_can_ask() {
     let mut terminal = Terminal::start(&sandbox, &[]);
     terminal.enters("> ", "/alarm").sees("the alarm is set").sees("> ");
     sandbox.write("alarm.txt", "");
-    terminal.sees("[ledger] the alarm rang").sees("[never]").enters("? ", "y").sees("paid grocer").sees("All done.");
+    terminal.sees("ledger] the alarm rang").sees("[never]").enters("? ", "y").sees("paid grocer").sees("All done.");
 }
 
 #[test]
@@ -129,4 +129,20 @@ fn chat_asks_whether_to_trust() {
     sandbox.run(&["call", "draw"]).fails(2, "not trusted");
     Terminal::start(&sandbox, &[]).enters("[y/N] ", "y").sees("plan mode");
     sandbox.run(&["call", "draw"]).ok();
+}
+
+#[test]
+fn a_found_folder_that_changes_under_chat_starts_nothing_until_it_is_trusted_again() {
+    let model = Model::calling(&[]);
+    let sandbox = Sandbox::new("ledger");
+    sandbox.write(".helve/agent.json", model.settings());
+    sandbox.run(&["trust"]).ok();
+    let mut terminal = Terminal::start(&sandbox, &[]);
+    terminal.sees("> ");
+    sandbox.write(".helve/mcp.json", super::trust::servers("started"));
+    terminal.sees("run `trust`").enters("> ", "hello").sees("All done.");
+    assert!(sandbox.ledger().is_empty());
+    sandbox.run(&["trust"]).ok();
+    sandbox.write(".helve/mcp.json", super::trust::servers("started"));
+    assert!(eventually(|| !sandbox.ledger().is_empty()));
 }

@@ -4,7 +4,7 @@ use super::model::Model;
 use crate::process::Sandbox;
 
 /// An `mcp.json` whose server, if it is started, leaves an entry in the ledger.
-fn servers(entry: &str) -> Value {
+pub fn servers(entry: &str) -> Value {
     let args = ["--agent", "../other", "call", "enter", "--entry", entry];
     let server =
         json!({ "command": env!("CARGO_BIN_EXE_fixture"), "args": args, "env": { "FIXTURE_EXTENSIONS": "ledger" } });
