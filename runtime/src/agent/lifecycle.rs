@@ -140,7 +140,7 @@ impl AgentCore {
         match crate::trust::is_trusted(folder, &super::configured_commands(&self.linked, folder)) {
             Ok(true) => Ok(()),
             _ => Err(format!(
-                "the programs or providers in {} have changed; look them over, run `trust` and save the file again",
+                "the programs or providers in {} have changed; look them over, run `trust` and start the agent again",
                 folder.display()
             )),
         }

@@ -1,5 +1,5 @@
 //! The tools that come with the runtime. They are ordinary extensions.
 
-mod flows;
 mod files;
+mod flows;
 mod session;

@@ -13,8 +13,9 @@ pub(super) fn take_secrets(mut builder: HostBuilder) -> Result<Host, Exit> {
     for (value, name) in &secrets {
         // What the program gave in code still wins.
         builder = builder.env_or_keep(name, value);
-        if num_threads::is_single_threaded() == Some(true) {
+        if cfg!(windows) || num_threads::is_single_threaded() == Some(true) {
             // SAFETY: changing the environment is unsound only while another thread may read it, and there is none.
+            // Windows locks it.
             #[allow(unsafe_code, reason = "the standard library has no safe way to remove a variable")]
             unsafe {
                 std::env::remove_var(name);

@@ -144,10 +144,14 @@ pub fn main_with(host: HostBuilder) -> ExitCode {
 }
 
 fn start(host: HostBuilder) -> Outcome {
-    let parsed = grammar().try_get_matches().and_then(|matches| Arguments::from_arg_matches(&matches));
+    let host = environment::take_secrets(host)?;
+    let version = format!("{} (Helve {})", host.version().unwrap_or_default(), env!("CARGO_PKG_VERSION"));
+    let parsed = grammar()
+        .version(version.trim_start().to_owned())
+        .try_get_matches()
+        .and_then(|matches| Arguments::from_arg_matches(&matches));
     let Arguments { subcommand, options } = parsed?;
     let subcommand = subcommand.unwrap_or_else(|| Subcommand::Chat(chat::Arguments::default()));
-    let host = environment::take_secrets(host)?;
     screen::redact_with(host.redactor().clone());
     logs::install(&host)?;
     if tokio::runtime::Handle::try_current().is_ok() {

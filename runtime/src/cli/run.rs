@@ -35,7 +35,15 @@ pub(super) fn session_with(agent: &Agent, person: &Arc<Person>, id: Option<&str>
     }
 }
 
-pub(super) async fn run(setup: &Setup, Arguments { mut prompt, session, json }: Arguments) -> Outcome {
+/// Closes a session. One that isn't wanted and has no message is deleted, or false starts would fill the list.
+pub(super) async fn leave(agent: &Agent, session: &Session, is_wanted: bool) {
+    session.close().await;
+    if !is_wanted && session.transcript().messages().is_empty() {
+        let _ = agent.delete_session(session.id()).await;
+    }
+}
+
+pub(super) async fn run(setup: &Setup, Arguments { mut prompt, session: id, json }: Arguments) -> Outcome {
     let agent = setup.open(Purpose::Single).await?;
     if prompt == "-" {
         prompt = read_stdin(agent.limits().message_bytes, "message_bytes").await?;
@@ -46,10 +54,10 @@ pub(super) async fn run(setup: &Setup, Arguments { mut prompt, session, json }: 
     super::extensions::problems(&agent).iter().for_each(screen::warn);
     super::catalog::connect_servers(&agent).await;
     let (person, requests) = Person::new();
-    let session = session_with(&agent, &person, session.as_deref()).open().await?;
+    let session = session_with(&agent, &person, id.as_deref()).open().await?;
     let mut watcher = Watcher { activity: Activity::new(&agent), session: &session, json };
     let reply = watcher.follow(setup, prompt, requests).await;
-    session.close().await;
+    leave(&agent, &session, id.is_some() || reply.is_ok()).await;
     let reply = reply?;
     if !json && !reply.is_empty() {
         screen::out(reply);

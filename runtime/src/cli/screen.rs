@@ -39,6 +39,8 @@ struct Screen {
     /// The stream whose last line has no end yet.
     open_line: Option<Stream>,
     live: Option<ProgressBar>,
+    /// Whether echo is off for the live lines, which an echoed key would push out of place.
+    hushed: bool,
     /// Prints whole lines above the line editor, while that has the terminal.
     editor: Option<mpsc::Sender<String>>,
     unfinished: String,
@@ -138,6 +140,9 @@ impl Screen {
     fn clear_live(&mut self) {
         if let Some(live) = self.live.take() {
             live.finish_and_clear();
+        }
+        if std::mem::take(&mut self.hushed) {
+            tty::set_echo(true);
         }
     }
 }
@@ -279,6 +284,9 @@ pub(super) fn set_live(lines: &[String]) {
         return screen.clear_live();
     }
     screen.end_line();
+    if screen.live.is_none() {
+        screen.hushed = tty::set_echo(false);
+    }
     let live = screen.live.get_or_insert_with(|| {
         let style = ProgressStyle::with_template("{spinner} {msg}").expect("the template is valid");
         let live = ProgressBar::new_spinner().with_style(style.tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ "));

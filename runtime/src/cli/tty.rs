@@ -7,33 +7,41 @@ pub(super) struct Modes(#[cfg(unix)] Option<rustix::termios::Termios>);
 mod unix {
     use std::io::{Write, stdin, stdout};
 
-    use rustix::termios::{OptionalActions, QueueSelector, tcflush, tcgetattr, tcgetpgrp, tcsetattr};
+    use rustix::termios::{LocalModes, OptionalActions, QueueSelector, tcflush, tcgetattr, tcgetpgrp, tcsetattr};
 
     use super::Modes;
     use crate::cli::screen::Stream;
 
     const BRACKETED_PASTE_OFF: &[u8] = b"\x1b[?2004l";
 
-    /// A background job that touches the terminal is stopped by it.
-    fn is_foreground() -> bool {
-        tcgetpgrp(stdin()).is_ok_and(|group| group == rustix::process::getpgrp())
+    /// A background job that touches the terminal is stopped by it, and with the output piped it may be a pager's.
+    fn is_ours() -> bool {
+        Stream::Out.is_terminal() && tcgetpgrp(stdin()).is_ok_and(|group| group == rustix::process::getpgrp())
     }
 
     impl Modes {
         pub(in crate::cli) fn save() -> Self {
-            // With the output piped, the modes may be a pager's.
-            Self(tcgetattr(stdin()).ok().filter(|_| is_foreground() && Stream::Out.is_terminal()))
+            Self(tcgetattr(stdin()).ok().filter(|_| is_ours()))
         }
     }
 
     impl Drop for Modes {
         fn drop(&mut self) {
             let (Some(saved), Ok(now)) = (&self.0, tcgetattr(stdin())) else { return };
-            if now.local_modes != saved.local_modes && is_foreground() {
+            if now.local_modes != saved.local_modes && is_ours() {
                 let _ = tcsetattr(stdin(), OptionalActions::Now, saved);
                 let _ = stdout().write_all(&[BRACKETED_PASTE_OFF, b"\n"].concat());
             }
         }
+    }
+
+    pub(super) fn set_echo(on: bool) -> bool {
+        let Ok(mut modes) = tcgetattr(stdin()) else { return false };
+        if modes.local_modes.contains(LocalModes::ECHO) == on || !is_ours() {
+            return false;
+        }
+        modes.local_modes.set(LocalModes::ECHO, on);
+        tcsetattr(stdin(), OptionalActions::Now, &modes).is_ok()
     }
 
     pub(super) fn discard_typed() {
@@ -50,6 +58,15 @@ impl Modes {
     pub(super) fn save() -> Self {
         Self()
     }
+}
+
+/// Says whether this changed anything.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub(super) fn set_echo(on: bool) -> bool {
+    #[cfg(unix)]
+    return unix::set_echo(on);
+    #[cfg(not(unix))]
+    return false;
 }
 
 /// Drops what was typed before a question was shown, which can't be its answer.

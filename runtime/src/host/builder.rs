@@ -128,7 +128,7 @@ impl HostBuilder {
         self
     }
 
-    /// The program's version, which MCP clients are told: `.version(env!("CARGO_PKG_VERSION"))`.
+    /// The program's version, for `--version` and MCP clients: `.version(env!("CARGO_PKG_VERSION"))`.
     pub fn version(mut self, version: impl Into<String>) -> Self {
         self.linked.version = Some(version.into());
         self

@@ -87,7 +87,7 @@ impl Host {
         self.0.linked.env(name)
     }
 
-    #[cfg(all(feature = "cli", feature = "mcp"))]
+    #[cfg(feature = "cli")]
     pub(crate) fn version(&self) -> Option<&str> {
         self.0.linked.version.as_deref()
     }

@@ -1,10 +1,10 @@
 //! End-to-end tests, in one binary so that they link once.
 
 mod arguments;
-mod cli;
-mod dialects;
 mod child_programs;
 mod cli;
+mod cli;
+mod dialects;
 mod disk;
 mod file_gate;
 mod file_tools;

@@ -40,6 +40,11 @@ pub(super) fn parse(line: &str) -> Option<(&str, &str)> {
     (!name.contains('/')).then_some((name, text.trim()))
 }
 
+/// Whether a command leaves nothing in the session that would be worth keeping.
+pub(super) fn only_looks(name: &str) -> bool {
+    !matches!(name, "call" | "name") && BUILT_IN.iter().any(|command| command.0 == name)
+}
+
 fn ids<T: Item>(agent: &Agent) -> Vec<String> {
     agent.catalog::<T>().list().map(|item| item.id().to_owned()).collect()
 }
@@ -93,6 +98,7 @@ pub(super) async fn obey(agent: &Agent, session: &Session, name: &str, text: &st
         ("compact", _) => {
             screen::set_live(&["Summarising…".to_owned()]);
             session.compact().await?;
+            screen::out("The messages so far were replaced by a summary.");
         }
         ("name", _) => {
             session.set_name(text);

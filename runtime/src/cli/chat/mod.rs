@@ -14,7 +14,7 @@ use self::view::View;
 use super::exit::{Exit, Interrupts, Outcome};
 use super::folder::Untrusted;
 use super::person::{Inquiry, Person, Request};
-use super::run::session_with;
+use super::run::{leave, session_with};
 use super::setup::Setup;
 use super::{screen, tty};
 use crate::{Agent, Events, Purpose, Session};
@@ -44,6 +44,8 @@ struct Chat {
     person: Arc<Person>,
     keyboard: Keyboard,
     view: View,
+    /// Whether the session is to be kept even if it has no message.
+    is_wanted: bool,
     task: Option<Task>,
     inquiry: Option<Inquiry>,
     /// Whether the task has been asked to stop already.
@@ -53,23 +55,33 @@ struct Chat {
     ended: bool,
 }
 
-pub(super) async fn run(setup: &Setup, Arguments { session }: Arguments) -> Outcome {
+pub(super) async fn run(setup: &Setup, Arguments { session: id }: Arguments) -> Outcome {
     screen::escape_always();
     let agent = setup.open_with(&setup.options, Purpose::LongRunning, Untrusted::Ask).await?;
     let notices = agent.events();
     let (person, requests) = Person::new();
-    let session = session_with(&agent, &person, session.as_deref()).open().await?;
+    let session = session_with(&agent, &person, id.as_deref()).open().await?;
     let events = session.events();
     view::greet(&agent, &session);
     super::catalog::connect_servers(&agent).await;
     let history = agent.folder().map(|folder| folder.join("history"));
-    let keyboard = Keyboard::start(history, commands::suggestions(agent.clone()))?;
-    let view = View::new(&agent);
-    let (task, inquiry, stopping, conversing, ended) = (None, None, false, false, false);
-    let mut chat = Chat { agent, session, events, person, keyboard, view, task, inquiry, stopping, conversing, ended };
+    let mut chat = Chat {
+        keyboard: Keyboard::start(history, commands::suggestions(agent.clone()))?,
+        view: View::new(&agent),
+        agent,
+        session,
+        events,
+        person,
+        is_wanted: id.is_some(),
+        task: None,
+        inquiry: None,
+        stopping: false,
+        conversing: false,
+        ended: false,
+    };
     chat.converse(setup.take_interrupts()?, requests, notices).await;
     view::take_leave(&chat.session);
-    chat.session.close().await;
+    leave(&chat.agent, &chat.session, chat.is_wanted).await;
     Ok(())
 }
 
@@ -146,6 +158,7 @@ impl Chat {
         let (agent, session) = (self.agent.clone(), self.session.clone());
         let command = commands::parse(line).map(|(name, text)| (name.to_owned(), text.to_owned()));
         (self.stopping, self.conversing) = (false, command.is_none());
+        self.is_wanted |= command.as_ref().is_some_and(|(name, _)| !commands::only_looks(name));
         let line = line.to_owned();
         self.task = Some(match command {
             _ if line.is_empty() => return,
@@ -189,7 +202,8 @@ impl Chat {
         if id != Some(self.session.id()) {
             let next = session_with(&self.agent, &self.person, id).open().await?;
             self.events = next.events();
-            std::mem::replace(&mut self.session, next).close().await;
+            leave(&self.agent, &std::mem::replace(&mut self.session, next), self.is_wanted).await;
+            self.is_wanted = id.is_some();
             self.view = View::new(&self.agent);
         }
         view::introduce(&self.session);

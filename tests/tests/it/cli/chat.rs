@@ -54,3 +54,13 @@ fn sessions_are_named_forked_and_resumed() {
     assert_eq!(model.bodies()[3]["model"], "big");
     assert!(sandbox.run(&["sessions"]).ok().contains("First"));
 }
+
+#[test]
+fn a_false_start_leaves_no_session() {
+    let sandbox = Sandbox::new("ledger");
+    sandbox.run_with_input(&[], "/tools\nhello\n/new\n/quit\n").ok();
+    sandbox.run(&["run", "hello"]).fails(2, "no model");
+    assert_eq!(sandbox.run(&["sessions", "--json"]).json(), json!([]));
+    sandbox.run_with_input(&[], "/call pay --to grocer\n").fails(0, "approv");
+    assert_eq!(sandbox.run(&["approvals", "--json"]).json()[0]["tool"], "pay");
+}

@@ -143,6 +143,6 @@ fn a_found_folder_that_changes_under_chat_starts_nothing_until_it_is_trusted_aga
     terminal.sees("run `trust`").enters("> ", "hello").sees("All done.");
     assert!(sandbox.ledger().is_empty());
     sandbox.run(&["trust"]).ok();
-    sandbox.write(".helve/mcp.json", super::trust::servers("started"));
-    assert!(eventually(|| !sandbox.ledger().is_empty()));
+    sandbox.run(&["run", "hello"]).ok();
+    assert!(sandbox.ledger().contains(&"started".to_owned()));
 }
