@@ -3,7 +3,6 @@
 mod arguments;
 mod child_programs;
 mod cli;
-mod cli;
 mod dialects;
 mod disk;
 mod file_gate;
