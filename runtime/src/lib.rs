@@ -1,5 +1,11 @@
 //! Runs Helve extensions.
 
+// Much of the core serves only an optional face. A build with every feature still finds what nothing uses.
+#![cfg_attr(
+    not(all(feature = "cli", feature = "providers", feature = "http", feature = "console")),
+    allow(dead_code, unused_imports)
+)]
+
 mod agent;
 mod builtin;
 mod catalog;

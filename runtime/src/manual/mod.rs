@@ -10,11 +10,11 @@ pub(crate) use tables::Tables;
 use helve::ToolDefinition;
 use helve::catalog::{Catalog, Origin};
 
+use crate::agent::Declared;
 use crate::plugins;
 
 /// What is wrong with an extension's embedded manual. One without a manual has nothing to be wrong.
-#[cfg(feature = "cli")]
-pub(crate) fn problems(declared: &crate::agent::Declared) -> Vec<String> {
+pub(crate) fn problems(declared: &Declared) -> Vec<String> {
     if declared.manual.is_none() {
         return Vec::new();
     }
