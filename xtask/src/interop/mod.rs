@@ -1,6 +1,7 @@
 //! Checks against outside programs. A suite is a file here and a row in [`SUITES`].
 
 mod live_model;
+mod providers;
 mod template;
 
 use std::time::Instant;
@@ -14,6 +15,7 @@ type Suite = fn(&mut Report) -> Result<()>;
 #[rustfmt::skip]
 const SUITES: &[(&str, Suite)] = &[
     ("template", template::run),
+    ("providers", providers::run),
 ];
 
 /// Too slow and large to run unasked.
