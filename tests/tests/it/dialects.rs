@@ -135,11 +135,12 @@ async fn what_llama_cpp_cannot_express_moves_to_the_description_and_is_still_enf
 
 /// llama-server refuses each of these as it is.
 #[test]
-fn llama_cpp_gets_no_boolean_schema_extreme_bound_or_multiplied_repetition() {
+fn llama_cpp_gets_nothing_that_breaks_its_converter() {
     let fields = json!({
         "wide": {"type": "integer", "minimum": i64::MIN, "maximum": i64::MAX},
         "nested": {"type": "string", "pattern": "^([a-z]{1,100}x){1,100}$"},
         "pair": {"type": "array", "prefixItems": [{"type": "string"}, {"type": "number"}], "items": false},
+        "$ref": {"type": "string"},
         "either": {"anyOf": [true, {"type": "string"}]},
     });
     let lowered = lower(&json!({"properties": fields}), Dialect::LlamaCpp);
@@ -149,7 +150,7 @@ fn llama_cpp_gets_no_boolean_schema_extreme_bound_or_multiplied_repetition() {
         (&sent["pair"]["items"]["anyOf"], &sent["pair"]["maxItems"]),
         (&fields["pair"]["prefixItems"], &json!(2))
     );
-    assert!(sent["either"]["anyOf"][0]["type"].is_array());
+    assert!(sent["either"]["anyOf"][0]["type"].is_array() && sent.get("$ref").is_none());
 }
 
 #[tokio::test]
@@ -213,4 +214,17 @@ fn references_are_not_inlined_without_end() {
         schema["$defs"][levels.to_string()] = json!({"type": "string"});
         assert!(lower(&schema, Dialect::Gemini).schema().to_string().len() < 1 << 20);
     }
+}
+
+#[test]
+fn check_fails_on_mistakes_that_only_a_schema_shows() {
+    let ended = crate::process::Sandbox::new("schema-faults").run(&["check"]);
+    let said = format!("{}{}", ended.stdout, ended.stderr);
+    let faults = [
+        "`overdrawn`: the default of `limit` is 200, but it takes an integer (at least 0, at most 100)",
+        "`unclosed`: its schema is not valid at `/properties/word/pattern`",
+        "`unreachable`: nothing fits `level`: its minimum is 300 and its maximum is 255",
+    ];
+    assert!(faults.iter().all(|fault| said.contains(fault)), "{said}");
+    ended.fails(1, "3 faults");
 }

@@ -21,6 +21,7 @@ use helve::catalog::Wire;
 use helve::model::{Delta, Provider, ProviderError, Reply, Request};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
+use tracing::Dispatch;
 use url::Url;
 
 use frames::Frames;
@@ -67,7 +68,8 @@ impl Http {
         let mut draft = Draft::new(self.wire);
         let broken = loop {
             let next = std::future::poll_fn(|cx| {
-                let event = events.poll_next_unpin(cx);
+                // genai warns of ordinary chunks, and logs servers' errors as they came, where a key may be quoted.
+                let event = tracing::dispatcher::with_default(&Dispatch::none(), || events.poll_next_unpin(cx));
                 // Many frames make no event, and they are signs of life too.
                 let (alive, has_failed) = frames.lock().news();
                 if alive {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::visit::{Schema, each, has_type, isolate_reference, remark, rename, restrict};
+use crate::schema::phrase::rule;
 
 const STRUCTURE: &[&str] = &["type", "properties", "required", "additionalProperties", "items", "$ref", "$defs"];
 
@@ -49,6 +50,9 @@ pub(super) fn llama_cpp(schema: &mut Value, notes: &mut Vec<String>) {
     each(schema, |schema, place| {
         // A grammar can't exclude a second match, and lowered branches may overlap.
         rename(schema, "oneOf", "anyOf");
+        if hide_field_named_ref(schema) {
+            notes.push(format!("{place}: the field `$ref` moved into the description"));
+        }
         let is_integer = has_type(schema, "integer") && !has_type(schema, "number");
         let has_properties = schema.contains_key("properties");
         // There, an object is closed unless it says otherwise, and one without fields could only be empty.
@@ -73,6 +77,15 @@ pub(super) fn llama_cpp(schema: &mut Value, notes: &mut Vec<String>) {
             schema.entry("additionalProperties").or_insert(true.into());
         }
     });
+}
+
+/// llama.cpp takes a field named `$ref` for a reference, and refuses the whole request.
+fn hide_field_named_ref(object: &mut Schema) -> bool {
+    let fields = object.get_mut("properties").and_then(Value::as_object_mut);
+    let Some(field) = fields.and_then(|fields| fields.shift_remove("$ref")) else { return false };
+    remark(object, &rule("also has the field $ref", &field));
+    object.insert("additionalProperties".into(), true.into());
+    true
 }
 
 /// Whether llama.cpp's converter reads a pattern as a regular expression engine does.
