@@ -1,16 +1,20 @@
 //! End-to-end tests, in one binary so that they link once.
 
+mod approvals;
 mod arguments;
+mod catalogs;
 mod child_programs;
 mod cli;
 mod dialects;
 mod disk;
 mod file_gate;
 mod file_tools;
+mod lifecycle;
 mod live_reload;
 mod model_frames;
 mod model_server;
 mod packages;
+mod pipeline;
 mod plugin_folders;
 mod portable_schema;
 mod process;
@@ -18,7 +22,9 @@ mod provider_failures;
 mod providers;
 mod returns;
 mod schema_properties;
+mod sessions;
 mod settings_files;
 mod signatures;
 mod stores;
 mod tool_builder;
+mod workshop;
