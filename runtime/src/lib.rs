@@ -11,6 +11,8 @@ mod builtin;
 mod catalog;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "console")]
+pub mod console;
 mod error;
 mod event;
 mod files;
@@ -18,6 +20,8 @@ mod flow;
 mod guard;
 mod host;
 mod limits;
+#[cfg(any(feature = "cli", feature = "console"))]
+mod listing;
 mod manual;
 #[cfg(feature = "mcp")]
 pub mod mcp;

@@ -6,6 +6,7 @@ mod discovery;
 mod folder;
 mod hooks;
 mod instance;
+mod labels;
 mod lifecycle;
 mod linked;
 mod loaded;

@@ -118,22 +118,8 @@ impl Activity {
         self.finished.clear();
     }
 
-    /// Such as "read 3 notes, ran 1 query".
     fn counts(&self) -> String {
-        let mut counts: Vec<(&Shown, usize)> = Vec::new();
-        for call in &self.finished {
-            match counts.iter_mut().find(|(first, _)| first.tool == call.tool) {
-                Some((_, count)) => *count += 1,
-                None => counts.push((call, 1)),
-            }
-        }
-        let view = self.agent.core().view();
-        let (tools, language) = (&view.tools, view.settings.agent.language.as_deref().unwrap_or("en"));
-        let phrase = |&(call, count): &(&Shown, usize)| {
-            let folded = tools.get(&call.tool).and_then(|tool| tool.label(language)?.folded(count));
-            folded.unwrap_or_else(|| if count == 1 { call.label.clone() } else { format!("{} × {count}", call.tool) })
-        };
-        counts.iter().map(phrase).collect::<Vec<_>>().join(", ")
+        self.agent.core().view().folded(self.finished.iter().map(|call| (&*call.tool, &*call.label)))
     }
 
     fn draw(&self) {

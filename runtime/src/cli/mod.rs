@@ -8,6 +8,8 @@ mod call;
 mod catalog;
 mod chat;
 mod check;
+#[cfg(feature = "console")]
+mod console;
 mod environment;
 mod exit;
 mod extensions;
@@ -76,6 +78,9 @@ enum Subcommand {
     Manual(extensions::Manual),
     /// Check and run a workflow
     Flow(flow::Arguments),
+    /// Serve a local page on which to see, set up and try the extensions
+    #[cfg(feature = "console")]
+    Console(console::Arguments),
     /// Check schemas, settings, manuals and MCP servers
     Check,
     /// Allow the use of ./.helve
@@ -112,6 +117,8 @@ async fn dispatch(setup: &Setup, subcommand: Subcommand) -> Outcome {
         Subcommand::Connect(arguments) => extensions::connect(setup, arguments).await,
         Subcommand::Manual(arguments) => extensions::manual(setup, arguments),
         Subcommand::Flow(arguments) => flow::run(setup, arguments).await,
+        #[cfg(feature = "console")]
+        Subcommand::Console(arguments) => console::run(setup, arguments).await,
         Subcommand::Check => check::run(setup).await,
         Subcommand::Trust => folder::trust(setup),
         Subcommand::Completions { shell } => completions(shell),

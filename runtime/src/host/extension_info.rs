@@ -1,7 +1,6 @@
 //! What an operator can learn of an agent's extensions.
 
 use serde::Serialize;
-use serde_json::Value;
 
 use super::Agent;
 
@@ -46,9 +45,10 @@ impl ExtensionInfo {
 }
 
 /// An extension's settings as a form shows them.
+#[cfg(feature = "console")]
 #[derive(Default)]
 pub(crate) struct SettingsView {
-    pub(crate) config: Value,
+    pub(crate) config: serde_json::Value,
     pub(crate) locked: Vec<String>,
     pub(crate) secrets_set: Vec<String>,
 }
@@ -85,6 +85,7 @@ impl Agent {
         warnings
     }
 
+    #[cfg(feature = "console")]
     pub(crate) fn settings_view(&self, extension: &str) -> SettingsView {
         let state = self.core().state.lock();
         let Some(slot) = state.slots.iter().find(|slot| &*slot.declared.name == extension) else {
@@ -94,12 +95,5 @@ impl Agent {
         self.core().linked.redactor.json(&mut config);
         let secrets_set = slot.secrets.as_object().into_iter().flatten().map(|(key, _)| key.clone()).collect();
         SettingsView { config, locked: slot.policy.locked.clone(), secrets_set }
-    }
-
-    /// Whether the extension could be created with this in the place of its `config.json`.
-    pub(crate) fn check_settings(&self, extension: &str, config: Value) -> Result<(), String> {
-        let core = self.core();
-        let Some(spec) = &core.linked.find(extension)?.settings else { return Ok(()) };
-        core.view().settings.resolve(extension, spec, Some(&config), &core.options, &core.linked)?.decoded.map(drop)
     }
 }

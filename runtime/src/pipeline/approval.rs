@@ -107,7 +107,7 @@ async fn request(
     let preview = match (computed, tool.approval().and_then(Approval::preview)) {
         (Some(computed), _) => text::printable(&redactor.text(&computed)).into_owned(),
         (None, Some(template)) => text::render_template(template, &shown, tool.input_schema()),
-        (None, None) => call.scope.label(tool.name(), &shown),
+        (None, None) => call.scope.view.label(tool.name(), Some(tool), &shown),
     };
     let session = caller.conversation.as_ref().map(|it| it.staging_id().to_owned());
     let participant = caller.participant.to_string();

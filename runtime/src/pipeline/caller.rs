@@ -112,18 +112,4 @@ impl Scope {
             .clone();
         (self.caller.spawn)(self, Some(agent), task.to_owned()).await
     }
-
-    /// The line that shows a call to people.
-    pub(crate) fn label(&self, name: &str, args: &serde_json::Value) -> String {
-        let language = self.view.settings.agent.language.as_deref().unwrap_or("en");
-        let label = self
-            .tools
-            .get(name)
-            .and_then(|tool| Some((tool, tool.label(language).filter(|it| !it.line().is_empty())?)));
-        match label {
-            Some((tool, label)) => crate::text::render_template(label.line(), args, tool.input_schema()),
-            None => crate::text::printable(self.tools.get(name).and_then(ToolDefinition::title).unwrap_or(name))
-                .into_owned(),
-        }
-    }
 }

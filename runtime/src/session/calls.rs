@@ -83,7 +83,7 @@ impl SessionCore {
         self.emit(Event::CallStart {
             id: id.clone(),
             tool: tool.to_owned(),
-            label: scope.label(tool, &shown),
+            label: scope.view.label(tool, scope.tools.get(tool), &shown),
             args: shown,
         });
         let (this, name) = (self.this.clone(), tool.to_owned());

@@ -5,6 +5,7 @@ mod arguments;
 mod catalogs;
 mod child_programs;
 mod cli;
+mod console;
 mod dialects;
 mod disk;
 mod file_gate;

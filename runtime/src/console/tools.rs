@@ -1,0 +1,85 @@
+//! The palette of tools, and the inspector with its Test form.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::Form;
+use axum::extract::{Query, State};
+use helve::catalog::{Entry, Origin};
+use helve::model::Dialect;
+use helve::{Output, ToolDefinition};
+
+use super::form::{self, Control, Field, Posted};
+use super::page::{Named, Problem, Reply, Shared, pretty};
+use super::{Site, live};
+use crate::schema::lower;
+use crate::{Event, text};
+
+#[derive(Template)]
+#[template(path = "tools.html")]
+struct Palette {
+    groups: Vec<(String, Vec<Arc<ToolDefinition>>)>,
+}
+
+#[derive(Template)]
+#[template(path = "tool.html")]
+struct Inspector {
+    tool: Arc<ToolDefinition>,
+    origin: Origin,
+    fields: Vec<Field>,
+    /// Each dialect, the schema in it, and what was changed on the way.
+    dialects: Vec<(Dialect, String, Vec<String>)>,
+}
+
+pub(super) async fn palette(State(site): Shared) -> Reply {
+    let mut groups: Vec<(String, Vec<Arc<ToolDefinition>>)> = Vec::new();
+    for entry in site.agent.tools().entries() {
+        let name =
+            entry.item().group().map_or_else(|| crate::catalog::name_of(entry.origin()).to_string(), String::from);
+        match groups.iter_mut().find(|(group, _)| *group == name) {
+            Some((_, tools)) => tools.push(entry.item().clone()),
+            None => groups.push((name, vec![entry.item().clone()])),
+        }
+    }
+    site.render(&Palette { groups })
+}
+
+fn find(site: &Site, name: &str) -> Result<Entry<ToolDefinition>, Problem> {
+    let tools = site.agent.tools();
+    tools
+        .entry(name)
+        .cloned()
+        .ok_or_else(|| Problem::missing(text::unknown("tool", name, tools.list().map(ToolDefinition::name))))
+}
+
+pub(super) async fn inspect(State(site): Shared, Query(Named { name }): Query<Named>) -> Reply {
+    let entry = find(&site, &name)?;
+    let schema = entry.item().input_schema();
+    let dialects = Dialect::ALL.iter().map(|dialect| {
+        let lowered = lower(schema, *dialect);
+        (*dialect, pretty(&lowered.schema), lowered.notes)
+    });
+    let (tool, origin) = (entry.item().clone(), entry.origin().clone());
+    site.render(&Inspector { tool, origin, fields: form::argument_fields(schema), dialects: dialects.collect() })
+}
+
+pub(super) async fn test(
+    State(site): Shared,
+    Query(Named { name }): Query<Named>,
+    Form(posted): Form<Posted>,
+) -> Reply {
+    let args = form::arguments(find(&site, &name)?.item().input_schema(), &posted);
+    Ok(live::stream(site, async move |site, page| {
+        let args = match args {
+            Ok(args) => serde_json::Value::from(args),
+            Err(why) => return Output::error(why),
+        };
+        let call = site.agent.call(&name, args).isolated().approver(page.clone()).ui(page.clone());
+        call.on_event(move |event| match event {
+            Event::Progress { progress, .. } => page.send(serde_json::json!({ "progress": progress })),
+            Event::Partial { text, .. } => page.send(serde_json::json!({ "partial": text })),
+            _ => {}
+        })
+        .await
+    }))
+}
