@@ -231,7 +231,7 @@ fn lab(model: &Script) -> Contribution {
 async fn models_resolve_by_account_and_an_explicit_choice_always_holds() {
     let usage = Usage::default().with_input(3_000_000).with_cache_read(1_000_000).with_output(1_000_000);
     let model = Script::new().reply(Reply::new([Part::Text("a".into())]).with_usage(usage)).say("b").say("c");
-    let agent = given(three_hands(), lab(&model)).start().await;
+    let agent = given(three_hands(), lab(&model)).settings(json!({"context_window": 100_000_000})).start().await;
     let session = agent.conversation().await;
     assert_eq!(session.model().unwrap(), "lab/big");
     agent.run("go").await;
