@@ -73,7 +73,7 @@ impl<'a> NodeCheck<'a, '_> {
     fn input(&mut self, port: PortType, default: Option<&Value>) {
         self.edges(&[], false);
         let schema = json!({ "type": "object", "properties": { "default": port.schema() } });
-        if let (Some(default), Ok(checker)) = (default, Checker::new(&schema))
+        if let (Some(default), Ok(checker)) = (default.filter(|default| !default.is_null()), Checker::new(&schema))
             && checker.validate(&json!({ "default": default })).is_err()
         {
             self.fault(format!("its `default` is not of the type {port}"));
@@ -121,7 +121,10 @@ impl<'a> NodeCheck<'a, '_> {
         let is_literal = |name: &String| args.contains_key(name) && ports.iter().any(|port| port.name() == name);
         for problem in checker.problems(&given) {
             if problem.path.first().is_some_and(is_literal) {
-                self.port_fault(&problem.path.join("."), format_args!("the value in `args`: {}", problem.expected));
+                self.port_fault(
+                    &problem.path.join("."),
+                    format_args!("the value in `args` must be {}", problem.expected),
+                );
             }
         }
     }

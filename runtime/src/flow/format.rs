@@ -55,8 +55,12 @@ pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflo
         let reason = format!("{place}: this workflow has version {version}, and this program reads version {VERSION}");
         return Err(ErrorKind::Usage.because(reason));
     }
-    let (file, mut faults) = document.decode::<File>().map_err(|reason| ErrorKind::Usage.because(reason))?;
+    let (mut file, mut faults) = document.decode::<File>().map_err(|reason| ErrorKind::Usage.because(reason))?;
     debug_assert_eq!(file.version, VERSION);
+    // Decoding can't tell a default of null, which makes an input optional, from none.
+    for (index, entry) in file.nodes.iter_mut().enumerate() {
+        entry.default = document.value()["nodes"][index].get("default").cloned();
+    }
     let name = file.name.clone().unwrap_or_else(|| fallback_name.to_owned());
     faults.extend(heading_faults(&file, &name));
 

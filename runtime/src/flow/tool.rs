@@ -22,6 +22,7 @@ impl Workflow {
                 property["description"] = node.description().into();
             }
             match default {
+                Some(Value::Null) => {}
                 Some(default) => property["default"] = default.clone(),
                 None => required.push(node.id()),
             }

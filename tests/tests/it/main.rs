@@ -10,6 +10,7 @@ mod dialects;
 mod disk;
 mod file_gate;
 mod file_tools;
+mod flow;
 mod lifecycle;
 mod live_reload;
 mod model_frames;
