@@ -82,11 +82,14 @@ fn fingerprint(folder: &Path, commands: &[String]) -> String {
     sha256_hex(all.to_string())
 }
 
+/// Reads a file of any size: a folder may raise its own limit, and must not hide a program from us that way.
+pub(crate) fn read_whole(path: &Path) -> Result<Option<Document>, String> {
+    Document::read(path, &Limits { settings_bytes: usize::MAX, ..Limits::default() })
+}
+
 /// What a file says, whatever its layout. One that can't be read has its fault, which mending it changes.
 fn meaning(path: &Path) -> Value {
-    // The folder may raise its own limit, and must not be able to hide a file from us that way.
-    let limits = Limits { settings_bytes: usize::MAX, ..Limits::default() };
-    match Document::read(path, &limits) {
+    match read_whole(path) {
         _ if !path.exists() => Value::Null,
         Ok(document) => document.map_or(Value::Null, |document| document.value().clone()),
         Err(_) => "unreadable".into(),

@@ -137,13 +137,18 @@ impl AgentCore {
     /// A `git pull` can change the programs of a found folder under a running agent.
     fn check_trust(&self) -> Result<(), String> {
         let Some(folder) = self.options.folder.as_ref().filter(|_| self.options.needs_trust) else { return Ok(()) };
-        match crate::trust::is_trusted(folder, &super::configured_commands(&self.linked, folder)) {
-            Ok(true) => Ok(()),
-            _ => Err(format!(
-                "the programs or providers in {} have changed; look them over, run `trust` and start the agent again",
-                folder.display()
-            )),
+        if crate::trust::is_trusted(folder, &super::configured_commands(&self.linked, folder)).unwrap_or(false) {
+            return Ok(());
         }
+        // A file that doesn't parse also counts as changed, and then its fault is the thing to tell.
+        let configs = self.linked.declared.iter().map(|declared| format!("config/ext/{}/config.json", declared.name));
+        for file in ["agent.json", "capabilities.json", "mcp.json"].map(String::from).into_iter().chain(configs) {
+            self.options.document(&file, None, &self.limits)?;
+        }
+        Err(format!(
+            "the programs or providers in {} have changed; look them over, run `trust` and start the agent again",
+            folder.display()
+        ))
     }
 
     /// Also says whether the extension's settings were read.

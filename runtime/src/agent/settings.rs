@@ -267,7 +267,7 @@ fn decode<T: Default + DeserializeOwned + JsonSchema>(
 
 /// The command lines that a folder's settings give to extensions, which trust in it has to cover.
 pub(crate) fn configured_commands(linked: &Linked, folder: &Path) -> Vec<String> {
-    let read = |file: &str| Document::read(&folder.join(file), &Limits::default()).ok().flatten();
+    let read = |file: &str| crate::trust::read_whole(&folder.join(file)).ok().flatten();
     let capabilities = read("capabilities.json");
     let mut commands = Vec::new();
     for declared in &linked.declared {

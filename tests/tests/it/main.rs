@@ -30,3 +30,4 @@ mod signatures;
 mod stores;
 mod tool_builder;
 mod workshop;
+mod trust_record;
