@@ -106,8 +106,11 @@ fn front_matter(yaml: &str) -> Result<Front, String> {
         return Ok(Front::default());
     }
     let read = |yaml: &str| serde_saphyr::from_str::<Front>(yaml).map_err(|error| error.without_snippet().to_string());
-    read(yaml)
-        .or_else(|error| read(&with_prose_quoted(yaml)).map_err(|_| format!("the front matter is not valid: {error}")))
+    // Text pasted from a web page has no-break spaces, which YAML doesn't count as spaces.
+    read(yaml).or_else(|error| {
+        read(&with_prose_quoted(&yaml.replace('\u{a0}', " ")))
+            .map_err(|_| format!("the front matter is not valid: {error}"))
+    })
 }
 
 /// People write prose after `description:` that YAML would read as more structure. This quotes it.

@@ -1,6 +1,6 @@
 //! Holds settings against their schema, and words what is wrong without quoting a value.
 
-use helve::__private::{branches, is_required};
+use helve::__private::{branches, is_required, types};
 use serde_json::Value;
 
 use crate::schema::{Checker, Problem};
@@ -30,7 +30,7 @@ pub(super) fn is_remark(key: &str) -> bool {
     matches!(key, "$schema" | "$comment" | "_comment") || key.starts_with("//")
 }
 
-/// Removes unknown keys, and optional ones that are `null`. Returns the unknown ones.
+/// Removes unknown keys and optional ones that are `null`, and respells numbers. Returns the unknown keys.
 pub(super) fn prune(schema: &Value, value: &mut Value) -> Vec<Stray> {
     let mut walk = Walk { root: schema, path: Vec::new(), strays: Vec::new() };
     walk.visit(&[schema], value);
@@ -54,7 +54,12 @@ impl<'a> Walk<'a> {
                 }
             }
             Value::Object(fields) => fields.retain(|key, field| self.keeps(&forms, key, field)),
-            _ => {}
+            _ => {
+                let wanted: Vec<&str> = forms.iter().flat_map(|form| types(form)).collect();
+                if let Some(number) = as_number(value, &wanted) {
+                    *value = number;
+                }
+            }
         }
     }
 
@@ -100,6 +105,21 @@ impl<'a> Walk<'a> {
         }
         forms
     }
+}
+
+/// `"20"` and `20.0` have one meaning where only a number will do. Spreadsheets and templates write both.
+fn as_number(value: &Value, wanted: &[&str]) -> Option<Value> {
+    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    if wanted.contains(&"string") || !(wanted.contains(&"integer") || wanted.contains(&"number")) {
+        return None;
+    }
+    let number: serde_json::Number = match value {
+        // In text, "1.000" may be a thousand.
+        Value::String(text) if !text.contains('.') || wanted.contains(&"number") => text.parse().ok()?,
+        other => other.as_number()?.clone(),
+    };
+    let whole = number.as_f64().filter(|it| !wanted.contains(&"number") && it.fract() == 0.0 && it.abs() < EXACT);
+    Some(whole.map_or(number.into(), |whole| (whole as i64).into()))
 }
 
 /// Every way in which a value breaks its schema, a line for each.

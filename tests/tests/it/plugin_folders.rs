@@ -58,6 +58,7 @@ async fn a_skill_loads_whole_however_it_was_saved() {
         ("Tidy logs: rotate\n  and trim", "Tidy logs: rotate and trim"),
         (">\n  Tidy logs: rotate\n  and trim", "Tidy logs: rotate and trim"),
         ("\"Tidy: logs\" # a comment", "Tidy: logs"),
+        ("Tidies\nlicense:\u{a0}MIT", "Tidies"),
         ("[beta] Tidies", "[beta] Tidies"),
         ("\"Tidy\" means: trim", "\"Tidy\" means: trim"),
         ("`tidy` runs it", "`tidy` runs it"),

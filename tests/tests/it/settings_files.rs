@@ -123,6 +123,19 @@ async fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[tokio::test]
+async fn a_whole_number_may_have_a_point_or_quotes_where_that_leaves_no_doubt() {
+    let opened = open(&[(CONFIG, br#"{"capacity": 20.0, "title": "7", "shelves": [{"width": "3"}]}"#)], &[]).await;
+    assert_eq!(
+        opened.config().await,
+        json!({ "title": "7", "capacity": 20, "shelves": [{ "width": 3 }], "labels": {} })
+    );
+    for number in ["20.5", "\"1.000\"", "\"n/a\""] {
+        let opened = open(&[(CONFIG, format!("{{\"capacity\": {number}}}").as_bytes())], &[]).await;
+        assert_says(&opened.reason("shelf-kit"), &["`capacity`: expected an integer"]);
+    }
+}
+
+#[tokio::test]
 async fn damage_names_the_file_line_and_column_and_spares_other_extensions() {
     let (deep, large) = ("{\"a\":".repeat(50_000), " ".repeat(2 << 20));
     let cases: [(&[u8], &str); 9] = [
