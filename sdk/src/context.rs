@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::__private::{ExtensionSpec, Shared};
-use crate::{Handle, Result};
+use crate::{Error, Handle, Result};
 
 /// A type that [`#[extension]`](crate::extension) declares. Only the macro implements it.
 #[diagnostic::on_unimplemented(
@@ -49,6 +49,14 @@ impl<Config, Secrets> Context<Config, Secrets> {
     /// Keeps the private folder for this process while the instance lives, or fails if another has it.
     pub fn lock_private_dir(&self) -> Result<()> {
         self.handle.0.lock_private_dir()
+    }
+
+    /// The error for [`create`](crate::create) to return when the operator hasn't set the extension up.
+    ///
+    /// The extension is then listed as off, with this advice, and isn't reported as a fault.
+    pub fn not_set_up(&self, advice: impl std::fmt::Display) -> Error {
+        self.handle.0.mark_not_set_up();
+        Error::msg(advice)
     }
 
     /// The value of this type that the host provided, such as a database pool.

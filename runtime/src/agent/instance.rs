@@ -35,6 +35,7 @@ pub(super) struct Instance {
     /// Numbered across all instances, so that the latest registration of an id can be told.
     pub(super) additions: Mutex<BTreeMap<u64, (Origin, Addition)>>,
     is_unloaded: AtomicBool,
+    pub(super) is_not_set_up: AtomicBool,
     pub(super) background: Arc<Background>,
 }
 
@@ -54,6 +55,7 @@ impl Instance {
             listeners: Mutex::new(None),
             additions: Mutex::default(),
             is_unloaded: AtomicBool::new(false),
+            is_not_set_up: AtomicBool::new(false),
             background: Background::new(declared.name.clone(), agent.folder.clone()),
         })
     }
@@ -123,6 +125,10 @@ impl ExtensionHost for Instance {
         let lock = self.folder.lock(&format!("{}.private", self.name))?;
         *self.lock.lock() = Some(lock.ok_or("another process has locked its private folder; stop that one first")?);
         Ok(())
+    }
+
+    fn mark_not_set_up(&self) {
+        self.is_not_set_up.store(true, Ordering::Release);
     }
 
     fn resource(&self, kind: TypeId) -> Option<Shared> {

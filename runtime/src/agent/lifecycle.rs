@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::discovery::Discovered;
 use super::linked::nothing;
-use super::loaded::Loaded;
+use super::loaded::{Loaded, NotLoaded};
 use super::settings::{AgentFiles, Policy};
 use super::{AgentCore, Declared};
 use crate::{Error, ErrorKind};
@@ -30,6 +30,8 @@ pub(crate) struct Slot {
     pub(crate) warnings: Vec<String>,
     /// Why the settings on disk aren't those in use.
     pub(crate) refused: Option<String>,
+    /// Changes only how it is reported: its guards and `required` still hold.
+    pub(crate) is_not_set_up: bool,
 }
 
 impl Slot {
@@ -168,6 +170,7 @@ impl AgentCore {
             secrets: Value::Null,
             warnings: Vec::new(),
             refused: None,
+            is_not_set_up: false,
         };
         let unmet = unmet_requirement(declared, earlier);
         let (is_named, is_forced) = match reach {
@@ -209,16 +212,17 @@ impl AgentCore {
             (Ok(settings), _) => {
                 Loaded::create(self, declared, slot.policy.channel.is_some(), settings).await.map(Arc::new)
             }
-            (Err(why), _) => Err(why),
+            (Err(why), _) => Err(why.into()),
         };
-        let slot = match (loaded.map_err(|why| self.linked.redactor.text(&why).into_owned()), running) {
-            (Err(why), Some((before, _))) => Slot { policy: slot.policy, refused: Some(why), ..before.clone() },
-            (loaded, _) => Slot { loaded, ..slot },
+        let redacted = |why: String| self.linked.redactor.text(&why).into_owned();
+        let slot = match (loaded, running) {
+            (Ok(loaded), _) => Slot { loaded: Ok(loaded), ..slot },
+            (Err(NotLoaded::NotSetUp(why)), _) => Slot { loaded: Err(redacted(why)), is_not_set_up: true, ..slot },
+            (Err(NotLoaded::Fault(why)), None) => Slot { loaded: Err(redacted(why)), ..slot },
+            (Err(NotLoaded::Fault(why)), Some((before, _))) => {
+                Slot { policy: slot.policy, refused: Some(redacted(why)), ..before.clone() }
+            }
         };
-        let differs = |before: &Slot| before.config != slot.config || before.secrets != slot.secrets;
-        if slot.loaded.is_ok() && before.is_some_and(differs) {
-            crate::guard::span(&declared.name).in_scope(|| tracing::info!("its settings were reloaded"));
-        }
         (slot, true)
     }
 

@@ -1,6 +1,7 @@
 //! One instance of an extension, from `#[create]` to `#[stop]`.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use helve::__private::{Constructor, ContextInput, Contributed, Member, Shared, handle, parts};
@@ -23,6 +24,18 @@ pub(crate) struct Loaded {
     released: DropGuard,
 }
 
+pub(super) enum NotLoaded {
+    Fault(String),
+    /// It says itself that nobody has asked for it, and what they would have to set.
+    NotSetUp(String),
+}
+
+impl From<String> for NotLoaded {
+    fn from(why: String) -> Self {
+        Self::Fault(why)
+    }
+}
+
 impl Drop for Loaded {
     fn drop(&mut self) {
         self.instance.unload();
@@ -35,7 +48,7 @@ impl Loaded {
         declared: &Arc<Declared>,
         has_channel: bool,
         settings: (Shared, Shared),
-    ) -> Result<Self, String> {
+    ) -> Result<Self, NotLoaded> {
         let mut loaded = Self::empty(agent, declared, has_channel, &settings);
         let (limit, starts) = (agent.limits.hook_time, agent.options.purpose != Purpose::Listing);
         if starts {
@@ -44,7 +57,10 @@ impl Loaded {
         if let Some(spec) = declared.spec {
             loaded.value = match (agent.linked.instances.get(&spec.id), spec.create, spec.unit) {
                 (Some(given), ..) => given.clone(),
-                (None, Some(create), _) => loaded.construct(create, settings, limit).await?,
+                (None, Some(create), _) => loaded.construct(create, settings, limit).await.map_err(|why| {
+                    let is_not_set_up = loaded.instance.is_not_set_up.load(Ordering::Acquire);
+                    if is_not_set_up { NotLoaded::NotSetUp(why) } else { NotLoaded::Fault(why) }
+                })?,
                 (None, None, unit) => unit.map_or_else(nothing, |unit| unit()),
             };
         }

@@ -33,7 +33,7 @@ impl ExtensionInfo {
         self.active
     }
 
-    /// Whether it is switched on. It can be, and still be inactive.
+    /// Whether it is switched on and [set up](helve::Context::not_set_up). It can be, and still be inactive.
     pub fn is_enabled(&self) -> bool {
         self.enabled
     }
@@ -61,7 +61,7 @@ impl Agent {
             name: slot.declared.name.to_string(),
             active: slot.loaded.is_ok(),
             reason: slot.loaded.as_ref().err().cloned(),
-            enabled: slot.is_enabled(),
+            enabled: slot.is_enabled() && !slot.is_not_set_up,
             description: slot.declared.description,
             package: slot.declared.package,
             provides: slot.declared.provides,

@@ -90,6 +90,7 @@ pub trait ExtensionHost: Send + Sync {
     fn private_dir(&self) -> &Path;
     fn shared_dir(&self) -> &Path;
     fn lock_private_dir(&self) -> Result<()>;
+    fn mark_not_set_up(&self);
     fn resource(&self, kind: TypeId) -> Option<Shared>;
     fn config(&self) -> Shared;
     fn follow_config(&self, listener: Option<ConfigListener>);
