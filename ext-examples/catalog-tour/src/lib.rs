@@ -40,7 +40,9 @@ impl CatalogTour {
     #[create]
     fn new(cx: Context<Config>) -> Result<Self> {
         if !cx.config().active {
-            return Err(Error::msg(r#"to take the tour, put {"active": true} in config/ext/catalog-tour/config.json"#));
+            return Err(
+                cx.not_set_up(r#"to take the tour, put {"active": true} in config/ext/catalog-tour/config.json"#)
+            );
         }
         // Live settings: a change replays the transforms, and this instance stays.
         let (config, handle) = (cx.live_config(), cx.handle());

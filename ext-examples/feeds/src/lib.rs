@@ -36,7 +36,7 @@ impl Feeds {
     #[create]
     fn new(cx: Context<Config, Secrets>) -> Result<Self> {
         Ok(Self {
-            reader: Reader::new(cx.config(), cx.secrets())?,
+            reader: Reader::new(&cx)?,
             subscriptions: Subscriptions::at(cx.private_dir()),
             interval: Duration::from_secs(cx.config().interval_seconds),
             handle: cx.handle(),
@@ -45,7 +45,7 @@ impl Feeds {
 
     #[connect]
     async fn connect(cx: Context<Config, Secrets>) -> Result<Connection> {
-        let reader = Reader::new(cx.config(), cx.secrets())?;
+        let reader = Reader::new(&cx)?;
         let (mut reached, mut problems) = (Vec::new(), Vec::new());
         for url in reader.allowed() {
             match reader.read(url).await {

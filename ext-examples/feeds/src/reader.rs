@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use helve::{Error, Result, Secret};
+use helve::{Context, Error, Result, Secret};
 use reqwest::header::LOCATION;
 use reqwest::{Client, Response, StatusCode, Url, redirect};
 
@@ -20,11 +20,12 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(config: &Config, secrets: &Secrets) -> Result<Self> {
+    pub fn new(cx: &Context<Config, Secrets>) -> Result<Self> {
+        let (config, secrets) = (cx.config(), cx.secrets());
         if config.feeds.is_empty() {
-            return Err(Error::msg(
-                "no feeds are set; list their addresses as `feeds` in config/ext/feeds/config.json",
-            ));
+            return Err(
+                cx.not_set_up("no feeds are set; list their addresses as `feeds` in config/ext/feeds/config.json")
+            );
         }
         let allowed = parse_all("feeds", config.feeds.iter().map(String::as_str))?;
         let token_feeds = parse_all("token_feeds", config.token_feeds.iter().map(|url| &**url))?;

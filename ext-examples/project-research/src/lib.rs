@@ -46,7 +46,7 @@ impl ProjectResearch {
     #[create]
     fn new(cx: Context<Config>) -> Result<Self> {
         if !cx.config().active {
-            return Err(Error::msg(
+            return Err(cx.not_set_up(
                 r#"to let the agent read this project, put {"active": true} in config/ext/project-research/config.json"#,
             ));
         }

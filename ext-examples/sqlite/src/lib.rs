@@ -49,10 +49,11 @@ impl Sqlite {
     #[create]
     fn new(cx: Context<Config>) -> Result<Self> {
         let config = cx.config();
-        let path = config
-            .path
-            .as_ref()
-            .ok_or(r#"no database is set; put {"path": "app.db"} or the like in config/ext/sqlite/config.json"#)?;
+        let Some(path) = &config.path else {
+            return Err(cx.not_set_up(
+                r#"no database is set; put {"path": "app.db"} or the like in config/ext/sqlite/config.json"#,
+            ));
+        };
         let database = Database {
             path: cx.handle().working_dir().join(path),
             max_rows: config.max_rows,

@@ -91,9 +91,11 @@ async fn without_a_database_it_is_inactive_and_creates_none() {
         (json!({ "path": "typo.db" }), "typo.db"),
         (json!({ "path": not_one }), "not a database"),
     ] {
+        let is_a_fault = config.get("path").is_some();
         let agent = TestAgent::builder().extension::<Sqlite>().config("sqlite", config).start().await;
         let found = agent.extensions().into_iter().find(|found| found.name() == "sqlite").unwrap();
         assert!(found.reason().unwrap().contains(reason), "{:?}", found.reason());
+        assert_eq!(found.is_enabled(), is_a_fault);
         assert!(!agent.working_dir().join("typo.db").exists());
     }
 }

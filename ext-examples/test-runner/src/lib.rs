@@ -54,7 +54,7 @@ impl TestRunner {
     #[create]
     fn new(cx: Context<Config>) -> Result<Self> {
         let Some([program, args @ ..]) = cx.config().command.as_deref() else {
-            return Err(Error::msg(
+            return Err(cx.not_set_up(
                 r#"no test command is set; put {"command": ["cargo", "test"]} or the like in config/ext/test-runner/config.json"#,
             ));
         };
