@@ -184,6 +184,7 @@ async fn supervise(setup: &Setup, subcommand: Subcommand) -> Outcome {
         exit = ended => Err(exit),
     };
     screen::set_live(&[]);
+    screen::end_line();
     tokio::select! {
         () = setup.close() => outcome,
         exit = signals.next(|| false) => Err(exit),
