@@ -81,8 +81,11 @@ impl Person {
         choices: &str,
         understand: impl Fn(&str) -> Option<T>,
     ) -> Option<T> {
+        if !self.present {
+            return None;
+        }
         let _turn = self.turn.lock().await;
-        while self.present {
+        loop {
             let (reply, replied) = oneshot::channel();
             let inquiry = Inquiry { lines: std::mem::take(&mut lines), choices: choices.to_owned(), reply };
             self.requests.send(Request::Inquiry(inquiry)).ok()?;
@@ -90,7 +93,6 @@ impl Person {
                 return Some(answer);
             }
         }
-        None
     }
 }
 

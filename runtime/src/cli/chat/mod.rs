@@ -6,7 +6,7 @@ mod view;
 
 use std::sync::Arc;
 
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{LocalBoxFuture, OptionFuture};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use self::keyboard::{Keyboard, Typed};
@@ -110,11 +110,11 @@ impl Chat {
                 Some(event) = self.events.next() => self.view.show(&event),
                 Some(event) = notices.next() => self.view.show(&event),
                 Some(request) = asked.recv() => self.receive(request),
-                Some(()) = async { Some(self.inquiry.as_mut()?.reply.closed().await) } => {
+                Some(()) = OptionFuture::from(self.inquiry.as_mut().map(|inquiry| inquiry.reply.closed())) => {
                     self.answer(None);
                     screen::note("The question was withdrawn.");
                 }
-                Some(done) = async { Some(self.task.as_mut()?.await) } => self.finish(done).await,
+                Some(done) = OptionFuture::from(self.task.as_mut()) => self.finish(done).await,
                 typed = self.keyboard.next(), if self.keyboard.is_reading() => self.take(typed),
             }
         }

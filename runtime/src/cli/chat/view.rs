@@ -37,7 +37,7 @@ impl View {
             }
             // The command that made this call prints its whole result.
             Event::CallEnd { .. } if !self.running => return self.activity.settle(),
-            Event::RunStart { .. } => self.running = true,
+            Event::RunStart => self.running = true,
             Event::Message { from, text, .. } => {
                 screen::line(Stream::Err, &[(Tone::Good, &format!("[{from}] ")), (Tone::Plain, text)]);
             }
