@@ -85,7 +85,7 @@ impl Database {
     }
 
     fn collect(&self, mut statement: Statement, params: Vec<SqlValue>) -> rusqlite::Result<Table> {
-        let columns = statement.column_names().into_iter().map(str::to_owned).collect();
+        let columns = statement.column_names().map(str::to_owned).collect();
         let mut table = Table { columns, rows: Vec::new(), cut: None };
         let mut found = statement.query(rusqlite::params_from_iter(params))?;
         let mut bytes = 0;
