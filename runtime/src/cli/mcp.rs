@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::exit::{Exit, Outcome, Signals};
 use super::setup::Setup;
-use super::{folder, screen};
+use super::{extensions, folder, screen};
 use crate::Purpose;
 use crate::mcp::{Server, Streams};
 
@@ -45,7 +45,8 @@ pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
     if let Some(http) = arguments.web.bind(setup)? {
         let server = server(setup, arguments).await?;
         let stop = first_signal(setup)?;
-        screen::note(format!("Serving MCP at http://{}/mcp", http.address()));
+        let terms = if setup.host.env(web::TOKEN).is_some() { "to holders of the token" } else { "with no token" };
+        screen::note(format!("Serving MCP, {terms}, at http://{}/mcp", http.address()));
         return Ok(server.serve_http(http, stop).await?);
     }
     let streams = Streams::claim_stdio()?;
@@ -69,6 +70,7 @@ pub(super) fn secret_variables() -> impl Iterator<Item = String> {
 
 async fn server(setup: &Setup, arguments: Arguments) -> Result<Server, Exit> {
     let agent = setup.open(Purpose::LongRunning).await?;
+    extensions::problems(&agent).iter().for_each(screen::warn);
     let mut server = Server::new(agent, folder::program_name(), setup.host.version().unwrap_or("unknown"));
     if let Some(key) = setup.host.env(KEY) {
         server = server.sealing_key(key);

@@ -13,7 +13,7 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 
 use super::approval::Answered;
 use super::caller::Caller;
@@ -48,7 +48,8 @@ impl Handler {
         answered: Option<Answered>,
         context: Context,
     ) -> Reply<(Arc<Caller>, Output)> {
-        let _turn = self.served.calls.try_acquire().map_err(|_| ErrorData::new(BUSY, self.served.busy(), None))?;
+        let turn = self.served.calls.as_ref().map(Semaphore::try_acquire).transpose();
+        let _turn = turn.map_err(|_| ErrorData::new(BUSY, self.served.busy(), None))?;
         let caller =
             Arc::new(Caller { served: self.served.clone(), context, tool, answered, unasked: Mutex::default() });
         let output = caller.context.ct.run_until_cancelled(caller.run(args)).await;

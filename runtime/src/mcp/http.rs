@@ -141,7 +141,9 @@ impl Door {
         }
         // Told by status where the headers allow it, so that a load balancer can try another replica.
         let busy = match text_of("mcp-method") {
-            Some("tools/call") if self.served.calls.available_permits() == 0 => self.served.busy(),
+            Some("tools/call") if self.served.calls.as_ref().is_some_and(|calls| calls.available_permits() == 0) => {
+                self.served.busy()
+            }
             None | Some("initialize")
                 if method == Method::POST
                     && text_of("mcp-session-id").is_none()

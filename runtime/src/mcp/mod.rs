@@ -112,7 +112,8 @@ impl Server {
         }
         let offer = Offer::of(&agent, &choice);
         choice.check(&offer).map_err(|reason| ErrorKind::Usage.because(reason))?;
-        let calls = Semaphore::new(agent.limits().calls_in_flight.min(Semaphore::MAX_PERMITS));
+        let most = agent.limits().calls_in_flight.min(Semaphore::MAX_PERMITS);
+        let calls = participant.is_some().then(|| Semaphore::new(most));
         let (offer, closing) = (RwLock::new(Arc::new(offer)), CancellationToken::new());
         Ok(Arc::new(Served { agent, identity, choice, participant, seal, calls, offer, closing }))
     }
@@ -126,7 +127,8 @@ struct Served {
     /// Who clients are, if not the owner.
     participant: Option<&'static str>,
     seal: RequestStateCodec,
-    calls: Semaphore,
+    /// Only for clients that share the server. The stdio transport holds back its own requests.
+    calls: Option<Semaphore>,
     offer: RwLock<Arc<Offer>>,
     /// Ends what could wait for ever (subscriptions, questions) and leaves calls to finish.
     closing: CancellationToken,

@@ -13,6 +13,7 @@ mod file_tools;
 mod flow;
 mod lifecycle;
 mod live_reload;
+mod mcp;
 mod model_frames;
 mod model_server;
 mod packages;

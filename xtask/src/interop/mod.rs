@@ -1,6 +1,9 @@
 //! Checks against outside programs. A suite is a file here and a row in [`SUITES`].
 
 mod live_model;
+mod mcp;
+mod mcp_conformance;
+mod mcp_replicas;
 mod providers;
 mod template;
 
@@ -16,6 +19,10 @@ type Suite = fn(&mut Report) -> Result<()>;
 const SUITES: &[(&str, Suite)] = &[
     ("template", template::run),
     ("providers", providers::run),
+    ("mcp", mcp::run),
+    ("mcp-client-conformance", mcp_conformance::client),
+    ("mcp-server-conformance", mcp_conformance::server),
+    ("mcp-replicas", mcp_replicas::run),
 ];
 
 /// Too slow and large to run unasked.

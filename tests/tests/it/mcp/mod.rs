@@ -1,0 +1,7 @@
+//! MCP, in both roles.
+
+mod approval;
+mod client;
+mod http;
+mod stdio;
+mod wire;

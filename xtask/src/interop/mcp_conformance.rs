@@ -1,0 +1,130 @@
+//! The official conformance suite: the scenarios that each version requires, in both roles.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::{Report, mcp};
+use crate::{peers, process, workspace};
+
+const PACKAGE: &str = "@modelcontextprotocol/conformance";
+
+const NO_LOGGING: &str = "the logging capability is not declared";
+const NO_SAMPLING: &str = "tools can't use the client's model";
+const ONE_FIELD: &str = "a tool's questions have one field, and the scenario wants a particular form";
+const NO_SUBSCRIBING: &str = "subscribing to single resources is not declared";
+const ONLY_APPROVAL: &str = "the only input that the server asks for is approval";
+
+/// Server scenarios that must fail, and why. After a colon comes the one check that may.
+const EXPECTED_FAILURES: &[(&str, &str)] = &[
+    ("completion-complete", "the completions capability is not declared"),
+    ("logging-set-level", NO_LOGGING),
+    ("tools-call-with-logging", NO_LOGGING),
+    ("tools-call-sampling", NO_SAMPLING),
+    ("server-stateless:sep-2575-server-rejects-undeclared-capability", NO_SAMPLING),
+    ("server-stateless:sep-2575-missing-capability-http-400", NO_SAMPLING),
+    ("elicitation-sep1034-defaults", ONE_FIELD),
+    ("elicitation-sep1330-enums", ONE_FIELD),
+    ("resources-subscribe", NO_SUBSCRIBING),
+    ("resources-unsubscribe", NO_SUBSCRIBING),
+    ("input-required-result-basic-elicitation", ONLY_APPROVAL),
+    ("input-required-result-basic-sampling", NO_SAMPLING),
+    ("input-required-result-basic-list-roots", ONLY_APPROVAL),
+    ("input-required-result-multiple-input-requests", ONLY_APPROVAL),
+    ("input-required-result-multi-round", ONLY_APPROVAL),
+    ("input-required-result-non-tool-request", ONLY_APPROVAL),
+];
+
+const SERVED_AS: &[[&str; 2]] = &[
+    ["--resource", "test://static-text=test_simple_text"],
+    ["--resource", "test://static-binary=test_image_content"],
+    ["--resource", "test://template/{id}/data=template_data"],
+    ["--prompt", "test_prompt_with_arguments"],
+    ["--prompt", "test_prompt_with_embedded_resource"],
+    ["--prompt", "test_prompt_with_image"],
+];
+
+pub fn client(report: &mut Report) -> Result<()> {
+    let words =
+        [peers::python()?.get_program().into(), peers::script("mcp_scenario.py"), workspace::binary("fixture")?];
+    let command = words.map(|word| format!("'{}'", word.display().to_string().replace('\'', r"'\''"))).join(" ");
+    for version in mcp::VERSIONS {
+        for scenario in required(version, "client")?.iter().filter(|scenario| !scenario.starts_with("auth/")) {
+            report.check(&format!("{version} {scenario}"), || {
+                let outcome = attempt(&["client", "--command", &command, "--timeout", "120000"], scenario, version)?;
+                ensure!(outcome.succeeded && outcome.passed > 0 && outcome.failed.is_empty(), "{}", outcome.log);
+                Ok(())
+            });
+        }
+    }
+    Ok(())
+}
+
+pub fn server(report: &mut Report) -> Result<()> {
+    let (folder, mut fixture) = (tempfile::tempdir()?, Command::new(workspace::binary("fixture")?));
+    fixture.env("FIXTURE_EXTENSIONS", "conformance").arg("mcp").args(SERVED_AS.concat());
+    let server = mcp::serve(&mut fixture, folder.path(), process::free_port()?)?;
+    for version in mcp::VERSIONS {
+        let (scenarios, mut whole) = (required(version, "server")?, 0);
+        for scenario in &scenarios {
+            let is_about = |entry: &&(&str, &str)| entry.0.split(':').next() == Some(scenario);
+            let excuses: Vec<_> = EXPECTED_FAILURES.iter().filter(is_about).collect();
+            let remark = excuses.first().map(|(_, reason)| format!(" fails as expected: {reason}"));
+            report.check(&format!("{version} {scenario}{}", remark.unwrap_or_default()), || {
+                let outcome = attempt(&["server", "--url", &server.url("/mcp")], scenario, version)?;
+                let is_excused =
+                    |check| excuses.iter().any(|(name, _)| name == scenario || *name == format!("{scenario}:{check}"));
+                ensure!(outcome.failed.iter().all(is_excused), "{}", outcome.log);
+                if excuses.is_empty() {
+                    ensure!(outcome.succeeded && outcome.passed > 0, "{}", outcome.log);
+                    whole += 1;
+                } else {
+                    ensure!(outcome.failed.len() >= excuses.len(), "it passes now; take it off the expected failures");
+                }
+                Ok(())
+            });
+        }
+        println!("{version}: {whole} of {} required server scenarios pass", scenarios.len());
+    }
+    Ok(())
+}
+
+/// The scenarios that the suite lists for a version under `server:` or `client:`.
+fn required(version: &str, role: &str) -> Result<Vec<String>> {
+    let list = fs::read_to_string(peers::node_modules(&format!("{PACKAGE}/requirements/{version}.yaml"))?)?;
+    let section = list.lines().skip_while(|line| line.strip_suffix(':') != Some(role)).skip(1);
+    let section = section.take_while(|line| !line.starts_with(char::is_alphabetic));
+    let names: Vec<String> = section.filter_map(|line| Some(line.trim().strip_prefix("- ")?.into())).collect();
+    ensure!(!names.is_empty(), "the suite lists no {role} scenarios for {version}");
+    Ok(names)
+}
+
+struct Outcome {
+    succeeded: bool,
+    passed: usize,
+    /// The ids of the checks that failed or warned.
+    failed: Vec<String>,
+    log: String,
+}
+
+fn attempt(role: &[&str], scenario: &str, version: &str) -> Result<Outcome> {
+    let results = tempfile::tempdir()?;
+    let mut suite = peers::node()?;
+    suite.arg("--require").arg(peers::script("mcp_listen.cjs"));
+    suite.arg(peers::node_modules(&format!("{PACKAGE}/dist/index.js"))?).args(role).current_dir(&results);
+    let ended = process::finish(suite.args(["--scenario", scenario, "--spec-version", version, "-o", "."]), "")?;
+    let log = ended.stdout + &ended.stderr;
+    let checks = checks_in(results.path()).with_context(|| format!("the suite left no results\n{log}"))?;
+    let with =
+        |statuses: &'static [&str]| checks.iter().filter(|check| statuses.iter().any(|it| check["status"] == *it));
+    let failed = with(&["FAILURE", "WARNING"]).map(|check| check["id"].as_str().unwrap_or_default().into()).collect();
+    Ok(Outcome { succeeded: ended.status.success(), passed: with(&["SUCCESS"]).count(), failed, log })
+}
+
+fn checks_in(results: &Path) -> Result<Vec<Value>> {
+    let run = fs::read_dir(results)?.next().context("the folder is empty")??;
+    Ok(serde_json::from_slice(&fs::read(run.path().join("checks.json"))?)?)
+}
