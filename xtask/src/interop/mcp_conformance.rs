@@ -36,6 +36,8 @@ const EXPECTED_FAILURES: &[(&str, &str)] = &[
     ("input-required-result-multiple-input-requests", ONLY_APPROVAL),
     ("input-required-result-multi-round", ONLY_APPROVAL),
     ("input-required-result-non-tool-request", ONLY_APPROVAL),
+    ("input-required-result-capability-check", NO_SAMPLING),
+    ("input-required-result-ignore-extra-params", "an answer counts only with the sealed state of its question"),
 ];
 
 const SERVED_AS: &[[&str; 2]] = &[

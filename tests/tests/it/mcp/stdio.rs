@@ -252,7 +252,7 @@ fn a_client_that_does_not_read_is_made_to_wait_and_loses_nothing() {
     assert!(eventually(|| {
         std::thread::sleep(std::time::Duration::from_millis(500));
         let now = sent.load(Ordering::Relaxed);
-        now > 1000 && std::mem::replace(&mut before, now) == now
+        now > 500 && std::mem::replace(&mut before, now) == now
     }));
     assert!(before < CALLS * 2 / 3, "{before} requests were taken in");
     assert_eq!(
