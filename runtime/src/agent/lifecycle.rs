@@ -223,6 +223,10 @@ impl AgentCore {
                 Slot { policy: slot.policy, refused: Some(redacted(why)), ..before.clone() }
             }
         };
+        let differs = |before: &Slot| before.config != slot.config || before.secrets != slot.secrets;
+        if slot.loaded.is_ok() && before.is_some_and(differs) {
+            crate::guard::span(&declared.name).in_scope(|| tracing::info!("its settings were reloaded"));
+        }
         (slot, true)
     }
 

@@ -11,6 +11,10 @@ pub struct ExtensionInfo {
     active: bool,
     reason: Option<String>,
     enabled: bool,
+    /// What `capabilities.json` says, whether or not the extension is set up.
+    #[cfg(feature = "console")]
+    #[serde(skip)]
+    pub(crate) is_switched_on: bool,
     description: &'static str,
     package: &'static str,
     provides: &'static [&'static str],
@@ -62,6 +66,8 @@ impl Agent {
             active: slot.loaded.is_ok(),
             reason: slot.loaded.as_ref().err().cloned(),
             enabled: slot.is_enabled() && !slot.is_not_set_up,
+            #[cfg(feature = "console")]
+            is_switched_on: slot.is_enabled(),
             description: slot.declared.description,
             package: slot.declared.package,
             provides: slot.declared.provides,

@@ -29,6 +29,7 @@ mod sessions;
 mod settings_files;
 mod signatures;
 mod stores;
+mod stress;
 mod tool_builder;
-mod workshop;
 mod trust_record;
+mod workshop;

@@ -19,12 +19,16 @@ pub fn run(report: &mut Report) -> Result<()> {
     let port = free_port()?;
     let mut console = Command::new(&helve);
     console.env_clear().env("HOME", home.path()).current_dir(home.path());
-    let mut console = Server::start(console.arg("--agent").arg(&folder).args(["console", "--port", &port.to_string()]), port)?;
+    let mut console =
+        Server::start(console.arg("--agent").arg(&folder).args(["console", "--port", &port.to_string()]), port)?;
     console.wait_until(|console| console.log().contains("Open this address"))?;
     let log = console.log();
     let url = log.lines().find(|line| line.starts_with("http://")).context("the console printed no address")?;
     report.check("sets up feeds, connects, tests a tool, approves a call and runs a workflow", || {
-        process::run(peers::node()?.arg(peers::script("console.cjs")).arg(chromium).arg(url).arg(helve).arg(folder).arg(shots)).map(drop)
+        process::run(
+            peers::node()?.arg(peers::script("console.cjs")).arg(chromium).arg(url).arg(helve).arg(folder).arg(shots),
+        )
+        .map(drop)
     });
     Ok(())
 }

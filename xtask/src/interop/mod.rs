@@ -1,5 +1,6 @@
 //! Checks against outside programs. A suite is a file here and a row in [`SUITES`].
 
+mod console;
 mod live_model;
 mod mcp;
 mod mcp_conformance;
@@ -23,6 +24,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("mcp-client-conformance", mcp_conformance::client),
     ("mcp-server-conformance", mcp_conformance::server),
     ("mcp-replicas", mcp_replicas::run),
+    ("console", console::run),
 ];
 
 /// Too slow and large to run unasked.
