@@ -1,5 +1,6 @@
 //! The tasks of this repository: `cargo xtask --help`.
 
+mod bench;
 mod interop;
 mod manuals;
 mod new;
@@ -21,6 +22,8 @@ enum Task {
     Manuals,
     /// Checks Helve against outside programs, installing them into target/peers when first needed.
     Interop(interop::Options),
+    /// Measures build cost, calls, sessions and MCP throughput, beside rmcp and rig.
+    Bench(bench::Options),
 }
 
 fn main() -> ExitCode {
@@ -28,6 +31,7 @@ fn main() -> ExitCode {
         Task::New(options) => new::run(&options),
         Task::Manuals => manuals::run(),
         Task::Interop(options) => interop::run(&options),
+        Task::Bench(options) => bench::run(&options),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
