@@ -66,7 +66,9 @@ impl Coercion {
         fields.retain(|name, value| {
             let Some(field) = object.field(name) else { return true };
             self.apply(&field, value, 0);
-            !(value.is_null() && object.declares(name) && !is_required(object.schema, name) && !field.fits(value))
+            let is_optional = object.declares(name) && !is_required(object.schema, name);
+            let means_absent = value.is_null() && is_optional && !field.fits(value);
+            !means_absent
         });
     }
 

@@ -49,14 +49,13 @@ impl Draft {
     }
 
     fn reasoning(&self, seen: &Seen) -> Vec<Reasoning> {
+        let is_on_a_call = |signature| seen.calls.iter().any(|call| call.signature.as_ref() == Some(signature));
         let mut blocks: Vec<Reasoning> =
             seen.items.iter().map(|item| Reasoning::default().with_opaque(item.clone())).collect();
         for part in self.end.captured_content.iter().filter(|_| self.wire != Wire::OpenAi).flat_map(|all| all.parts()) {
             match part {
-                ContentPart::ThoughtSignature(signature) => {
-                    if !seen.calls.iter().any(|call| call.signature.as_ref() == Some(signature)) {
-                        blocks.push(Reasoning::default().with_signature(signature));
-                    }
+                ContentPart::ThoughtSignature(signature) if !is_on_a_call(signature) => {
+                    blocks.push(Reasoning::default().with_signature(signature));
                 }
                 // A signed block's text follows its signature.
                 ContentPart::ReasoningContent(text) => {
