@@ -90,9 +90,8 @@ fn sample(rng: &mut Rng, schema: &Value, root: &Value, depth: u32) -> Value {
         (Some("object"), ..) => {
             let others = json!({"a": schema["additionalProperties"]});
             let fields = schema.get("properties").unwrap_or(&others).as_object().unwrap().iter();
-            let fields =
-                fields.filter_map(|(name, field)| (rng.u8(..5) > 0).then(|| (name.clone(), within(rng, field))));
-            Value::Object(fields.collect())
+            let given: Vec<_> = fields.filter(|_| rng.u8(..5) > 0).collect();
+            given.into_iter().map(|(name, field)| (name.clone(), within(rng, field))).collect()
         }
         _ => pick(rng, &TEXTS).into(),
     }
