@@ -92,7 +92,7 @@ impl Call {
     }
 
     /// Runs a program to its end. See [`Program`].
-    pub async fn run(&self, program: Program) -> Result<ProgramOutput> {
+    pub async fn run_program(&self, program: Program) -> Result<ProgramOutput> {
         self.0.run(program).await
     }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use crate::__private::ProgramSpec;
 
-/// A program for [`Call::run`](crate::Call::run) or [`Session::run`](crate::Session::run).
+/// A program for [`Call::run_program`](crate::Call::run_program) or
+/// [`Session::run_program`](crate::Session::run_program).
 ///
 /// It runs in the working folder with no shell, no input and none of the agent's secrets in its
 /// environment. When it ends, or its future is dropped, every process in its group is killed.

@@ -102,7 +102,7 @@ impl Session {
     }
 
     /// Runs a program to its end. See [`Program`].
-    pub async fn run(&self, program: Program) -> Result<ProgramOutput> {
+    pub async fn run_program(&self, program: Program) -> Result<ProgramOutput> {
         self.0.run(program).await
     }
 

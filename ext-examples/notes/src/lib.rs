@@ -67,7 +67,7 @@ impl Notes {
     }
 
     /// Finds the notes that mention some words, newest first.
-    #[tool(read_only, concurrent, label = "Searching notes for {query}")]
+    #[tool(read_only, concurrent, label = "Searching notes for {query}", folded = ["ran {n} search", "ran {n} searches"])]
     pub fn notes_search(
         &self,
         /// Words that must all appear, in any case. Leave it empty for the newest notes.
@@ -86,7 +86,7 @@ impl Notes {
     }
 
     /// Deletes a note for good.
-    #[tool(destructive, label = "Deleting note {id}", approval(preview = describe_deletion))]
+    #[tool(destructive, label = "Deleting note {id}", folded = ["deleted {n} note", "deleted {n} notes"], approval(preview = describe_deletion))]
     pub fn notes_delete(
         &self,
         /// The id that `notes_search` gives.

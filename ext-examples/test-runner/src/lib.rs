@@ -82,7 +82,7 @@ impl TestRunner {
             .current_dir(&self.config.folder)
             .on_line(move |line| reporter.progress(line));
         // Cancelling drops this future, which kills the program and all that it started.
-        let ended = call.run(program).await?;
+        let ended = call.run_program(program).await?;
 
         let passed = ended.status().success();
         let verdict =

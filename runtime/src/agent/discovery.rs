@@ -46,7 +46,7 @@ impl Discovered {
 }
 
 pub(super) fn load_plugin(agent: &AgentCore, source: &PluginSource) -> Result<plugins::Found, String> {
-    plugins::load(source, &agent.folder.path("data/plugins").map_err(|error| error.to_string())?, &agent.limits)
+    plugins::load(source, &agent.folder.place("data/plugins").map_err(|error| error.to_string())?, &agent.limits)
 }
 
 pub(super) fn items(

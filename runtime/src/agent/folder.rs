@@ -43,12 +43,15 @@ impl Folder {
         self.root.as_deref().or_else(|| Some(self.scratch.get()?.as_ref().ok()?.path()))
     }
 
+    /// Where a folder inside is, or may be made.
+    pub(super) fn place(&self, inside: impl AsRef<Path>) -> io::Result<PathBuf> {
+        let path = self.path(&inside)?;
+        if self.purpose == Purpose::Listing && !path.is_dir() { Ok(self.scratch()?.join(inside)) } else { Ok(path) }
+    }
+
     /// A folder inside, made if it is missing.
     pub(crate) fn make(&self, inside: impl AsRef<Path>) -> io::Result<PathBuf> {
-        let mut path = self.path(&inside)?;
-        if self.purpose == Purpose::Listing && !path.is_dir() {
-            path = self.scratch()?.join(inside);
-        }
+        let path = self.place(inside)?;
         create_private_dir(&path)
             .map_err(|error| io::Error::new(error.kind(), format!("can't create {}: {error}", path.display())))?;
         Ok(path)

@@ -157,10 +157,10 @@ pub(super) fn mark_problems(fields: &mut [Field], schema: &Value, value: &Value)
         match fields.iter_mut().find(|field| Some(&field.key) == problem.path.first()) {
             Some(field) => {
                 let inside: String = problem.path[1..].iter().flat_map(|step| [step.as_str(), ": "]).collect();
-                field.error.get_or_insert(format!("{inside}{}", problem.expected));
+                field.error.get_or_insert(format!("{inside}expected {}", problem.expected));
                 None
             }
-            None => Some(problem.expected),
+            None => Some(format!("Expected {}.", problem.expected)),
         }
     });
     unplaced.collect()

@@ -6,6 +6,8 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 pub(super) fn render(markdown: &str) -> String {
     let mut is_in_link = false;
     let events = Parser::new_ext(markdown, Options::ENABLE_TABLES).filter_map(|event| match event {
+        // A table's cell has no other way to break a line.
+        Event::InlineHtml(html) if &*html == "<br>" => Some(Event::HardBreak),
         Event::Html(html) | Event::InlineHtml(html) => {
             let is_comment = html.trim().starts_with("<!--") && html.trim().ends_with("-->");
             (!is_comment).then_some(Event::Text(html))

@@ -46,7 +46,10 @@ struct Curve {
     port: String,
 }
 
-fn saved(site: &Site) -> Result<Vec<(String, Result<Workflow, Error>)>, Problem> {
+/// A file's name, and what reading it gave.
+type Saved = (String, Result<Workflow, Error>);
+
+fn saved(site: &Site) -> Result<Vec<Saved>, Problem> {
     let paths = site.agent.folder().map_or(Ok(Vec::new()), Workflow::saved_in).map_err(Problem::failed)?;
     let read = paths.iter().map(|path| {
         (
@@ -96,7 +99,12 @@ fn draw(workflow: &Workflow) -> Drawing {
         filled[node.layer()] += 1;
         (MARGIN + node.layer() * COLUMN, MARGIN + (filled[node.layer()] - 1) * ROW)
     };
-    let corners: Vec<(usize, usize)> = workflow.nodes().iter().map(place).collect();
+    let mut corners: Vec<(usize, usize)> = workflow.nodes().iter().map(place).collect();
+    // Columns are centred by whole rows, which keeps the gaps between rows in line.
+    let tallest = filled.iter().copied().max().unwrap_or(0);
+    for (node, (_, top)) in workflow.nodes().iter().zip(&mut corners) {
+        *top += (tallest - filled[node.layer()]) / 2 * ROW;
+    }
     let edges = workflow.edges().iter().map(|edge| {
         let ((left, top), (x2, to_top)) = (corners[edge.from()], corners[edge.to()]);
         let (x1, y1, y2) = (left + NODE_WIDTH, top + NODE_HEIGHT / 2, to_top + NODE_HEIGHT / 2);

@@ -1,4 +1,4 @@
-//! `Call::run`.
+//! `Call::run_program`.
 #![cfg(target_os = "linux")]
 
 use std::time::Duration;
@@ -31,7 +31,8 @@ impl Launcher {
     #[tool]
     async fn launch(&self, program: &str, args: Vec<String>, call: &Call) -> Result<Value> {
         let reporter = call.clone();
-        let output = call.run(Program::new(program).args(args).on_line(move |line| reporter.progress(line))).await?;
+        let output =
+            call.run_program(Program::new(program).args(args).on_line(move |line| reporter.progress(line))).await?;
         Ok(json!({ "code": output.status().code(), "out": output.stdout(), "err": output.stderr() }))
     }
 }
