@@ -1,13 +1,21 @@
-//! Fixtures for the end-to-end tests.
+//! Compiles and runs the code in the README and the docs. The other tests are in `tests/`.
 
-/// Compiles the examples in the pages on extensions and catalogs.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/extensions.md")]
-#[doc = include_str!("../../docs/catalogs.md")]
-mod extension_pages {}
+macro_rules! pages {
+    ($($name:ident = $path:literal),* $(,)?) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
 
-/// Compiles the examples in the pages on the macros.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/tools.md")]
-#[doc = include_str!("../../docs/attributes.md")]
-mod macro_pages {}
+pages! {
+    readme = "README.md",
+    attributes = "docs/attributes.md",
+    catalogs = "docs/catalogs.md",
+    extensions = "docs/extensions.md",
+    files = "docs/files.md",
+    hosting = "docs/hosting.md",
+    plugins = "docs/plugins.md",
+    tools = "docs/tools.md",
+    workflows = "docs/workflows.md",
+}
