@@ -45,7 +45,7 @@ impl Checker {
     pub(crate) fn of(tool: &ToolDefinition) -> Result<&Self, &str> {
         let compiled = tool.__compiled().get_or_init(|| {
             Box::new(match tool.__faults() {
-                [] => Self::new(tool.input_schema()),
+                [] => Self::new(&tool.__enforced_schema()),
                 faults => Err(faults.join("; ")),
             })
         });

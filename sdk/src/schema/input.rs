@@ -16,7 +16,16 @@ pub struct Input {
 
 impl Input {
     pub(crate) fn derive(params: &[ParamSpec]) -> Self {
-        let mut portable = Portable::new(Direction::In);
+        Self::derive_for(params, Direction::Advertised)
+    }
+
+    /// The schema that arguments are held to, in which a misspelt field of an inner struct is an error too.
+    pub(crate) fn enforced(params: &[ParamSpec]) -> Value {
+        Self::derive_for(params, Direction::In).schema
+    }
+
+    fn derive_for(params: &[ParamSpec], direction: Direction) -> Self {
+        let mut portable = Portable::new(direction);
         let mut root = Root::default();
         for param in params {
             let Some(describe) = param.kind.schema else { continue };

@@ -10,8 +10,10 @@ use crate::Args;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
-    /// Values that we read: objects are closed, and an `Option` is just not required.
+    /// Values that we read, as they are checked: objects are closed, and an `Option` is just not required.
     In,
+    /// The same as a model is told of it. Closing each inner object would cost tokens in every request.
+    Advertised,
     /// Values that we write, where `None` really is `null`.
     Out,
 }
@@ -28,7 +30,7 @@ pub(super) struct Portable {
 impl Portable {
     pub(super) fn new(direction: Direction) -> Self {
         let settings = SchemaSettings::draft2020_12();
-        let settings = if direction == Direction::In { settings } else { settings.for_serialize() };
+        let settings = if direction == Direction::Out { settings.for_serialize() } else { settings };
         Self { generator: settings.into_generator(), direction, open: Vec::new(), recursive: Vec::new() }
     }
 
@@ -73,7 +75,7 @@ impl Portable {
         }
         self.open.truncate(depth);
         merge_unit_variants(schema);
-        if self.direction == Direction::In {
+        if self.direction != Direction::Out {
             drop_null_from_optional(schema);
         }
         if let Value::Object(object) = schema {

@@ -233,6 +233,16 @@ impl ToolDefinition {
         Err(format!("`{}` can't be a tool's name: {rule}", self.name).into())
     }
 
+    /// Its input schema, with the inner objects of a derived one closed.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __enforced_schema(&self) -> Value {
+        match &*self.signature.params {
+            [] => self.input_schema().clone(),
+            params => schema::Input::enforced(params),
+        }
+    }
+
     /// What is wrong with its declaration that the compiler couldn't see.
     #[doc(hidden)]
     #[inline]
