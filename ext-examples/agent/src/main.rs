@@ -11,5 +11,5 @@ use helve_ext_toolbox as _;
 // `cargo xtask new` adds extensions above this line.
 
 fn main() -> std::process::ExitCode {
-    helve_runtime::main()
+    helve_runtime::main_with(helve_runtime::Host::builder().version(env!("CARGO_PKG_VERSION")))
 }

@@ -108,7 +108,8 @@ fn imports(block: &Block) -> TokenStream {
 
 fn location(span: Span) -> TokenStream {
     let line = line(span);
-    quote!(helve::__private::Location { package: ::core::env!("CARGO_PKG_NAME"), file: ::core::file!(), line: #line })
+    quote!(helve::__private::Location { package: ::core::env!("CARGO_PKG_NAME"),
+        version: ::core::env!("CARGO_PKG_VERSION"), file: ::core::file!(), line: #line })
 }
 
 fn line(span: Span) -> TokenStream {

@@ -38,7 +38,8 @@ impl Discovered {
         let Some(folder) = &agent.options.folder else { return Ok(found) };
         let (skills, skipped_skills) = plugins::skills_in(&folder.join("skills"), &agent.limits);
         let listed = agent.options.document("mcp.json", None, &agent.limits)?;
-        let (servers, skipped_servers) = listed.as_ref().map(plugins::servers_in).unwrap_or_default();
+        let env = |name: &str| agent.linked.env(name).or_else(|| std::env::var(name).ok());
+        let (servers, skipped_servers) = listed.map(|file| plugins::servers_in(&file, &env)).unwrap_or_default();
         found.items.extend(items(Origin::Settings, skills, servers));
         found.warnings.extend(skipped_skills.into_iter().chain(skipped_servers));
         Ok(found)

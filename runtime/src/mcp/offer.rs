@@ -96,7 +96,9 @@ impl Offer {
 }
 
 fn listed(tool: &ToolDefinition) -> Tool {
-    let object = |schema: &serde_json::Value| Arc::new(schema.as_object().cloned().unwrap_or_default());
+    let object = |schema: &serde_json::Value| {
+        Arc::new(crate::schema::spelt_out(schema).as_object().cloned().unwrap_or_default())
+    };
     let hints = ToolAnnotations::new().read_only(tool.read_only()).destructive(tool.destructive());
     let mut listed = Tool::new(tool.name().to_owned(), tool.description().to_owned(), object(tool.input_schema()));
     listed.title = tool.title().map(str::to_owned);

@@ -11,6 +11,9 @@ use serde_json::Value;
 use crate::settings::Document;
 use crate::text::printable;
 
+/// Looks a variable up, also one that the host has taken out of the process's environment.
+type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Entry {
@@ -29,7 +32,7 @@ struct Entry {
 }
 
 /// The servers that a file lists, and what was skipped or ignored in it.
-pub(crate) fn servers_in(file: &Document) -> (Vec<McpServer>, Vec<String>) {
+pub(crate) fn servers_in(file: &Document, env: Environment<'_>) -> (Vec<McpServer>, Vec<String>) {
     let list = if file.value().get("mcpServers").is_none() && file.value().get("servers").is_some() {
         "servers"
     } else {
@@ -45,7 +48,7 @@ pub(crate) fn servers_in(file: &Document) -> (Vec<McpServer>, Vec<String>) {
         let path = [list.into(), name.clone()];
         let read = file.decode_at::<Entry>(&path).and_then(|(entry, warnings)| {
             notes.extend(warnings);
-            entry.server(name).map_err(|why| format!("{}: {why}", file.locate(&path)))
+            entry.server(name, env).map_err(|why| format!("{}: {why}", file.locate(&path)))
         });
         match read {
             Ok(server) => servers.push(server),
@@ -62,10 +65,10 @@ pub(super) fn skipped(name: &str, why: &str) -> String {
 pub(super) const NO_SSE: &str = "the HTTP+SSE transport is not supported; use the server's streamable HTTP address";
 
 impl Entry {
-    fn server(self, name: &str) -> Result<McpServer, String> {
+    fn server(self, name: &str, env: Environment<'_>) -> Result<McpServer, String> {
         let enabled = self.enabled.unwrap_or(true) && !self.disabled;
         // A server that is switched off needn't have its variables set.
-        let text = |text: &str| if enabled { expand(text) } else { Ok(text.to_owned()) };
+        let text = |text: &str| if enabled { expand(text, env) } else { Ok(text.to_owned()) };
         let word = |value: &Value| match value {
             Value::String(word) => text(word),
             Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
@@ -106,7 +109,7 @@ fn duration(value: &Value) -> Option<Duration> {
 }
 
 /// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}` from the environment.
-fn expand(text: &str) -> Result<String, String> {
+fn expand(text: &str, env: Environment<'_>) -> Result<String, String> {
     substitute(text, |placeholder| {
         let placeholder = placeholder.strip_prefix("env:").unwrap_or(placeholder);
         let (name, default) = placeholder.split_once(":-").map_or((placeholder, None), |(name, it)| (name, Some(it)));
@@ -115,7 +118,7 @@ fn expand(text: &str) -> Result<String, String> {
         {
             return Ok(None);
         }
-        let value = std::env::var(name).ok().filter(|value| !value.is_empty() || default.is_none());
+        let value = env(name).filter(|value| !value.is_empty() || default.is_none());
         value.or(default.map(String::from)).map(Some).ok_or(format!("the environment variable {name} is not set"))
     })
 }

@@ -11,6 +11,8 @@ mod phrase;
 
 pub(crate) use arguments::{accept_arguments, parse_arguments};
 pub(crate) use checker::Checker;
+#[cfg(feature = "mcp")]
+pub(crate) use dialect::spelt_out;
 pub use dialect::{Lowered, lower};
 pub(crate) use explain::Problem;
 pub(crate) use faults::faults;

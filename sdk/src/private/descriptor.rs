@@ -28,6 +28,7 @@ inventory::collect!(ManualSpec);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Location {
     pub package: &'static str,
+    pub version: &'static str,
     pub file: &'static str,
     pub line: u32,
 }

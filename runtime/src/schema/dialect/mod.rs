@@ -6,10 +6,14 @@ mod normal;
 mod root;
 mod strict;
 mod subset;
+#[cfg(feature = "mcp")]
+mod unions;
 mod visit;
 
 use helve::model::Dialect;
 use serde_json::Value;
+#[cfg(feature = "mcp")]
+pub(crate) use unions::spelt_out;
 
 /// A schema in one [`Dialect`].
 #[derive(Clone, Debug)]
