@@ -9,6 +9,7 @@ use helve::__private::HookSpec;
 use helve::events::Event;
 
 use crate::guard;
+use crate::redact::Redactor;
 use crate::text::matches_pattern;
 
 pub(crate) struct Hooks {
@@ -17,6 +18,7 @@ pub(crate) struct Hooks {
     absent_guards: Vec<(&'static str, String)>,
     /// What prefixed tools are called in their own extension, whose hooks know them by that.
     aliases: HashMap<String, String>,
+    redactor: Redactor,
     limit: Duration,
 }
 
@@ -33,8 +35,8 @@ impl BoundHook {
 }
 
 impl Hooks {
-    pub(super) fn new(limit: Duration) -> Self {
-        Self { hooks: Vec::new(), absent_guards: Vec::new(), aliases: HashMap::new(), limit }
+    pub(super) fn new(limit: Duration, redactor: Redactor) -> Self {
+        Self { hooks: Vec::new(), absent_guards: Vec::new(), aliases: HashMap::new(), redactor, limit }
     }
 
     pub(super) fn add(&mut self, extension: Arc<str>, spec: HookSpec) {
@@ -78,6 +80,7 @@ impl Hooks {
             match hook.run(event.clone()).await {
                 Ok(edited) => event = edited,
                 Err(why) => guard::span(&hook.extension).in_scope(|| {
+                    let why = self.redactor.text(&why);
                     tracing::error!(
                         "its `{}` hook failed: {why}",
                         std::any::type_name::<E>().rsplit("::").next().unwrap_or("")

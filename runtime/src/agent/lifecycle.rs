@@ -137,7 +137,7 @@ impl AgentCore {
     }
 
     /// A `git pull` can change the programs of a found folder under a running agent.
-    fn check_trust(&self) -> Result<(), String> {
+    pub(super) fn check_trust(&self) -> Result<(), String> {
         let Some(folder) = self.options.folder.as_ref().filter(|_| self.options.needs_trust) else { return Ok(()) };
         if crate::trust::is_trusted(folder, &super::configured_commands(&self.linked, folder)).unwrap_or(false) {
             return Ok(());

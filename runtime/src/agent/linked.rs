@@ -85,7 +85,7 @@ impl Linked {
                 if let Member::Stop { per_agent: false, routine } = member
                     && let Err(error) = guard::member::<()>(&declared.name, &routine.bind(&nothing()), (), limit).await
                 {
-                    tracing::warn!("`#[stop]` of `{}` failed: {error}", declared.name);
+                    tracing::warn!("`#[stop]` of `{}` failed: {}", declared.name, self.redactor.text(&error));
                 }
             }
         }

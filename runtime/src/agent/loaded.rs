@@ -123,7 +123,7 @@ impl Loaded {
     ) -> impl Future<Output = ()> + use<> {
         self.instance.unload();
         let (limit, stops) = (agent.limits.hook_time, agent.options.purpose != Purpose::Listing);
-        let (declared, value) = (self.declared.clone(), self.value.clone());
+        let (declared, value, redactor) = (self.declared.clone(), self.value.clone(), agent.linked.redactor.clone());
         let (background, released) = (self.instance.background.clone(), self.released.token().clone());
         async move {
             let idle = async { tokio::join!(released.cancelled(), background.ended()) };
@@ -132,7 +132,7 @@ impl Loaded {
                 if let (Member::Stop { per_agent: true, routine }, true) = (member, stops)
                     && let Err(why) = guard::member::<()>(&declared.name, &routine.bind(&value), (), limit).await
                 {
-                    tracing::warn!("`#[stop]` of `{}` failed: {why}", declared.name);
+                    tracing::warn!("`#[stop]` of `{}` failed: {}", declared.name, redactor.text(&why));
                 }
             }
         }
@@ -146,6 +146,7 @@ impl AgentCore {
         let connect = declared.connect();
         let connect =
             connect.ok_or_else(|| ErrorKind::Usage.because(format!("`{extension}` has nothing to connect to")))?;
+        self.check_trust().map_err(|why| ErrorKind::Configuration.because(why))?;
         let files = self.state.lock().settings.clone();
         let resolved = files.resolve(extension, &connect.settings, None, &self.options, &self.linked);
         let settings = resolved.and_then(|it| it.decoded).map_err(|why| ErrorKind::Configuration.because(why))?;

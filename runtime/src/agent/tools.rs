@@ -10,7 +10,7 @@ use super::lifecycle::Slot;
 use super::settings::AgentSettings;
 use super::{AgentCore, State, View};
 use crate::catalog::{Ledger, replay};
-use crate::text::matches_any;
+use crate::text::{matches_any, matches_pattern};
 
 pub(crate) const PAGING_TOOL: &str = "read_result";
 pub(crate) const SKILL_TOOL: &str = "load_skill";
@@ -19,30 +19,41 @@ pub(crate) const SPAWN_TOOL: &str = "spawn";
 /// What contributions and settings say of tools, whoever defines them.
 pub(super) struct ToolRules {
     file_tools: Vec<FileTool>,
-    read_only: Vec<String>,
-    self_asking: Vec<String>,
+    read_only: Vec<Pattern>,
+    self_asking: Vec<Pattern>,
     trusted_servers: Vec<String>,
-    labels: Vec<(String, Label)>,
+    labels: Vec<(Pattern, Label)>,
+}
+
+/// A pattern for tools' names, and who wrote it.
+struct Pattern(Origin, String);
+
+impl Pattern {
+    /// An extension knows its own tools without their prefix, but not those of others.
+    fn covers(&self, tool: &ToolDefinition, origin: &Origin, own_name: &str) -> bool {
+        matches_pattern(&self.1, tool.name()) || (self.0 == *origin && matches_pattern(&self.1, own_name))
+    }
 }
 
 impl ToolRules {
     pub(super) fn new(settings: &AgentSettings) -> Self {
         Self {
             file_tools: settings.file_tools.clone(),
-            read_only: settings.read_only_tools.clone(),
+            read_only: settings.read_only_tools.iter().map(|name| Pattern(Origin::Settings, name.clone())).collect(),
             self_asking: Vec::new(),
             trusted_servers: settings.read_only_hint_servers.clone(),
             labels: Vec::new(),
         }
     }
 
-    pub(super) fn take(&mut self, part: &Contributed) {
+    pub(super) fn take(&mut self, origin: &Origin, part: &Contributed) {
+        let pattern = |name: &String| Pattern(origin.clone(), name.clone());
         match part {
             Contributed::FileTool(tool) => self.file_tools.push(*tool),
-            Contributed::ReadOnly(name) => self.read_only.push(name.clone()),
-            Contributed::SelfAsking(name) => self.self_asking.push(name.clone()),
+            Contributed::ReadOnly(name) => self.read_only.push(pattern(name)),
+            Contributed::SelfAsking(name) => self.self_asking.push(pattern(name)),
             Contributed::TrustHints(server) => self.trusted_servers.push(server.clone()),
-            Contributed::Label(tool, label) => self.labels.push((tool.clone(), label.clone())),
+            Contributed::Label(tool, label) => self.labels.push((pattern(tool), label.clone())),
             _ => {}
         }
     }
@@ -67,28 +78,29 @@ impl ToolRules {
             if let Some(reason) = tool.needs().iter().find_map(|need| unmet(need, slot, agent)) {
                 tool = edited(tool, |tool| tool.with_locked(reason));
             }
-            tools.__stack(self.apply(tool, own_name.name()), origin.clone());
+            tools.__stack(self.apply(tool, origin, own_name.name()), origin.clone());
         }
         for (server, tool, says_read_only) in agent.servers.tools() {
             let Some(entry) = view.servers.get(&server) else { continue };
             let is_trusted = entry.trust_hints() || matches_any(&self.trusted_servers, &server);
-            let read_only = (says_read_only && is_trusted) || matches_any(&self.read_only, tool.name());
+            let origin = Origin::McpServer(server);
+            let read_only =
+                (says_read_only && is_trusted) || self.read_only.iter().any(|it| it.covers(&tool, &origin, ""));
             let tool = if read_only {
                 tool.with_read_only(true).with_concurrent(true)
             } else {
                 tool.with_approval(Approval::new())
             };
-            tools.__stack(self.apply(Arc::new(tool), ""), Origin::McpServer(server));
+            tools.__stack(self.apply(Arc::new(tool), &origin, ""), origin);
         }
         let listed = Arc::new(tools.__filtered(|entry| !is_for_runs(entry)));
         view.tools = replay(&ledger.transforms, listed, &Occasion::default(), &mut view.faults);
         view.registered_tools = Arc::new(tools);
     }
 
-    fn apply(&self, mut tool: Arc<ToolDefinition>, own_name: &str) -> Arc<ToolDefinition> {
-        let names = |patterns: &[String], tool: &ToolDefinition| {
-            matches_any(patterns, tool.name()) || matches_any(patterns, own_name)
-        };
+    fn apply(&self, mut tool: Arc<ToolDefinition>, origin: &Origin, own_name: &str) -> Arc<ToolDefinition> {
+        let names =
+            |patterns: &[Pattern], tool: &ToolDefinition| patterns.iter().any(|it| it.covers(tool, origin, own_name));
         if names(&self.read_only, &tool) {
             tool = edited(tool, |tool| tool.with_read_only(true));
         }

@@ -74,7 +74,7 @@ impl View {
             models: Arc::default(),
             servers: Arc::default(),
             active_accounts: HashMap::new(),
-            hooks: Hooks::new(agent.limits.hook_time),
+            hooks: Hooks::new(agent.limits.hook_time, agent.linked.redactor.clone()),
             gate: Gate::new(&agent.options.working_dir),
             help: Vec::new(),
             apis: HashMap::new(),
@@ -96,6 +96,12 @@ impl View {
         view.instructions = ledger.build(faults);
         view.skills = ledger.build(faults);
         view.profiles = ledger.build(faults);
+        if let Some(name) = state.settings.agent.profile.as_ref().filter(|name| view.profiles.get(name).is_none()) {
+            faults.push(format!(
+                "agent.json: {}",
+                crate::text::unknown("profile", name, view.profiles.list().map(Profile::name))
+            ));
+        }
         view.sub_agents = ledger.build(faults);
         view.servers = ledger.build(faults);
         agent.servers.want(view.servers.list().cloned().collect());
@@ -154,7 +160,7 @@ impl View {
                     None => self.namespaces.push((name_of(origin), namespace.clone())),
                 }
             }
-            about_tools => rules.take(about_tools),
+            about_tools => rules.take(origin, about_tools),
         }
     }
 

@@ -23,7 +23,10 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
         let problems = manual::problems(declared);
         faults.extend(problems.iter().map(|problem| format!("manual of `{}`: {problem}", declared.name)));
     }
-    for warning in &agent.warnings() {
+    let (skipped_servers, warnings): (Vec<String>, Vec<String>) =
+        agent.warnings().into_iter().partition(|it| crate::plugins::skips_server(it));
+    faults.extend(skipped_servers);
+    for warning in &warnings {
         screen::line(Stream::Out, &[(Tone::Caution, "warning: "), (Tone::Plain, warning)]);
     }
     for fault in wrong_settings.iter().chain(&faults) {

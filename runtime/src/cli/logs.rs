@@ -24,7 +24,9 @@ pub(super) fn install(host: &Host) -> Outcome {
             let crates = authored.map(|declared| (declared.package.replace('-', "_"), Level::INFO));
             // genai warns of chunks without text, which every streamed call has.
             let ours = [("helve_runtime::agent", Level::INFO), ("genai", Level::ERROR)];
-            Targets::new().with_default(Level::WARN).with_targets(ours).with_targets(crates)
+            // rmcp's worker prints the insides of errors that we report ourselves.
+            let muted = ("rmcp::transport::worker", tracing::level_filters::LevelFilter::OFF);
+            Targets::new().with_default(Level::WARN).with_targets(ours).with_targets([muted]).with_targets(crates)
         }
     };
     // A program that has a subscriber already keeps it.

@@ -64,6 +64,8 @@ fn read(property: &Value, text: &str) -> Value {
     let kinds = types(property);
     let fits = |value: &Value| match value {
         Value::String(_) => false,
+        // The items of a list of anything.
+        _ if *property == Value::Object(Args::new()) => true,
         Value::Null => kinds.contains(&"null"),
         Value::Bool(_) => kinds.contains(&"boolean"),
         Value::Number(_) => kinds.contains(&"number") || kinds.contains(&"integer"),

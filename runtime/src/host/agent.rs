@@ -205,7 +205,14 @@ impl Agent {
     pub async fn approve(&self, id: &str, participant: &str) -> Result<Output, Error> {
         let (caller, id, participant) = (self.0.caller.clone(), id.to_owned(), participant.to_owned());
         // On its own task, because a call that has been claimed must come to an outcome.
-        let approved = tokio::spawn(async move { Shelf(&caller.agent).approve(&id, &participant, &caller).await });
+        let approved = tokio::spawn(async move {
+            let shelf = Shelf(&caller.agent);
+            let mode = match shelf.list(&participant).await?.iter().find(|pending| pending.id() == id) {
+                Some(pending) => crate::session::chosen_mode(&caller.agent, pending.session()).await?,
+                None => None,
+            };
+            shelf.approve(&id, &participant, &caller, mode).await
+        });
         approved.await.unwrap_or_else(|lost| Err(ErrorKind::Failed.because(lost)))
     }
 

@@ -102,6 +102,12 @@ impl Upward for Inner {
     fn deliver(self: Arc<Self>, from: Arc<str>, delivery: DeliverySpec) -> BoxFuture<'static, helve::Result<String>> {
         let is_awaited = guard::is_awaited();
         Box::pin(async move {
+            // The hooks of a session that is being opened or closed for a delivery run while routing waits for them.
+            if is_awaited && self.deliveries.routing.try_lock().is_err() {
+                let later = self.route(from, delivery, true);
+                tokio::spawn(async { later.await.inspect_err(|why| tracing::warn!("a delivery failed: {why}")) });
+                return Ok(String::new());
+            }
             match self.route(from, delivery, is_awaited).await? {
                 Some(answer) => Ok(answer.await.map_err(|_| "the session was closed before it answered")??),
                 None => Ok(String::new()),

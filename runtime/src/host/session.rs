@@ -147,6 +147,11 @@ impl Session {
         self.core.transcript()
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn prompt_bytes(&self) -> usize {
+        self.core.prompt_bytes()
+    }
+
     /// Stops any run and releases the log, so that it can be opened elsewhere.
     pub async fn close(&self) {
         self.core.close().await;

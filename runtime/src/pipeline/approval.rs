@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use helve::__private::CallHost;
 use helve::{Approval, Args, Decision, Failure, Mode, ToolDefinition};
 use serde_json::Value;
 
@@ -35,11 +34,14 @@ pub(super) async fn obtain(
         Some(decision) => decision != Decision::Run,
         None => tool.destructive(),
     };
+    let is_owner_only = tool_asks && tool.approval().is_some_and(Approval::owner_only);
     if let Some(approved) = &caller.approved {
+        if is_owner_only && !approved.by_owner {
+            return Err(refuse(name, "it now needs the approval of the agent's owner"));
+        }
         let changed = || refuse(name, "hooks now give it other arguments than those that were approved");
         return if approved.args_hash == hash_of(args) { Ok(()) } else { Err(changed()) };
     }
-    let is_owner_only = tool_asks && tool.approval().is_some_and(Approval::owner_only);
     // A tool that asks by itself is spared interactive mode's question, but not the one that it declares.
     if !tool_asks && !hooked.demands_approval && !asks_for_all(tool, mode) {
         return Ok(());
@@ -159,7 +161,7 @@ async fn defer(
     // The session hears of it first: an outcome that no session expects would never be told.
     let stored = async {
         conversation.clone().expect_outcome(id.clone()).await?;
-        Shelf(call.agent()).put(&id, tool, request, original, args, call.working_dir()).await
+        Shelf(call.agent()).put(&id, tool, request, original, args, call).await
     };
     match stored.await {
         Ok(()) => stop(

@@ -11,7 +11,7 @@ use super::{Approver, CallState, UserInterface};
 use crate::agent::{AgentCore, View};
 
 /// Held for as long as a call's code runs.
-pub(crate) type Turn = Box<dyn Send>;
+pub(crate) type Turn = Arc<dyn Send + Sync>;
 
 /// What the pipeline needs of the session above it.
 pub(crate) trait Conversation: Any + Send + Sync {
@@ -45,12 +45,23 @@ pub(crate) struct Caller {
     /// How many sub-agents deep this is.
     pub(crate) depth: usize,
     pub(crate) read_only: bool,
+    /// Set where the tools are those of a run.
+    pub(crate) run: Option<Run>,
+    /// Stands in for the mode of a session that isn't open here.
+    pub(crate) mode: Option<Mode>,
     /// What was approved while the call was pending.
     pub(crate) approved: Option<Approved>,
 }
 
+/// What the transforms are told of a run.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Run {
+    pub(crate) profile: Option<String>,
+}
+
 #[derive(Clone)]
 pub(crate) struct Approved {
+    pub(super) by_owner: bool,
     pub(super) args_hash: String,
     pub(super) working_dir: PathBuf,
     pub(super) session: String,
@@ -70,6 +81,8 @@ impl Caller {
             parent: None,
             depth: 0,
             read_only: false,
+            run: None,
+            mode: None,
             approved: None,
         }
     }
@@ -96,7 +109,25 @@ impl Scope {
     }
 
     pub(crate) fn mode(&self) -> Mode {
-        self.caller.conversation.as_ref().map_or(self.view.mode, |conversation| conversation.mode())
+        self.caller.conversation.as_ref().map_or(self.caller.mode.unwrap_or(self.view.mode), |it| it.mode())
+    }
+
+    /// All tools as the transforms shape them for this caller, before any are taken from it.
+    pub(super) fn shaped_tools(&self) -> Arc<Catalog<ToolDefinition>> {
+        self.caller
+            .run
+            .as_ref()
+            .map_or_else(|| self.view.tools.clone(), |run| self.view.tools_for_run(run.profile.as_deref()))
+    }
+
+    /// The same caller in a run, with these tools.
+    pub(crate) fn for_run(self, profile: Option<&str>, tools: Catalog<ToolDefinition>) -> Self {
+        let run = self.caller.run.clone().or_else(|| Some(Run { profile: profile.map(String::from) }));
+        Self {
+            caller: Arc::new(Caller { run, ..Caller::clone(&self.caller) }),
+            tools: Arc::new(tools),
+            view: self.view,
+        }
     }
 
     pub(super) fn session(&self) -> Option<Session> {

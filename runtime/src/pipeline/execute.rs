@@ -60,9 +60,13 @@ async fn work(call: &CallState, invocation: Invocation) -> Result<Outcome, Strin
         return guard::awaited(async { invocation.run().await }).await;
     }
     Box::pin(async move {
-        let turn = take_turn(call, &invocation).await;
+        let own = take_turn(call, &invocation).await;
+        own.iter().for_each(|own| drop(call.turn.set(Arc::downgrade(own))));
+        // A plain `fn` can outlive the workflow or sub-agent that called it, so it holds their turns as well.
+        let turns: Vec<Turn> = call.lineage().filter_map(|call| call.turn.get()?.upgrade()).collect();
+        drop(own);
         let task = guard::apart(invocation.tool.__is_blocking(), async move {
-            let _turn = turn;
+            let _turns = turns;
             invocation.run().await
         });
         task.await.unwrap_or_else(|lost| Err(lost.to_string()))

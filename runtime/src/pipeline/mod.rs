@@ -13,7 +13,7 @@ mod state;
 use std::sync::Arc;
 
 use helve::__private::Invocation;
-use helve::catalog::Entry;
+use helve::catalog::{Entry, McpServer, ServerStatus};
 use helve::{Failure, Mode, Output, ToolDefinition};
 use serde_json::Value;
 use tracing::Instrument;
@@ -115,18 +115,32 @@ async fn steps(call: &Arc<CallState>, name: &str, arguments: Arguments<'_>) -> R
 }
 
 fn look_up<'a>(scope: &'a Scope, name: &str) -> Result<&'a Entry<ToolDefinition>, Stop> {
-    scope.tools.entry(name).ok_or_else(|| {
-        let unknown = text::unknown("tool", name, scope.tools.list().map(ToolDefinition::name));
-        let state = scope.caller.agent.state.lock();
-        let mut inactive = state.slots.iter().filter_map(|slot| Some((&slot.declared, slot.loaded.as_ref().err()?)));
-        match inactive.find(|(declared, _)| declared.tools().iter().any(|tool| tool.name() == name)) {
-            Some((declared, why)) => stop(
-                Failure::UnknownTool,
-                format_args!("`{name}` belongs to `{}`, which is inactive: {why}", declared.name),
-            ),
-            None => stop(Failure::UnknownTool, format_args!("T{}", &unknown[1..])),
+    scope.tools.entry(name).ok_or_else(|| stop(Failure::UnknownTool, why_absent(scope, name)))
+}
+
+/// Names the server or the extension that would have had the tool, where that can be told.
+fn why_absent(scope: &Scope, name: &str) -> String {
+    let agent = &scope.caller.agent;
+    for server in scope.view.servers.list().map(McpServer::name).filter(|it| name.starts_with(&format!("mcp__{it}__")))
+    {
+        if let ServerStatus::Failed(why) = agent.servers.status(server) {
+            return format!("There is no tool `{name}`, as the MCP server `{server}` failed: {why}");
         }
-    })
+    }
+    let unknown = text::unknown("tool", name, scope.tools.list().map(ToolDefinition::name));
+    let mut message = format!("T{}", &unknown[1..]);
+    let slots = agent.state.lock().slots.clone();
+    for (slot, why) in slots.iter().filter_map(|slot| Some((slot, slot.loaded.as_ref().err()?))) {
+        let extension = &slot.declared.name;
+        if slot.declared.tools().iter().any(|tool| tool.name() == name) {
+            return format!("`{name}` belongs to `{extension}`, which is inactive: {why}");
+        }
+        // What it contributes at run time isn't known without an instance.
+        if slot.is_enabled() && !slot.is_not_set_up {
+            message += &format!("\n`{extension}`, which may have it, is inactive: {why}");
+        }
+    }
+    message
 }
 
 pub(crate) fn read(arguments: Arguments<'_>, scope: &Scope) -> Result<Value, String> {

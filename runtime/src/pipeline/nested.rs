@@ -25,8 +25,9 @@ pub(crate) async fn call_from(call: &Call, tool: &str, args: Value) -> Output {
     }
     let scope = parent.nested_scope();
     // What a model isn't offered is still there for workflows; what was taken from it is not.
-    let tools =
-        scope.view.tools.__filtered(|entry| !entry.item().offered() || scope.tools.get(entry.item().name()).is_some());
+    let tools = scope
+        .shaped_tools()
+        .__filtered(|entry| !entry.item().offered() || scope.tools.get(entry.item().name()).is_some());
     let nested = CallState::new(Scope { tools: tools.into(), ..scope }, None, None, None, false);
     Box::pin(super::call(nested, tool, args.into())).await
 }

@@ -4,15 +4,16 @@
 //! answer. `ID.outcome` then waits for the session's writer.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve::{Output, ToolDefinition};
+use helve::__private::CallHost;
+use helve::{Mode, Output, ToolDefinition};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::caller::Approved;
+use super::caller::{Approved, Run};
 use super::{ApprovalRequest, CallState, Caller, Grants, Scope};
 use crate::agent::AgentCore;
 use crate::{Error, ErrorKind, text};
@@ -41,6 +42,17 @@ pub struct PendingApproval {
     original_args: Value,
     args_hash: String,
     tool_hash: String,
+    rights: Rights,
+}
+
+/// What the caller was allowed, which also bounds any call that the approved one makes in turn.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Rights {
+    mode: Mode,
+    run: Option<Run>,
+    tools: Vec<String>,
+    read_only: bool,
+    depth: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -119,8 +131,17 @@ impl Shelf<'_> {
         request: ApprovalRequest,
         original: &Value,
         args: &Value,
-        working_dir: &Path,
+        call: &CallState,
     ) -> Result<(), String> {
+        let Scope { caller, tools, .. } = &call.scope;
+        let tools = tools.list().map(|tool| tool.name().to_owned()).collect();
+        let rights = Rights {
+            mode: call.scope.mode(),
+            run: caller.run.clone(),
+            tools,
+            read_only: caller.read_only,
+            depth: caller.depth,
+        };
         let lifetime = tool.approval().and_then(|approval| approval.expires()).unwrap_or(self.0.limits.approval_time);
         let mut original_args = original.clone();
         self.0.linked.redactor.json(&mut original_args);
@@ -135,7 +156,8 @@ impl Shelf<'_> {
             owner_only: request.is_owner_only,
             created: text::now(),
             expires: text::now().saturating_add(lifetime.as_millis().try_into().unwrap_or(u64::MAX)),
-            working_dir: working_dir.to_owned(),
+            working_dir: call.working_dir().to_owned(),
+            rights,
             original_args,
             args_hash: hash_of(args),
             tool_hash: definition_hash(tool),
@@ -206,30 +228,36 @@ impl Shelf<'_> {
     }
 
     /// Claims the call, and takes it through the pipeline again with only the question left out.
-    pub(crate) async fn approve(self, id: &str, participant: &str, caller: &Caller) -> Result<Output, Error> {
+    /// `mode` is the one that has been chosen in its session by now, if any.
+    pub(crate) async fn approve(
+        self,
+        id: &str,
+        participant: &str,
+        caller: &Caller,
+        mode: Option<Mode>,
+    ) -> Result<Output, Error> {
         let pending = self.claim(id, participant).await?;
+        let Rights { run, tools, read_only, depth, .. } = pending.rights.clone();
         if pending.tool.starts_with("mcp__") {
             self.0.view();
             self.0.servers.connect_for(&pending.tool).await;
         }
         let approved = Approved {
+            by_owner: participant == self.0.options.owner,
             args_hash: pending.args_hash.clone(),
             working_dir: pending.working_dir.clone(),
             session: pending.session.clone(),
         };
-        let caller =
-            Caller { participant: pending.participant.as_str().into(), approved: Some(approved), ..caller.clone() };
+        // Plan mode holds, whether it is the session's or this process's.
+        let mode = Some(self.0.mode()).filter(|own| *own == Mode::Plan).or(mode).or(Some(pending.rights.mode));
+        let (participant, approved) = (pending.participant.as_str().into(), Some(approved));
+        let caller = Caller { participant, approved, run, mode, read_only, depth, ..caller.clone() };
         let mut scope = Scope::current(Arc::new(caller));
+        scope.tools =
+            Arc::new(scope.shaped_tools().__filtered(|entry| tools.iter().any(|name| name == entry.item().name())));
         let is_unchanged =
-            |scope: &Scope| scope.tools.get(&pending.tool).is_some_and(|it| definition_hash(it) == pending.tool_hash);
-        // The tool may be one that transforms shape only for runs, or only for one profile.
-        let view = scope.view.clone();
-        for profile in std::iter::once(None).chain(view.profiles.list().map(|profile| Some(profile.name()))) {
-            if !is_unchanged(&scope) {
-                scope.tools = view.tools_for_run(profile);
-            }
-        }
-        let output = if !is_unchanged(&scope) {
+            scope.tools.get(&pending.tool).is_some_and(|tool| definition_hash(tool) == pending.tool_hash);
+        let output = if !is_unchanged {
             *super::refuse(
                 &pending.tool,
                 "the tool has changed or gone since the call was made, so the approval is void",

@@ -32,6 +32,8 @@ pub(crate) struct CallState {
     pub(super) cancel: Option<CancellationToken>,
     /// Whether an `async` tool is polled in place. On its own task it can't hold up its deadline.
     pub(super) inline: bool,
+    /// Its turn in its session, which the calls made on its behalf hold too.
+    pub(super) turn: OnceLock<Weak<dyn Send + Sync>>,
     is_stopped: AtomicBool,
     stopped: Notify,
     waits: Mutex<Waits>,
@@ -75,6 +77,7 @@ impl CallState {
             listener,
             cancel,
             inline,
+            turn: OnceLock::new(),
             is_stopped: AtomicBool::new(false),
             stopped: Notify::new(),
             waits: Mutex::default(),
@@ -171,8 +174,15 @@ impl Caller {
         if let Question::Select(prompt, _) | Question::Confirm(prompt) | Question::Input(prompt) = &mut question {
             self.agent.linked.redactor.string(prompt);
         }
+        let redactor = &self.agent.linked.redactor;
+        let mut originals = Vec::new();
+        if let Question::Select(_, options) = &mut question {
+            originals.clone_from(options);
+            options.iter_mut().for_each(|option| redactor.string(option));
+        }
         let ui = self.ui.as_ref().filter(|ui| ui.is_present())?;
-        crate::guard::catch_future(async { ui.ask(question).await }).await.ok().flatten()
+        let answer = crate::guard::catch_future(async { ui.ask(question).await }).await.ok().flatten()?;
+        originals.into_iter().find(|option| redactor.text(option) == answer).or(Some(answer))
     }
 
     pub(crate) fn notify(&self, text: &str) {

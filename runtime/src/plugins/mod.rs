@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use helve::__private::PluginSource;
 use helve::catalog::{McpServer, Skill};
-pub(crate) use servers::servers_in;
+pub(crate) use servers::{servers_in, skips_server};
 pub(crate) use skills::{parse_skill, skills_in};
 
 use crate::Limits;

@@ -62,6 +62,11 @@ pub(super) fn skipped(name: &str, why: &str) -> String {
     format!("the MCP server `{}` is skipped: {why}", printable(name))
 }
 
+/// Whether a warning is one that [`skipped`] made.
+pub(crate) fn skips_server(warning: &str) -> bool {
+    warning.split_once("the MCP server `").is_some_and(|(_, rest)| rest.contains("` is skipped: "))
+}
+
 pub(super) const NO_SSE: &str = "the HTTP+SSE transport is not supported; use the server's streamable HTTP address";
 
 impl Entry {

@@ -102,6 +102,9 @@ impl Running {
         let service = match serve_client_with_lifecycle(inbox.clone(), Watched(transport, inbox.clone()), mode).await {
             Ok(service) => service,
             Err(ClientInitializeError::JsonRpcError(error)) => return Err(format!("refused: {}", error.message)),
+            Err(error) if error.is_authorization_required() => {
+                return Err("wants authorisation (HTTP 401); check the entry's `headers`".into());
+            }
             Err(error) => {
                 let epitaph = if let Some(child) = &mut child { child.epitaph().await } else { None };
                 return Err(epitaph.unwrap_or_else(|| match &error {

@@ -12,6 +12,7 @@ pub(super) async fn fill(server: &str, request: &ElicitRequestParams, ui: Option
     let (ElicitRequestParams::FormElicitationParams { message, requested_schema, .. }, Some(ui)) =
         (request, ui.filter(Ui::is_present))
     else {
+        tracing::warn!("the MCP server `{server}` asked a question that nobody here could answer, so it was declined");
         return declined;
     };
     let schema = serde_json::to_value(requested_schema).unwrap_or_default();

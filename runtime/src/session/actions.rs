@@ -24,7 +24,8 @@ impl SessionCore {
 
     fn model_scope(&self) -> Option<Scope> {
         let scope = self.this.upgrade()?.scope();
-        Some(Scope { tools: Arc::new(self.tools(&scope)), ..scope })
+        let (tools, view) = (self.tools(&scope), scope.view.clone());
+        Some(scope.for_run(self.chosen_profile(&view).map(Profile::name), tools))
     }
 
     pub(crate) fn set_mode(&self, mode: Mode) {
@@ -96,7 +97,7 @@ impl Conversation for SessionCore {
     fn take_turn(&self, concurrent: bool) -> BoxFuture<'static, Turn> {
         let turns = self.turns.clone();
         Box::pin(async move {
-            if concurrent { Box::new(turns.read_owned().await) as Turn } else { Box::new(turns.write_owned().await) }
+            if concurrent { Arc::new(turns.read_owned().await) as Turn } else { Arc::new(turns.write_owned().await) }
         })
     }
 }

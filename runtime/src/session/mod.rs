@@ -27,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use delegate::spawn;
 pub(crate) use inbox::Letter;
 pub(crate) use open::Opening;
+pub(crate) use transcript::chosen_mode;
 pub use transcript::{SessionInfo, Transcript};
 
 use crate::agent::AgentCore;

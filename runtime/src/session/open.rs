@@ -42,10 +42,10 @@ impl Opening {
     }
 
     pub(crate) async fn open(self) -> Result<Arc<SessionCore>, Error> {
-        self.open_from(None).await
+        self.open_from(None, Vec::new()).await
     }
 
-    async fn open_from(self, forked_from: Option<String>) -> Result<Arc<SessionCore>, Error> {
+    async fn open_from(self, forked_from: Option<String>, inherited: Vec<Entry>) -> Result<Arc<SessionCore>, Error> {
         let id = self.id.clone().unwrap_or_else(|| text::random_id(6));
         if !text::is_safe_id(&id) {
             let rule = "use up to 128 letters, digits, `-`, `_` and `.`, and don't start with `.`";
@@ -66,6 +66,7 @@ impl Opening {
             .for_each(|it| session.record(Entry::Mode(it)));
         let model = options.model.clone().filter(|model| chosen.1.as_ref().is_some_and(|it| it != model));
         model.into_iter().for_each(|it| session.record(Entry::Model(it)));
+        inherited.into_iter().for_each(|entry| session.record(entry));
         session.flush().await?;
         session.observe(SessionStart::__new);
         session.observed().await;
@@ -147,19 +148,19 @@ impl SessionCore {
         }
         self.flush().await?;
         let bytes = agent.store.read_log(id).await.map_err(|error| storage(id, &error))?.unwrap_or_default();
-        let opening = Opening { data: self.data.clone(), ..Opening::new(self.caller.clone()) };
-        let fork = opening.open_from(Some(id.clone())).await?;
+        let mut inherited = Vec::new();
         let copied = log::read(id, &bytes, |entry| {
             if !matches!(entry, Entry::Pending(_) | Entry::Grant(_)) {
-                fork.record(entry);
+                inherited.push(entry);
             }
         });
         copied.map_err(|why| ErrorKind::Storage.because(why))?;
         if let Some(summary) = event.summary() {
-            let covers = fork.state.lock().history.messages.len();
-            fork.record(Entry::Summary { text: agent.linked.redactor.text(summary).into_owned(), covers });
+            let covers = self.state.lock().history.messages.len();
+            inherited.push(Entry::Summary { text: agent.linked.redactor.text(summary).into_owned(), covers });
         }
-        fork.flush().await?;
-        Ok(fork)
+        Opening { data: self.data.clone(), ..Opening::new(self.caller.clone()) }
+            .open_from(Some(id.clone()), inherited)
+            .await
     }
 }

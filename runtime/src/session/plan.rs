@@ -89,7 +89,8 @@ impl SessionCore {
             scope = self.scope();
         }
         let view = scope.view.clone();
-        scope.tools = Arc::new(if model.can("tools") { self.tools(&scope) } else { Catalog::default() });
+        let tools = if model.can("tools") { self.tools(&scope) } else { Catalog::default() };
+        let scope = scope.for_run(self.chosen_profile(&view).map(Profile::name), tools);
         let skills = view.skills.list().map(|skill| skill.name().to_owned()).collect();
         let event = view.hooks.pass(BeforeRun::__new(self.handle(), self.system_prompt(&scope), skills)).await;
         let skills: Vec<&Skill> =
@@ -107,6 +108,14 @@ impl SessionCore {
         request = model.model.output_limit().into_iter().fold(request, Request::with_max_tokens);
         let prefix = text::sha256_hex(prefix)[..16].to_owned();
         Ok(Plan { scope, model, provider, request, prefix, added_messages: event.messages().to_vec() })
+    }
+
+    /// The size of the next run's system prompt, before any hook edits it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn prompt_bytes(self: &Arc<Self>) -> usize {
+        let mut scope = self.scope();
+        scope.tools = Arc::new(self.tools(&scope));
+        self.system_prompt(&scope).len() + skills_section(&scope.view.skills.list().collect::<Vec<_>>(), &scope).len()
     }
 
     /// The agent's instructions, which extensions are on, each one's section, then what concerns the tools.

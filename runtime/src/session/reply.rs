@@ -79,7 +79,8 @@ impl SessionCore {
                     continue;
                 }
             };
-            return Err(ErrorKind::Model.because(format!("{name}: {error}{why_not}")));
+            let message = format!("{name}: {error}{why_not}");
+            return Err(ErrorKind::Model.because(self.agent().linked.redactor.text(&message)));
         }
     }
 }

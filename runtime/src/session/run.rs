@@ -39,8 +39,9 @@ impl SessionCore {
         let run = async move {
             let running = this.running.lock().await;
             let reply = this.run_once(Some(prompt), cancel).await;
-            // The process ends after a single run, so follow-ups can't be left to the background.
-            if this.agent().options.purpose != Purpose::LongRunning && reply.is_ok() {
+            // A sub-agent ends with its run, and so may the process. Follow-ups then can't be left to the background.
+            let is_last = this.delegated.is_some() || this.agent().options.purpose != Purpose::LongRunning;
+            if is_last && reply.is_ok() {
                 this.answer_letters(&running).await;
             }
             reply

@@ -64,8 +64,9 @@ impl SessionInfo {
                 }
             };
             if participant == header.participant || participant == agent.options.owner {
-                let first =
-                    history.messages.iter().map(|(message, _)| message).find(|message| message.role() == Role::User);
+                let first = history.messages.iter().map(|(message, _)| message).find(|message| {
+                    message.role() == Role::User && !message.text().starts_with("[Message from the system")
+                });
                 let opening = text::shortened(&first.map(Message::text).unwrap_or_default(), 80).replace('\n', " ");
                 let (name, messages) = (history.name, history.messages.len());
                 all.push(Self {
@@ -94,6 +95,11 @@ async fn load(agent: &AgentCore, id: &str) -> Result<(Header, History), Error> {
     let (header, _) =
         log::read(id, &bytes, |entry| history.apply(entry)).map_err(|why| ErrorKind::Storage.because(why))?;
     Ok((header.ok_or_else(missing)?, history))
+}
+
+/// The mode that was last chosen in a session, which may be open elsewhere.
+pub(crate) async fn chosen_mode(agent: &AgentCore, id: &str) -> Result<Option<helve::Mode>, Error> {
+    Ok(load(agent, id).await?.1.mode)
 }
 
 /// All that was said in a session, compacted or not.

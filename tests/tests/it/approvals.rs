@@ -191,3 +191,42 @@ async fn version_1_of_approvals_outcomes_and_grants_opens() {
     let told = resumed(folder.path()).await;
     assert!(told.contains("erased old") && told.contains("was denied"), "{told}");
 }
+
+#[tokio::test]
+async fn an_approved_call_keeps_its_sessions_mode_and_tools() {
+    let trace = Trace::default();
+    let agent = workshop(&trace).start().await;
+    let session = agent.conversation().await;
+    session.call("erase", json!({"name": "a"})).await;
+    session.set_mode(Mode::Plan);
+    session.close().await;
+    let id = agent.approvals("owner").await.unwrap()[0].id().to_owned();
+    assert_fails(&agent.approve(&id, "owner").await.unwrap(), Failure::Refused, "plan mode");
+
+    let helper = Contribution::new().item(helve::catalog::SubAgent::new("helper", "Helps.", "You help."));
+    let model = Script::new().call("spawn", json!({"agent": "helper", "task": "go"})).say("waiting");
+    let model = model.calls([("save", json!({"name": "a"})), ("look", json!({"text": "x"}))]).say("helped");
+    let agent = workshop(&trace).host(|host| host.contribute(helper)).model(model.clone()).start().await;
+    agent.conversation().await.set_mode(Mode::Interactive);
+    agent.conversation().await.set_active_tools(["spawn", "look"]);
+    agent.run("go").await;
+    let id = agent.approvals("owner").await.unwrap()[0].id().to_owned();
+    assert_eq!(agent.approve(&id, "owner").await.unwrap().to_text(), "helped");
+    let told: Vec<String> = model.requests()[3].messages().iter().map(|message| message.text()).collect();
+    assert!(told[2].contains("no tool `save`") && told[3].contains("needs approval"), "{told:?}");
+    assert!(trace.all().is_empty());
+}
+
+#[tokio::test]
+async fn a_call_that_has_become_owner_only_is_not_the_participants_to_approve() {
+    let (trace, folder) = (Trace::default(), tempfile::tempdir().unwrap());
+    let id = leave_pending(folder.path(), &trace, "ann", "erase", json!({"name": "a"})).await;
+    let tightened = Contribution::new().transform(|tools: &mut Editor<ToolDefinition>| {
+        if tools.is_run() {
+            tools.update("erase", |tool| tool.with_approval(helve::Approval::new().with_owner_only(true)));
+        }
+        Ok(())
+    });
+    let agent = workshop(&trace).folder(folder.path()).host(|host| host.contribute(tightened)).start().await;
+    assert_fails(&agent.approve(&id, "ann").await.unwrap(), Failure::Refused, "owner");
+}

@@ -280,3 +280,26 @@ async fn delivering_from_inside_a_tool_does_not_deadlock() {
     let session = agent.conversation().await;
     eventually(|| session.transcript().messages().last().unwrap().text() == "delivered").await;
 }
+
+#[tokio::test]
+async fn delivering_while_a_session_opens_for_a_delivery_does_not_deadlock() {
+    let slot: Arc<std::sync::Mutex<Option<Handle>>> = Arc::default();
+    let once = slot.clone();
+    let greets = helve::Hook::new(move |event: helve::events::SessionStart| {
+        let handle = once.lock().unwrap().take();
+        async move {
+            if let Some(handle) = handle {
+                handle.deliver("from the hook").await?;
+            }
+            Ok(event)
+        }
+    });
+    let model = Script::new().say("one").say("two");
+    let agent = courier(&model).settings(json!({"limits": {"hook_time": "1h"}}));
+    let agent = agent.host(|host| host.contribute(Contribution::new().hook(greets))).start().await;
+    let handle = agent.service::<HandA>().unwrap().0.clone();
+    *slot.lock().unwrap() = Some(handle.clone());
+    tokio::spawn(handle.deliver("first").into_future());
+    eventually(|| model.requests().iter().flat_map(|it| it.messages()).any(|it| it.text().contains("from the hook")))
+        .await;
+}

@@ -224,3 +224,34 @@ async fn a_tool_whose_need_is_unmet_is_locked_and_not_offered() {
     agent.run("hello").await;
     assert_eq!(model.requests()[0].tools().iter().map(|tool| tool.name()).collect::<Vec<_>>(), ["read_result", "has"]);
 }
+
+#[tokio::test]
+async fn a_read_only_list_does_not_reach_anothers_prefixed_tool() {
+    let list = Contribution::new().read_only_tools(["save"]);
+    let agent =
+        workshop(&Trace::default()).mode(Mode::Plan).host(|host| host.prefix("workshop", "w_").contribute(list));
+    assert_fails(&agent.start().await.call("w_save", json!({"name": "a"})).await, Failure::Refused, "plan mode");
+}
+
+#[tokio::test]
+async fn a_workflow_in_a_run_meets_the_runs_gates_and_its_plain_fn_keeps_the_turn() {
+    let flow = |name: &str, node: serde_json::Value| {
+        let file = json!({"version": 1, "name": name, "description": "One step.", "nodes": [node]});
+        helve_runtime::Workflow::parse(&file.to_string()).unwrap().into_tool()
+    };
+    let contribution = Contribution::new()
+        .tool(flow("looks", json!({"id": "it", "tool": "look", "args": {"text": "x"}})))
+        .tool(flow("dawdles", json!({"id": "it", "tool": "dawdle"})))
+        .transform(|tools: &mut Editor<ToolDefinition>| {
+            if tools.is_run() {
+                tools.update("look", |tool| tool.with_locked("not in runs"));
+            }
+            Ok(())
+        });
+    let trace = Trace::default();
+    let model =
+        Script::new().calls([("looks", json!({})), ("dawdles", json!({})), ("save", json!({"name": "a"}))]).say("done");
+    let run = workshop(&trace).host(|host| host.contribute(contribution)).model(model).start().await.run("go").await;
+    assert!(run.results()[0].contains("not in runs"), "{:?}", run.results());
+    assert_eq!(trace.all(), ["dawdle returned", "save a"]);
+}

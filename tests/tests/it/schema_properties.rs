@@ -144,7 +144,10 @@ async fn what_passes_validation_decodes_or_names_its_field() {
             if output.is_error() {
                 named += 1;
                 let mut fields = args.as_object().unwrap().keys();
-                assert!(fields.any(|field| output.to_text().contains(&format!("`{field}`"))), "{}", output.to_text());
+                let names = |field: &String| {
+                    ['`', '.', '['].iter().any(|end| output.to_text().contains(&format!("`{field}{end}")))
+                };
+                assert!(fields.any(names), "{}", output.to_text());
             } else {
                 decoded += 1;
             }

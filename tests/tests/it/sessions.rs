@@ -395,3 +395,16 @@ async fn version_1_of_the_log_opens_whole() {
     assert_eq!(reply[2], Part::Call(ToolCall::new("c1", "look", "{}").with_signature("call-sig")));
     assert!(matches!(&transcript.messages()[2].parts()[1], Part::Image { mime, .. } if mime == "image/png"));
 }
+
+#[tokio::test]
+async fn a_fork_has_its_history_when_it_starts() {
+    let (seen, trace) = (Trace::default(), Trace::default());
+    let noted = seen.clone();
+    let agent = hooked(workshop(&trace), move |event: &mut SessionStart| {
+        noted.add(event.session().entries("mark").len().to_string())
+    });
+    let agent = agent.start().await;
+    agent.conversation().await.append("mark", 1);
+    agent.conversation().await.fork().await.unwrap();
+    assert_eq!(seen.all(), ["0", "1"]);
+}

@@ -195,6 +195,7 @@ fn context(agent: &Agent, session: &Session) {
 
     let mut rows = vec![["Session".into(), session.id().into()]];
     rows.push(["Model".into(), format!("{}{window}", model.as_deref().unwrap_or("not set"))]);
+    rows.push(["System prompt".into(), size(session.prompt_bytes())]);
     rows.extend(agent.prompt_sections().iter().map(|(name, text)| [format!("Prompt: {name}"), size(text.len())]));
     rows.push(["Tools".into(), format!("{}, {}", active.len(), size(tool_bytes))]);
     rows.push(["Used".into(), used]);
