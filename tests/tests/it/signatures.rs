@@ -28,6 +28,7 @@ struct HTTPSignatures2Go;
 impl HTTPSignatures2Go {
     /// Borrows everything.
     #[tool]
+    #[allow(clippy::needless_lifetimes, reason = "the named lifetime is what is tested")]
     async fn borrowed<'a>(
         &self,
         text: &'a str,
