@@ -1,4 +1,10 @@
-//! Runs Helve extensions.
+//! Runs the extensions that a program links, as an agent, an MCP server, a command line and a console.
+//!
+//! - Most programs need only `main()`, which is the whole command line.
+//! - [`Host`] puts agents and their sessions inside a program of your own.
+//! - [`testing`] calls an extension through the real pipeline, with a scripted model.
+//!
+//! The features `cli`, `providers`, `mcp`, `http` and `console` are on by default. [`Host`] and [`testing`] need none.
 
 // Much of the core serves only an optional face. A build with every feature still finds what nothing uses.
 #![cfg_attr(
