@@ -123,3 +123,14 @@ async fn a_damaged_or_newer_file_is_left_alone() {
 async fn the_manual_is_current() {
     helve_runtime::testing::assert_manual(env!("CARGO_PKG_NAME"), env!("CARGO_MANIFEST_DIR")).await;
 }
+
+/// A fixture of this test binary, which the check of the manual must leave out.
+#[helve::extension]
+struct Bystander;
+
+#[helve::extension]
+impl Bystander {
+    /// Is in no table of the manual.
+    #[helve::tool]
+    fn look_on(&self) {}
+}

@@ -52,6 +52,11 @@ async fn review(package: &str, folder: &Path, update: bool) -> Result<Vec<String
 async fn tables_of(package: &str) -> Result<Vec<Tables>, String> {
     let mut extensions = Declared::all();
     extensions.retain(|declared| declared.package == package);
+    // A fixture that the test itself declares has the package's name too, but is no part of what it ships.
+    let is_shipped = |declared: &Declared| Path::new(declared.location.file).iter().any(|folder| folder == "src");
+    if extensions.iter().any(is_shipped) {
+        extensions.retain(is_shipped);
+    }
     extensions.sort_by(|a, b| a.name.cmp(&b.name));
     if extensions.is_empty() {
         let name = package.replace('-', "_");

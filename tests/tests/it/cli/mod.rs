@@ -1,6 +1,7 @@
 //! The command line, through the real binary.
 
 mod call;
+mod causes;
 mod chat;
 mod crashes;
 mod listings;
