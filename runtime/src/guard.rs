@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -15,10 +15,7 @@ use tracing::{Instrument, Span};
 
 thread_local! {
     static GUARDED: Cell<bool> = const { Cell::new(false) };
-}
-
-tokio::task_local! {
-    static AWAITED: ();
+    static AWAITED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Whether a panic on this thread would now be caught and reported as an error.
@@ -29,7 +26,7 @@ pub(crate) fn is_guarded() -> bool {
 
 /// Whether this code is a tool or another member, for which the runtime is waiting.
 pub(crate) fn is_awaited() -> bool {
-    GUARDED.get() && AWAITED.try_with(|()| ()).is_ok()
+    AWAITED.get()
 }
 
 /// Runs a function, and gives the message of its panic as the error.
@@ -48,16 +45,30 @@ pub(crate) fn attempt<T>(run: impl FnOnce() -> helve::Result<T>) -> Result<T, St
 /// Like [`catch`], for a future.
 pub(crate) async fn catch_future<T>(future: impl Future<Output = T>) -> Result<T, String> {
     let mut future = pin!(future);
-    std::future::poll_fn(|cx| match catch(|| future.as_mut().poll(cx)) {
-        Ok(poll) => poll.map(Ok),
-        Err(panic) => Poll::Ready(Err(panic)),
-    })
-    .await
+    std::future::poll_fn(|cx| settled(catch(|| future.as_mut().poll(cx)))).await
 }
 
-/// Like [`catch_future`], and marks the future as one that the runtime is waiting for.
-pub(crate) fn awaited<T>(future: impl Future<Output = T>) -> impl Future<Output = Result<T, String>> {
-    AWAITED.scope((), catch_future(future))
+/// Like [`catch`], for code that the runtime is waiting for.
+pub(crate) fn awaited<T>(run: impl FnOnce() -> T) -> Result<T, String> {
+    let before = AWAITED.replace(true);
+    let result = catch(run);
+    AWAITED.set(before);
+    result
+}
+
+/// Polls a future that the runtime is waiting for. A panic ends it.
+pub(crate) fn poll_awaited<T>(
+    future: Pin<&mut (impl Future<Output = T> + ?Sized)>,
+    cx: &mut Context<'_>,
+) -> Poll<Result<T, String>> {
+    settled(awaited(|| future.poll(cx)))
+}
+
+fn settled<T>(polled: Result<Poll<T>, String>) -> Poll<Result<T, String>> {
+    match polled {
+        Ok(poll) => poll.map(Ok),
+        Err(panic) => Poll::Ready(Err(panic)),
+    }
 }
 
 /// Runs a future on a task of its own, or on the blocking pool if it wraps a plain `fn`.
@@ -65,7 +76,11 @@ pub(crate) fn apart<T: Send + 'static>(
     blocking: bool,
     future: impl Future<Output = T> + Send + 'static,
 ) -> AbortOnDropHandle<Result<T, String>> {
-    let future = awaited(future).in_current_span();
+    let guarded = async move {
+        let mut future = pin!(future);
+        std::future::poll_fn(|cx| poll_awaited(future.as_mut(), cx)).await
+    };
+    let future = guarded.in_current_span();
     AbortOnDropHandle::new(if blocking {
         let finished = || future.now_or_never().unwrap_or_else(|| Err("a plain function tried to wait".into()));
         tokio::task::spawn_blocking(finished)

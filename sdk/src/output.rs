@@ -13,8 +13,9 @@ use serde_json::Value;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Output {
     pub(crate) content: Vec<Content>,
-    pub(crate) value: Option<Value>,
-    pub(crate) details: Option<Value>,
+    // Boxed, because a call moves its output many times.
+    pub(crate) value: Option<Box<Value>>,
+    pub(crate) details: Option<Box<Value>>,
     pub(crate) metadata: Vec<(String, Value)>,
     failure: Option<Failure>,
 }
@@ -152,9 +153,9 @@ impl Output {
         /// The pieces, in order.
         list content: Content;
         /// The result as structured data, for MCP clients and workflows.
-        maybe value / with_value: Value;
+        maybe_boxed value / with_value: Value;
         /// Data for hosts and hooks that is kept with the session and never shown to the model.
-        maybe details / with_details: Value;
+        maybe_boxed details / with_details: Value;
         /// What hooks wrote, by [`Namespace`](crate::Namespace).
         list metadata: (String, Value);
         /// Why the call failed, if it did.

@@ -169,4 +169,12 @@ impl AgentCore {
         self.view();
         self.servers.connect_all().await;
     }
+
+    /// Starts the MCP server that would have this tool, if one would.
+    pub(crate) async fn connect_server_of(&self, tool: &str) {
+        if crate::servers::is_imported(tool) {
+            self.view();
+            self.servers.connect_for(tool).await;
+        }
+    }
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::node::AGENT_PORT;
 use super::{Node, NodeKind, Workflow, refuse_if_any};
 use crate::schema::Checker;
+use crate::servers::is_imported;
 use crate::{Error, text};
 
 /// Tools by name.
@@ -23,10 +24,6 @@ pub(super) enum Imported {
     MustExist,
     /// The server may just not have been started yet.
     MayBeAbsent,
-}
-
-pub(super) fn is_imported(tool: &str) -> bool {
-    tool.starts_with("mcp__")
 }
 
 pub(super) fn against(workflow: &Workflow, tools: &Tools, imported: Imported) -> Result<(), Error> {

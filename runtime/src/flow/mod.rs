@@ -123,7 +123,7 @@ impl Workflow {
 
     /// Whether a node calls a tool of an MCP server.
     pub fn uses_servers(&self) -> bool {
-        self.nodes.iter().filter_map(Node::tool).any(check::is_imported)
+        self.nodes.iter().filter_map(Node::tool).any(crate::servers::is_imported)
     }
 
     /// Checks the workflow and the inputs, then runs it. `on_event` hears each node's changes of state.

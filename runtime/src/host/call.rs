@@ -5,6 +5,7 @@ use helve::{BoxFuture, Output, ToolDefinition};
 
 use crate::event::Event;
 use crate::pipeline::{self, Approver, Arguments, CallState, Caller, Listener, Scope, UserInterface};
+use crate::servers::is_imported;
 
 /// A call outside any session. Await it for its one result; dropping the future cancels it.
 #[must_use = "a call is made when it is awaited"]
@@ -59,6 +60,14 @@ impl<'a> CallBuilder<'a> {
         self.among = Some(tools);
         self
     }
+
+    fn start(self) -> impl Future<Output = Output> + Send + 'a {
+        let mut scope = Scope::current(self.caller);
+        if let Some(tools) = self.among {
+            scope.tools = tools;
+        }
+        pipeline::call(CallState::new(scope, None, self.listener, None, self.inline), self.tool, self.args)
+    }
 }
 
 impl<'a> IntoFuture for CallBuilder<'a> {
@@ -66,14 +75,12 @@ impl<'a> IntoFuture for CallBuilder<'a> {
     type IntoFuture = BoxFuture<'a, Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move {
-            if self.among.is_none() && self.tool.starts_with("mcp__") {
-                self.caller.agent.view();
-                Box::pin(self.caller.agent.servers.connect_for(self.tool)).await;
-            }
-            let mut scope = Scope::current(self.caller);
-            scope.tools = self.among.unwrap_or(scope.tools);
-            pipeline::call(CallState::new(scope, None, self.listener, None, self.inline), self.tool, self.args).await
-        })
+        if self.among.is_none() && is_imported(self.tool) {
+            return Box::pin(async move {
+                self.caller.agent.connect_server_of(self.tool).await;
+                self.start().await
+            });
+        }
+        Box::pin(self.start())
     }
 }

@@ -71,7 +71,7 @@ pub(super) async fn obtain(
         Answer::Always | Answer::Never => {
             grants.set(name, answer == Answer::Always).await.map_err(|why| refuse(name, why))?
         }
-        Answer::Defer => return Err(defer(call, tool, request, hooked.original.as_ref().unwrap_or(args), args).await),
+        Answer::Defer => return Err(defer(call, tool, request, hooked.original.as_deref().unwrap_or(args), args).await),
         Answer::Once | Answer::No => {}
     }
     if matches!(answer, Answer::No | Answer::Never) { Err(refuse(name, "the person said no")) } else { Ok(()) }

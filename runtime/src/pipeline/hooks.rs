@@ -11,7 +11,7 @@ use super::{Scope, Stop, refuse};
 pub(super) struct Hooked {
     pub(super) demands_approval: bool,
     /// The arguments before any hook, if hooks ran.
-    pub(super) original: Option<Value>,
+    pub(super) original: Option<Box<Value>>,
 }
 
 pub(super) fn apply_before(scope: &Scope, tool: &str) -> Result<bool, Stop> {
@@ -38,11 +38,10 @@ pub(super) async fn before(scope: &Scope, tool: &str, args: &mut Value) -> Resul
         demands_approval |= event.requires_approval();
     }
     let original = std::mem::replace(args, std::mem::take(event.args_mut()).into());
-    Ok(Hooked { demands_approval, original: Some(original) })
+    Ok(Hooked { demands_approval, original: Some(Box::new(original)) })
 }
 
-pub(super) async fn after(scope: &Scope, tool: &str, args: Value, output: Output) -> Output {
-    let args = if let Value::Object(args) = args { args } else { Args::new() };
+pub(super) async fn after(scope: &Scope, tool: &str, args: Args, output: Output) -> Output {
     let mut event = AfterTool::__new(scope.session(), tool.to_owned(), args, output);
     for hook in scope.view.hooks.of::<AfterTool>(Some(tool)).collect::<Vec<_>>() {
         let before = event.output().metadata().to_vec();

@@ -2,6 +2,7 @@
 
 mod approval;
 mod approver;
+mod arguments;
 mod caller;
 mod execute;
 mod grants;
@@ -19,43 +20,17 @@ use serde_json::Value;
 use tracing::Instrument;
 
 pub use approver::{Answer, ApprovalRequest, Approver, UserInterface};
+pub use arguments::Arguments;
 pub(crate) use caller::{Caller, Conversation, Scope, Turn};
+pub(crate) use execute::may_run_beside_others;
 pub(crate) use grants::Grants;
 pub(crate) use nested::{call_from, gate_of, prompt_from, state_of};
 pub use pending::PendingApproval;
 pub(crate) use pending::Shelf;
 pub(crate) use state::{CallState, Listener};
 
-use crate::schema::{Checker, accept_arguments, parse_arguments};
-use crate::text;
-
-/// A call's arguments: JSON text, as a `&str` or `String`, or a parsed [`Value`].
-#[derive(Clone, Debug)]
-pub struct Arguments<'a>(Given<'a>);
-
-#[derive(Clone, Debug)]
-enum Given<'a> {
-    Text(std::borrow::Cow<'a, str>),
-    Parsed(Value),
-}
-
-impl<'a> From<&'a str> for Arguments<'a> {
-    fn from(text: &'a str) -> Self {
-        Self(Given::Text(text.into()))
-    }
-}
-
-impl From<String> for Arguments<'_> {
-    fn from(text: String) -> Self {
-        Self(Given::Text(text.into()))
-    }
-}
-
-impl From<Value> for Arguments<'_> {
-    fn from(value: Value) -> Self {
-        Self(Given::Parsed(value))
-    }
-}
+use crate::schema::Checker;
+use crate::{servers, text};
 
 /// A result that ends a call before its tool has run.
 type Stop = Box<Output>;
@@ -87,31 +62,29 @@ async fn steps(call: &Arc<CallState>, name: &str, arguments: Arguments<'_>) -> R
     let bad = |message: String| stop(Failure::BadArguments, format_args!("`{name}` was not run. {message}"));
     let checker = Checker::of(tool)
         .map_err(|fault| stop(Failure::Failed, format_args!("`{name}` is declared wrongly: {fault}")))?;
-    let mut args = read(arguments, scope).map_err(bad)?;
-    let mut is_valid = checker.coerce(&mut args);
+    let (args, mut is_valid) = arguments.read(tool, checker, &call.agent().limits).map_err(bad)?;
+    let mut invocation = Invocation::new(tool.clone(), args, helve::__private::call(call.clone()));
     let mut hooked = hooks::Hooked::default();
     if hooks::apply_before(scope, name)? {
-        hooked = Box::pin(call.unless_cancelled(hooks::before(scope, name, &mut args))).await?;
-        is_valid = checker.coerce(&mut args);
+        hooked = Box::pin(call.unless_cancelled(hooks::before(scope, name, invocation.object()))).await?;
+        is_valid = checker.coerce(invocation.object());
     }
     if !is_valid {
-        checker.validate(&args).map_err(bad)?;
+        checker.validate(invocation.object()).map_err(bad)?;
     }
     if let Some(reason) = tool.locked() {
         return Err(refuse(name, reason));
     }
-    file_gate(call, tool, &args)?;
+    file_gate(call, tool, &mut invocation)?;
     let mode = mode_gate(scope, tool)?;
     if approval::applies(call, tool, mode, &hooked) {
-        Box::pin(call.unless_cancelled(approval::obtain(call, tool, mode, &args, hooked))).await?;
+        Box::pin(call.unless_cancelled(approval::obtain(call, tool, mode, invocation.object(), hooked))).await?;
     }
-    let seen_after = hooks::apply_after(scope, name).then(|| args.clone());
-    let invocation = Invocation::new(tool.clone(), args, helve::__private::call(call.clone()));
-    let output = execute::run(call, entry.origin(), invocation).await;
-    match seen_after {
-        Some(args) => Ok(Box::pin(hooks::after(scope, name, args, output)).await),
-        None => Ok(output),
+    if !hooks::apply_after(scope, name) {
+        return Ok(execute::run(call, entry, invocation).await);
     }
+    let args = invocation.object().as_object().cloned().unwrap_or_default();
+    Ok(Box::pin(async { hooks::after(scope, name, args, execute::run(call, entry, invocation).await).await }).await)
 }
 
 fn look_up<'a>(scope: &'a Scope, name: &str) -> Result<&'a Entry<ToolDefinition>, Stop> {
@@ -121,8 +94,7 @@ fn look_up<'a>(scope: &'a Scope, name: &str) -> Result<&'a Entry<ToolDefinition>
 /// Names the server or the extension that would have had the tool, where that can be told.
 fn why_absent(scope: &Scope, name: &str) -> String {
     let agent = &scope.caller.agent;
-    for server in scope.view.servers.list().map(McpServer::name).filter(|it| name.starts_with(&format!("mcp__{it}__")))
-    {
+    for server in scope.view.servers.list().map(McpServer::name).filter(|it| name.starts_with(&servers::prefix(it))) {
         if let ServerStatus::Failed(why) = agent.servers.status(server) {
             return format!("There is no tool `{name}`, as the MCP server `{server}` failed: {why}");
         }
@@ -143,18 +115,10 @@ fn why_absent(scope: &Scope, name: &str) -> String {
     message
 }
 
-pub(crate) fn read(arguments: Arguments<'_>, scope: &Scope) -> Result<Value, String> {
-    let limits = &scope.caller.agent.limits;
-    match arguments.0 {
-        Given::Text(text) => parse_arguments(&text, limits),
-        Given::Parsed(value) => accept_arguments(value, limits),
-    }
-}
-
 /// Refuses early, so that nobody is asked to approve what can't run. The gate judges again on opening.
-fn file_gate(call: &CallState, tool: &ToolDefinition, args: &Value) -> Result<(), Stop> {
+fn file_gate(call: &CallState, tool: &ToolDefinition, invocation: &mut Invocation) -> Result<(), Stop> {
     for (param, access) in tool.__paths() {
-        let given = &args[param.name];
+        let given = &invocation.object()[param.name];
         let paths = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
         for path in paths.iter().filter_map(Value::as_str) {
             call.gate().check(path.as_ref(), access).map_err(|why| refuse(tool.name(), why))?;

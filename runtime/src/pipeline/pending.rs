@@ -238,10 +238,7 @@ impl Shelf<'_> {
     ) -> Result<Output, Error> {
         let pending = self.claim(id, participant).await?;
         let Rights { run, tools, read_only, depth, .. } = pending.rights.clone();
-        if pending.tool.starts_with("mcp__") {
-            self.0.view();
-            self.0.servers.connect_for(&pending.tool).await;
-        }
+        self.0.connect_server_of(&pending.tool).await;
         let approved = Approved {
             by_owner: participant == self.0.options.owner,
             args_hash: pending.args_hash.clone(),

@@ -1,5 +1,6 @@
 use std::sync::OnceLock;
 
+use helve::__private::Given;
 use helve::ToolDefinition;
 use jsonschema::{Draft, ValidationError, Validator, ValidatorMap};
 use serde_json::Value;
@@ -7,6 +8,8 @@ use serde_json::Value;
 use super::coerce::{self, has_whole_float};
 use super::explain::{self, Problem};
 use super::node::Node;
+use super::parameters::Parameters;
+use crate::Limits;
 use crate::text::shortened;
 
 /// A compiled schema.
@@ -14,8 +17,9 @@ pub(crate) struct Checker {
     schema: Value,
     draft: Draft,
     whole: Validator,
-    /// A validator for each subschema. Only a value that doesn't fit needs them.
+    /// A validator for each subschema. A listing doesn't need them.
     parts: OnceLock<Option<ValidatorMap>>,
+    parameters: OnceLock<Option<Parameters>>,
 }
 
 impl Checker {
@@ -34,7 +38,9 @@ impl Checker {
         let mut fault = None;
         for &draft in drafts {
             match jsonschema::options().with_draft(draft).offline().build(&schema) {
-                Ok(whole) => return Ok(Self { schema, draft, whole, parts: OnceLock::new() }),
+                Ok(whole) => {
+                    return Ok(Self { schema, draft, whole, parts: OnceLock::new(), parameters: OnceLock::new() });
+                }
                 Err(error) => fault = fault.or_else(|| Some(unusable(&error))),
             }
         }
@@ -51,6 +57,12 @@ impl Checker {
         });
         let compiled: &Result<Self, String> = compiled.downcast_ref().expect("only this function fills the cell");
         compiled.as_ref().map_err(String::as_str)
+    }
+
+    /// The arguments of this checker's tool, if the text is valid and within the limits just as it is.
+    pub(crate) fn read_exact(&self, tool: &ToolDefinition, text: &str, limits: &Limits) -> Option<Given> {
+        let parameters = self.parameters.get_or_init(|| Parameters::new(tool.__named_params()?, &self.root()));
+        parameters.as_ref()?.read(text, limits).map(Given::ByParameter)
     }
 
     /// Rewrites what has one reading only, and says whether the arguments are now valid.

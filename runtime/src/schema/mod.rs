@@ -7,6 +7,7 @@ mod dialect;
 mod explain;
 mod faults;
 mod node;
+mod parameters;
 mod phrase;
 
 pub(crate) use arguments::{accept_arguments, parse_arguments};

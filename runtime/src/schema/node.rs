@@ -1,7 +1,7 @@
 //! Walks a schema beside a value. Whether a value fits is always the validator's judgement.
 
 use helve::__private::{branches, types};
-use jsonschema::ValidatorMap;
+use jsonschema::{Validator, ValidatorMap};
 use serde_json::Value;
 
 /// How many references and unions are followed without moving into the value, as a schema may loop.
@@ -21,8 +21,12 @@ impl<'a> Node<'a> {
         Self { schema, pointer: "#".into(), document: schema, validators }
     }
 
+    pub(super) fn validator(&self) -> Option<&'a Validator> {
+        self.validators?.get(&self.pointer)
+    }
+
     pub(super) fn fits(&self, value: &Value) -> bool {
-        self.validators.and_then(|all| all.get(&self.pointer)).is_none_or(|validator| validator.is_valid(value))
+        self.validator().is_none_or(|validator| validator.is_valid(value))
     }
 
     pub(super) fn child(&self, key: &str) -> Option<Self> {

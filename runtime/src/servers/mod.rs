@@ -26,6 +26,7 @@ use tokio_util::task::TaskTracker;
 use crate::limits::Limits;
 use crate::redact::Redactor;
 use link::Link;
+pub(crate) use names::{is_imported, prefix};
 
 /// One agent's servers. Nothing is started until something needs it.
 pub(crate) struct Servers {

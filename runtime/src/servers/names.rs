@@ -7,8 +7,13 @@ const LONGEST: usize = 64;
 const LONGEST_SERVER: usize = 28;
 const DIGEST: usize = 8;
 
+/// Whether this is how the tools of MCP servers are named.
+pub(crate) fn is_imported(tool: &str) -> bool {
+    tool.starts_with("mcp__")
+}
+
 /// What the names of all of a server's tools start with, and no other server's do.
-pub(super) fn prefix(server: &str) -> String {
+pub(crate) fn prefix(server: &str) -> String {
     let blurs_separator = server.contains("__") || server.ends_with('_');
     if fits(server, LONGEST_SERVER) && !blurs_separator {
         return format!("mcp__{server}__");

@@ -17,7 +17,7 @@ use crate::agent::PAGING_TOOL;
 use crate::event::Event;
 use crate::pipeline::{self, Arguments, CallState, Listener, Scope};
 use crate::schema::Checker;
-use crate::{Error, Limits, guard, text};
+use crate::{Error, Limits, text};
 
 impl SessionCore {
     /// Neighbouring concurrent calls run together, any other runs alone, and results keep their order.
@@ -59,10 +59,7 @@ impl SessionCore {
     /// A call that the person makes by hand. The model isn't told of it.
     pub(crate) async fn call(self: &Arc<Self>, tool: &str, args: Arguments<'_>) -> Output {
         let _running = self.running.lock().await;
-        if tool.starts_with("mcp__") {
-            self.agent().view();
-            self.agent().servers.connect_for(tool).await;
-        }
+        self.agent().connect_server_of(tool).await;
         let cancel = self.closed.child_token();
         self.state.lock().cancel = Some(cancel.clone());
         let output = self.shown_call(self.scope(), format!("call_{}", text::random_id(8)), tool, args, &cancel).await;
@@ -78,7 +75,7 @@ impl SessionCore {
         args: Arguments<'_>,
         cancel: &CancellationToken,
     ) -> Output {
-        let mut shown = pipeline::read(args.clone(), &scope).unwrap_or_default();
+        let mut shown = args.clone().parse(&self.agent().limits).unwrap_or_default();
         self.agent().linked.redactor.json(&mut shown);
         self.emit(Event::CallStart {
             id: id.clone(),
@@ -146,10 +143,13 @@ impl SessionCore {
 
 fn is_concurrent(scope: &Scope, call: &ToolCall) -> bool {
     let judged = scope.tools.get(call.name()).and_then(|tool| {
-        let mut args: Value = pipeline::read(call.arguments().into(), scope).ok()?;
+        if let Some(always) = tool.__fixed_concurrency() {
+            return Some(always);
+        }
+        let mut args: Value = Arguments::from(call.arguments()).parse(&scope.caller.agent.limits).ok()?;
         let checker = Checker::of(tool).ok()?;
         (checker.coerce(&mut args) || checker.validate(&args).is_ok()).then_some(())?;
-        guard::catch(|| args.as_object().is_some_and(|args| tool.is_concurrent(args))).ok()
+        Some(pipeline::may_run_beside_others(tool, &args))
     });
     judged.unwrap_or(false)
 }

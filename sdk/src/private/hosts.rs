@@ -160,5 +160,5 @@ pub fn edit_output(output: &mut Output, text: impl Fn(&mut String), json: impl F
         }
     }
     let metadata = output.metadata.iter_mut().map(|(_, value)| value);
-    output.value.iter_mut().chain(&mut output.details).chain(metadata).for_each(json);
+    output.value.as_deref_mut().into_iter().chain(output.details.as_deref_mut()).chain(metadata).for_each(json);
 }

@@ -19,10 +19,16 @@ pub type Outcome = Result<Output, BadArgument>;
 pub type ToolFuture<'a> = BoxFuture<'a, Outcome>;
 pub type Started<'a> = Result<ToolFuture<'a>, BadArgument>;
 
+/// A call's arguments.
+pub enum Given {
+    /// One for each of the tool's parameters. Most calls never need the object, which costs more than all the rest.
+    ByParameter(Vec<Option<Value>>),
+    Object(Box<Value>),
+}
+
 pub struct Invocation {
     pub tool: Arc<ToolDefinition>,
-    /// An object.
-    pub args: Value,
+    args: Given,
     pub call: Call,
     kept: Kept,
 }
@@ -33,7 +39,7 @@ struct Kept(OnceLock<Box<(Box<dyn Any + Send + Sync>, Kept)>>);
 
 impl Invocation {
     #[inline]
-    pub fn new(tool: Arc<ToolDefinition>, args: Value, call: Call) -> Self {
+    pub fn new(tool: Arc<ToolDefinition>, args: Given, call: Call) -> Self {
         Self { tool, args, call, kept: Kept::default() }
     }
 
@@ -53,9 +59,26 @@ impl Invocation {
         }
     }
 
-    pub fn args(&self) -> &Args {
+    /// The arguments as a JSON object, which is how they are kept from then on.
+    pub fn object(&mut self) -> &mut Value {
+        if let Given::ByParameter(values) = &mut self.args {
+            let given = self.tool.signature.params.iter().zip(values);
+            let object = given.filter_map(|(param, value)| Some((param.name, value.take()?))).collect();
+            self.args = Given::Object(Box::new(object));
+        }
+        match &mut self.args {
+            Given::Object(object) => object,
+            Given::ByParameter(_) => unreachable!("they have just become an object"),
+        }
+    }
+
+    /// For a tool that takes its arguments whole, and so never has them by parameter.
+    pub(crate) fn args(&self) -> &Args {
         static NONE: LazyLock<Args> = LazyLock::new(Args::new);
-        self.args.as_object().unwrap_or_else(|| &NONE)
+        match &self.args {
+            Given::Object(object) => object.as_object().unwrap_or_else(|| &NONE),
+            Given::ByParameter(_) => unreachable!("the tool has no list of parameters"),
+        }
     }
 
     pub(super) fn keep<T: Any + Send + Sync>(&self, value: T) -> &T {
@@ -72,8 +95,12 @@ impl Invocation {
     }
 
     /// The JSON for a parameter: what was given, else its default, else null.
-    fn value(&self, param: &ParamSpec) -> &Value {
-        match (self.args.get(param.name), param.default) {
+    fn value(&self, index: usize, param: &ParamSpec) -> &Value {
+        let given = match &self.args {
+            Given::ByParameter(values) => values[index].as_ref(),
+            Given::Object(object) => object.get(param.name),
+        };
+        match (given, param.default) {
             (Some(given), _) => given,
             (None, Some(default)) => self.keep(default()),
             (None, None) => &Value::Null,
@@ -95,7 +122,7 @@ impl Invocation {
         if param.flatten {
             return self.decode_rest(param);
         }
-        T::deserialize(self.value(param)).map_err(|error| bad(param.name, &error))
+        T::deserialize(self.value(index, param)).map_err(|error| bad(param.name, &error))
     }
 
     /// Stays with `&Value` as the deserializer, so that each parameter type is compiled only once.

@@ -61,6 +61,21 @@ pub trait Finish<T> {
 pub struct Plain;
 pub struct Fallible;
 pub struct TwiceFallible;
+/// A `String` is moved into the output, where serialising it would copy it.
+pub struct Text;
+
+impl Finish<String> for Text {
+    #[inline]
+    fn finish(text: String) -> Output {
+        Output::text(text)
+    }
+}
+
+impl<E: Display> Finish<Result<String, E>> for Text {
+    fn finish(value: Result<String, E>) -> Output {
+        value.map_or_else(Output::error, Output::text)
+    }
+}
 
 impl<T: ToolValue> Finish<T> for Plain {
     fn finish(value: T) -> Output {
@@ -104,6 +119,18 @@ pub fn finish_future<'a, T: 'a, Shape: Send + 'a>(
 impl<T, E, F> IsTwiceFallible<Result<Result<T, E>, F>> {
     pub fn helve_shape(&self) -> TwiceFallible {
         TwiceFallible
+    }
+}
+
+impl IsTwiceFallible<String> {
+    pub fn helve_shape(&self) -> Text {
+        Text
+    }
+}
+
+impl<E> IsTwiceFallible<Result<String, E>> {
+    pub fn helve_shape(&self) -> Text {
+        Text
     }
 }
 

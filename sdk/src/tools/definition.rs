@@ -256,6 +256,21 @@ impl ToolDefinition {
         &self.signature.compiled
     }
 
+    /// Whether its calls may run beside others, unless that depends on the arguments.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __fixed_concurrency(&self) -> Option<bool> {
+        if let Concurrency::Fixed(concurrent) = self.concurrent { Some(concurrent) } else { None }
+    }
+
+    /// Its parameters, if each of its arguments belongs to one by name.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __named_params(&self) -> Option<&[ParamSpec]> {
+        let params = &*self.signature.params;
+        (matches!(self.body, Body::Linked(..)) && params.iter().all(|param| !param.flatten)).then_some(params)
+    }
+
     /// The parameters that name files.
     #[doc(hidden)]
     #[inline]

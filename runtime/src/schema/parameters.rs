@@ -1,0 +1,97 @@
+//! Reads faultless arguments straight into a tool's parameters, with no object in between.
+//!
+//! This only ever accepts. What it doesn't accept is read again as an object, to be coerced or explained.
+
+use std::fmt;
+
+use helve::__private::{ParamSpec, is_required};
+use jsonschema::Validator;
+use serde::Deserializer;
+use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
+use serde_json::Value;
+
+use super::arguments::nests_beyond;
+use super::coerce::has_whole_float;
+use super::node::Node;
+use crate::Limits;
+
+/// In the order of the tool's signature. What the runtime supplies, such as `&Call`, is `None`.
+pub(super) struct Parameters(Vec<Option<Parameter>>);
+
+struct Parameter {
+    name: &'static str,
+    is_required: bool,
+    validator: Validator,
+}
+
+impl Parameters {
+    /// The root of a signature's schema only names the parameters and says which are required.
+    pub(super) fn new(params: &[ParamSpec], root: &Node<'_>) -> Option<Self> {
+        let parameter = |&ParamSpec { name, kind, .. }: &ParamSpec| match kind.schema {
+            None => Some(None),
+            Some(_) => {
+                let validator = root.field(name)?.validator()?.clone();
+                Some(Some(Parameter { name, is_required: is_required(root.schema, name), validator }))
+            }
+        };
+        params.iter().map(parameter).collect::<Option<Vec<_>>>().map(Self)
+    }
+
+    pub(super) fn read(&self, text: &str, limits: &Limits) -> Option<Vec<Option<Value>>> {
+        if text.len() > limits.argument_bytes {
+            return None;
+        }
+        let mut reader = serde_json::Deserializer::from_str(text);
+        let values = reader.deserialize_map(self).ok()?;
+        reader.end().ok()?;
+        let depth = limits.argument_depth.checked_sub(1)?;
+        let fits = |(parameter, value): (&Option<Parameter>, &Option<Value>)| match (parameter, value) {
+            (Some(parameter), Some(value)) => {
+                !nests_beyond(value, depth) && !has_whole_float(value) && parameter.validator.is_valid(value)
+            }
+            (Some(parameter), None) => !parameter.is_required,
+            (None, _) => true,
+        };
+        self.0.iter().zip(&values).all(fits).then_some(values)
+    }
+}
+
+impl<'de> Visitor<'de> for &Parameters {
+    type Value = Vec<Option<Value>>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
+        let mut values: Self::Value = self.0.iter().map(|_| None).collect();
+        while let Some(position) = fields.next_key_seed(Position(self))? {
+            values[position] = Some(fields.next_value()?);
+        }
+        Ok(values)
+    }
+}
+
+/// Reads a key as the position of its parameter.
+struct Position<'a>(&'a Parameters);
+
+impl<'de> DeserializeSeed<'de> for Position<'_> {
+    type Value = usize;
+
+    fn deserialize<D: Deserializer<'de>>(self, key: D) -> Result<usize, D::Error> {
+        key.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for Position<'_> {
+    type Value = usize;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a parameter's name")
+    }
+
+    fn visit_str<E: Error>(self, key: &str) -> Result<usize, E> {
+        let is_named = |parameter: &Option<Parameter>| parameter.as_ref().is_some_and(|it| it.name == key);
+        self.0.0.iter().position(is_named).ok_or_else(|| E::custom("unknown"))
+    }
+}
