@@ -36,7 +36,14 @@ pub enum Event {
     Partial { id: String, text: String },
     /// A call has its result.
     #[non_exhaustive]
-    CallEnd { id: String, tool: String, text: String, failure: Option<Failure> },
+    CallEnd {
+        id: String,
+        tool: String,
+        text: String,
+        failure: Option<Failure>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        details: Option<Value>,
+    },
     /// The model has replied and its calls are answered.
     #[non_exhaustive]
     TurnEnd { usage: Usage },

@@ -89,18 +89,28 @@ pub(crate) fn apart<T: Send + 'static>(
     })
 }
 
-/// Runs a member of an extension within a time limit.
+/// Runs a member of an extension within `limits.hook_time`.
 pub(crate) async fn member<T: Any>(
     extension: &Arc<str>,
     routine: &Routine,
     input: impl Any + Send,
     limit: Duration,
 ) -> Result<T, String> {
+    member_within(extension, routine, input, (limit, "hook_time")).await
+}
+
+/// Runs a member of an extension within a time, which is given with the name of its setting.
+pub(crate) async fn member_within<T: Any>(
+    extension: &Arc<str>,
+    routine: &Routine,
+    input: impl Any + Send,
+    (limit, setting): (Duration, &str),
+) -> Result<T, String> {
     let (run, input): (_, Payload) = (routine.run.clone(), Box::new(input));
     let task = span(extension).in_scope(|| apart(routine.blocking, async move { run(input).await }));
     match tokio::time::timeout(limit, task).await {
         Ok(finished) => flatten(finished.unwrap_or_else(|lost| Err(lost.to_string()))).map(unbox),
-        Err(_) => Err(format!("it took longer than {} (`limits.hook_time`)", humantime::format_duration(limit))),
+        Err(_) => Err(format!("it took longer than {} (`limits.{setting}`)", humantime::format_duration(limit))),
     }
 }
 

@@ -19,12 +19,14 @@ mod catalog;
 mod cli;
 #[cfg(feature = "console")]
 pub mod console;
+mod disk;
 mod error;
 mod event;
 mod files;
-mod flow;
+pub mod flow;
 mod guard;
 mod host;
+mod ids;
 mod limits;
 #[cfg(any(feature = "cli", feature = "console"))]
 mod listing;
@@ -36,7 +38,7 @@ mod plugins;
 mod program;
 mod providers;
 mod redact;
-mod schema;
+pub mod schema;
 mod servers;
 mod session;
 mod settings;
@@ -51,9 +53,9 @@ pub use agent::Purpose;
 pub use cli::{main, main_with};
 pub use error::{Error, ErrorKind};
 pub use event::{Event, Events};
-pub use flow::{Edge, Node, NodeEvent, NodeKind, NodeState, Workflow, WorkflowRun};
+
 pub use host::{Agent, AgentBuilder, CallBuilder, ExtensionInfo, Host, HostBuilder, Session, SessionBuilder};
-pub use limits::Limits;
+use limits::Limits;
 pub use pipeline::{Answer, ApprovalRequest, Approver, Arguments, PendingApproval, UserInterface};
-pub use schema::{Lowered, lower};
+
 pub use session::{SessionInfo, Transcript};

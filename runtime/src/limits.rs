@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
@@ -12,11 +13,11 @@ macro_rules! limits {
         /// An agent's limits: `limits` in `agent.json`. Times are written like `"30s"` or `"1h"`.
         #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
         #[serde(default)]
-        pub struct Limits {
+        pub(crate) struct Limits {
             $($(#[$count_doc])+ #[schemars(range(min = 1))] pub(crate) $count: usize,)*
             $($(#[$time_doc])+
             #[serde(deserialize_with = "duration", skip_serializing)]
-            #[schemars(with = "String")]
+            #[schemars(with = "Value")]
             pub(crate) $time: Duration,)*
         }
 
@@ -26,10 +27,6 @@ macro_rules! limits {
             }
         }
 
-        impl Limits {
-            $($(#[$count_doc])+ pub fn $count(&self) -> usize { self.$count })*
-            $($(#[$time_doc])+ pub fn $time(&self) -> Duration { self.$time })*
-        }
     };
 }
 
@@ -47,6 +44,8 @@ limits! {
         result_lines = 2000;
         /// The bytes of a result that a model sees at once.
         result_bytes = 50 * KIB;
+        /// The size of a picture that a model is shown. As Base64, this is within the 5 MB that Anthropic takes.
+        image_bytes = 3 * MIB;
         /// The calls of one turn that run at once.
         concurrent_calls = 8;
         /// The calls that the MCP server works on at once.
@@ -63,9 +62,9 @@ limits! {
     times {
         /// A call's time, not counting a wait for a person.
         call_time = 120;
-        /// The time of a hook, a `#[create]` or any other member that is not a tool.
+        /// The time of a hook, a `#[create]` or any other member that is not a tool or a command.
         hook_time = 60;
-        /// How long an approval stays pending.
+        /// How long an approval stays pending, and a slash command may take.
         approval_time = 3600;
         /// How long a model may be silent before the attempt counts as stalled.
         model_silence = 180;
@@ -77,6 +76,9 @@ limits! {
 }
 
 fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    humantime::parse_duration(&String::deserialize(deserializer)?)
-        .map_err(|_| serde::de::Error::custom("expected a time such as \"500ms\", \"30s\" or \"1h\""))
+    /// As good as no limit, and short enough to add to a clock.
+    const CENTURY: Duration = Duration::from_secs(100 * 365 * 24 * 3600);
+    let time = Value::deserialize(deserializer)?.as_str().and_then(|text| humantime::parse_duration(text).ok());
+    time.map(|time| time.min(CENTURY))
+        .ok_or_else(|| serde::de::Error::custom("expected a time such as \"500ms\", \"30s\" or \"1h\""))
 }

@@ -54,13 +54,13 @@ pub(crate) fn items(agent: &Agent, kind: Kind) -> Vec<Value> {
     match kind {
         Kind::Tools => entries(
             agent,
-            |tool: &ToolDefinition| json!({ "description": tool.description(), "read_only": tool.read_only(), "locked": tool.locked() }),
+            |tool: &ToolDefinition| json!({ "description": tool.description(), "read_only": tool.is_read_only(), "locked": tool.locked() }),
         ),
         Kind::Commands => entries(agent, |command: &Command| json!({ "description": command.description() })),
         Kind::Instructions => entries(agent, |it: &Instruction| json!({ "text": it.text(), "session": it.session() })),
         Kind::Skills => entries(agent, |skill: &Skill| {
             json!({ "description": skill.description(), "allowed_tools": skill.allowed_tools(),
-                    "auto_invoke": skill.auto_invoke(), "folder": skill.folder().map(|path| path.to_string_lossy()) })
+                    "auto_invoke": skill.is_auto_invoked(), "folder": skill.folder().map(|path| path.to_string_lossy()) })
         }),
         Kind::Profiles => entries(agent, |profile: &Profile| {
             json!({ "description": profile.description(), "prompt": profile.prompt(), "tools": profile.tools(),
@@ -68,7 +68,7 @@ pub(crate) fn items(agent: &Agent, kind: Kind) -> Vec<Value> {
         }),
         Kind::SubAgents => entries(agent, |child: &SubAgent| {
             json!({ "description": child.description(), "prompt": child.prompt(), "tools": child.tools(),
-                    "read_only": child.read_only(), "thinking": child.thinking() })
+                    "read_only": child.is_read_only(), "thinking": child.thinking() })
         }),
         Kind::Providers => entries(agent, |provider: &ProviderDefinition| {
             json!({ "description": provider.description(), "active": has_key(provider),
@@ -81,7 +81,7 @@ pub(crate) fn items(agent: &Agent, kind: Kind) -> Vec<Value> {
         }),
         Kind::Models => entries(agent, |model: &Model| {
             let prices = model.prices().map(|prices| json!({ "input": prices.input(), "output": prices.output() }));
-            json!({ "title": model.title(), "enabled": model.enabled(), "context_window": model.context_window(),
+            json!({ "title": model.title(), "enabled": model.is_enabled(), "context_window": model.context_window(),
                     "output_limit": model.output_limit(), "capabilities": model.capabilities(), "prices": prices })
         }),
         Kind::McpServers => entries(agent, |server: &McpServer| {

@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use helve::Output;
 use parking_lot::RwLock;
 use serde_json::Value;
@@ -19,27 +20,39 @@ pub(crate) struct Redactor(Arc<Known>);
 #[derive(Default)]
 struct Known {
     any: AtomicBool,
-    /// Longest first, so that a secret which contains another goes whole.
-    values: RwLock<Vec<String>>,
+    /// The values, and what finds them.
+    values: RwLock<(Vec<String>, Option<AhoCorasick>)>,
 }
 
 impl Redactor {
     /// Adds a secret, also as JSON and URLs spell it. It stays known, as old results may still hold it.
     pub(crate) fn add(&self, secret: &str) {
         let secret = secret.trim();
-        if secret.len() < SHORTEST || self.0.values.read().iter().any(|known| known == secret) {
+        if secret.len() < SHORTEST || self.0.values.read().0.iter().any(|known| known == secret) {
             return;
         }
         let quoted = Value::from(secret).to_string();
         let in_url: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-        let mut values = self.0.values.write();
+        let (values, finder) = &mut *self.0.values.write();
         for form in [secret, &quoted[1..quoted.len() - 1], &in_url] {
             if !values.iter().any(|known| known == form) {
                 values.push(form.to_owned());
             }
         }
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        // The longest match, so that a secret which contains another goes whole.
+        let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(values);
+        *finder = Some(built.expect("secrets come from files of limited size, far below the automaton's 2 GiB"));
         self.0.any.store(true, Ordering::Release);
+    }
+
+    /// Adds the values of those headers or variables whose names say that they are credentials.
+    pub(crate) fn add_credentials<'a>(&self, pairs: impl IntoIterator<Item = &'a (String, String)>) {
+        for (name, value) in pairs {
+            let name = name.to_lowercase();
+            if ["authorization", "key", "token", "secret", "password"].iter().any(|word| name.ends_with(word)) {
+                self.add(value.strip_prefix("Bearer ").unwrap_or(value));
+            }
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -48,16 +61,15 @@ impl Redactor {
 
     /// Whether the text holds a secret.
     pub(crate) fn finds(&self, text: &str) -> bool {
-        !self.is_empty() && self.0.values.read().iter().any(|secret| text.contains(secret))
+        !self.is_empty() && self.0.values.read().1.as_ref().is_some_and(|finder| finder.is_match(text))
     }
 
     pub(crate) fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if !self.finds(text) {
             return text.into();
         }
-        // A control character holds the place, so that no later secret can match inside a marker.
-        let hidden = self.0.values.read().iter().fold(text.to_owned(), |text, secret| text.replace(secret, "\u{1a}"));
-        hidden.replace('\u{1a}', MARKER).into()
+        let (values, finder) = &*self.0.values.read();
+        finder.as_ref().map_or(text.into(), |finder| finder.replace_all(text, &vec![MARKER; values.len()]).into())
     }
 
     pub(crate) fn string(&self, text: &mut String) {

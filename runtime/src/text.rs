@@ -1,10 +1,8 @@
-//! Names, ids and text for people.
+//! Names and text for people.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 /// Up to three of the names that are close to a wrong one, closest first.
 pub(crate) fn nearest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
@@ -89,33 +87,4 @@ pub(crate) fn render_template(template: &str, args: &Value, schema: &Value) -> S
         };
     }
     printable(&(line + rest)).replace(['\n', '\t'], " ")
-}
-
-/// So many random bytes, in hexadecimal.
-pub(crate) fn random_id(bytes: usize) -> String {
-    let mut random = vec![0; bytes];
-    getrandom::fill(&mut random).expect("the operating system supplies random numbers");
-    hex(&random)
-}
-
-pub(crate) fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
-    hex(&Sha256::digest(bytes))
-}
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
-}
-
-/// Milliseconds since 1970.
-pub(crate) fn now() -> u64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
-}
-
-/// Whether an id can be a file's name as it is.
-pub(crate) fn is_safe_id(id: &str) -> bool {
-    let plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    plain && (1..=128).contains(&id.len()) && !id.starts_with('.')
 }

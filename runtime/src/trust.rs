@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::Limits;
-use crate::settings::{Document, write_private};
-use crate::text::sha256_hex;
+use crate::disk::write_private;
+use crate::ids::sha256_hex;
+use crate::settings::Document;
 
 const VERSION: u32 = 1;
 

@@ -11,8 +11,9 @@ use std::{fs, io};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use crate::settings::{Document, read_text};
-use crate::text::sha256_hex;
+use crate::disk::read_text;
+use crate::ids::sha256_hex;
+use crate::settings::Document;
 
 /// The silence that ends a burst of events.
 const QUIET: Duration = Duration::from_millis(80);

@@ -80,6 +80,19 @@ impl<Config, Secrets> Context<Config, Secrets> {
     }
 }
 
+// Without bounds, and without the settings, which may hold secrets.
+impl<Config, Secrets> std::fmt::Debug for Context<Config, Secrets> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Context").finish_non_exhaustive()
+    }
+}
+
+impl<Config> std::fmt::Debug for Live<Config> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Live").finish_non_exhaustive()
+    }
+}
+
 /// An extension's settings as they are now.
 pub struct Live<Config>(Handle, PhantomData<fn() -> Config>);
 

@@ -111,7 +111,8 @@ impl Registration {
 /// It goes to the session named by [`reply_to`](Self::reply_to), else to the extension's channel, else
 /// to the default session. The reply is empty where waiting for it could deadlock or never end: from
 /// inside a tool or hook to a busy session, and with [`Timing::NextTurn`]. After any error but
-/// [`Unanswered`], the message is not in the session and can be sent again.
+/// [`Unanswered`], the message is not in the session and can be sent again. From inside a tool or hook,
+/// while another delivery is opening or closing a session, it is queued, and a failure to open its own is only logged.
 #[must_use = "a delivery is sent when it is awaited"]
 pub struct Delivery(Handle, DeliverySpec);
 

@@ -154,7 +154,7 @@ impl Output {
         list content: Content;
         /// The result as structured data, for MCP clients and workflows.
         maybe_boxed value / with_value: Value;
-        /// Data for hosts and hooks that is kept with the session and never shown to the model.
+        /// Data for hooks and the host's events. It is logged with the session, and never shown to the model.
         maybe_boxed details / with_details: Value;
         /// What hooks wrote, by [`Namespace`](crate::Namespace).
         list metadata: (String, Value);

@@ -70,7 +70,8 @@ impl CatalogTour {
     // Tools: a transform sees those of every extension and MCP server.
     #[transform]
     fn mark_destructive(&self, tools: &mut Editor<ToolDefinition>) {
-        let risky: Vec<_> = tools.list().filter(|tool| tool.destructive()).map(|tool| tool.name().to_owned()).collect();
+        let risky: Vec<_> =
+            tools.list().filter(|tool| tool.is_destructive()).map(|tool| tool.name().to_owned()).collect();
         for name in risky {
             tools.update(&name, |tool| {
                 let description = format!("{} Say what will be lost before you call this.", tool.description());

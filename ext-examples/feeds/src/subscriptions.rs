@@ -1,17 +1,18 @@
 //! Who follows which feed and what they have seen, in a file that processes share.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use helve::{Error, Result};
+use helve::{Error, LockedFolder, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
 use crate::feed::Item;
 
+const FILE: &str = "subscriptions.json";
 const VERSION: u32 = 1;
 
 /// Items that have left a feed can come back, so this many of them are remembered.
@@ -38,7 +39,7 @@ pub struct Subscriptions {
 
 impl Subscriptions {
     pub fn at(folder: &Path) -> Self {
-        Self { file: folder.join("subscriptions.json") }
+        Self { file: folder.join(FILE) }
     }
 
     pub async fn targets(&self) -> Result<Vec<Target>> {
@@ -120,18 +121,12 @@ fn load(file: &Path) -> Result<Vec<Subscription>> {
 }
 
 fn rewrite<T>(file: &Path, edit: impl FnOnce(&mut Vec<Subscription>) -> T) -> Result<T> {
-    let folder = file.parent().ok_or("it is in no folder")?;
-    fs::create_dir_all(folder)?;
-    let lock = File::create(file.with_extension("lock"))?;
-    lock.lock()?;
+    let folder = LockedFolder::acquire(file.parent().ok_or("it is in no folder")?)?;
     let before = load(file)?;
     let mut after = before.clone();
     let outcome = edit(&mut after);
     if after != before {
-        let mut next = tempfile::NamedTempFile::new_in(folder)?;
-        next.write_all(&serde_json::to_vec_pretty(&json!({ "version": VERSION, "subscriptions": after }))?)?;
-        next.as_file().sync_all()?;
-        next.persist(file)?;
+        folder.write(FILE, serde_json::to_vec_pretty(&json!({ "version": VERSION, "subscriptions": after }))?)?;
     }
     Ok(outcome)
 }

@@ -2,7 +2,6 @@
 
 mod server;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use helve::Failure;
@@ -121,7 +120,7 @@ async fn subscribing_needs_approval_and_can_be_undone() {
     server.publish("/news", &[]);
     let agent = watching(&server, &script).start().await;
     let args = json!({ "url": server.url("/news") });
-    let refused = agent.call("feeds_subscribe", args.clone()).approver(Arc::new(Answer::No)).await;
+    let refused = agent.call("feeds_subscribe", args.clone()).approver(Answer::No).await;
     assert_eq!(refused.failure(), Some(Failure::Refused));
     subscribe(&agent, &server).await;
     assert_eq!(agent.call("feeds_list", json!({})).await.value().unwrap()[0]["subscribed"], true);

@@ -1,14 +1,12 @@
 //! The file that holds the notes.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use helve::{Error, Result};
+use helve::{Error, LockedFolder, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tempfile::NamedTempFile;
 
 const VERSION: u32 = 1;
 
@@ -92,27 +90,10 @@ impl Store {
 
     /// Reads, edits and writes with no other writer in between. If `edit` fails, nothing is written.
     pub fn change<T>(&self, edit: impl FnOnce(&mut Book) -> Result<T>) -> Result<T> {
-        let unwritable = |error| Error::msg(format!("can't write in {}: {error}", self.folder.display()));
-        let _lock = self.lock().map_err(unwritable)?;
+        let folder = LockedFolder::acquire(&self.folder)?;
         let mut book = self.read()?;
         let outcome = edit(&mut book)?;
-        self.write(&book).map_err(unwritable)?;
+        folder.write("notes.json", serde_json::to_vec_pretty(&book)?)?;
         Ok(outcome)
-    }
-
-    /// The lock has a file of its own, as one on `notes.json` would go with the file that a write replaces.
-    fn lock(&self) -> io::Result<File> {
-        fs::create_dir_all(&self.folder)?;
-        let file = File::options().create(true).append(true).read(true).open(self.folder.join("notes.lock"))?;
-        file.lock()?;
-        Ok(file)
-    }
-
-    fn write(&self, book: &Book) -> io::Result<()> {
-        let mut file = NamedTempFile::new_in(&self.folder)?;
-        file.write_all(&serde_json::to_vec_pretty(book)?)?;
-        file.as_file().sync_all()?;
-        file.persist(self.folder.join("notes.json"))?;
-        Ok(())
     }
 }

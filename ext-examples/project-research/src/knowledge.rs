@@ -1,11 +1,10 @@
 //! The plugin on disk, and the record that tells our text from a person's.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use helve::{Error, Result};
+use helve::{Error, LockedFolder, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -62,7 +61,7 @@ impl Knowledge {
     }
 
     pub fn state(&self, topic: &Topic, dependencies: &str) -> Result<State> {
-        let Some(text) = read(&self.skill(topic))? else { return Ok(State::Missing) };
+        let Some(text) = read(&self.plugin.join(skill_file(topic)))? else { return Ok(State::Missing) };
         Ok(match self.record()?.get(topic.skill) {
             Some(written) if written.text != hash(text) => State::Edited,
             Some(written) if written.dependencies != dependencies => State::Stale,
@@ -80,7 +79,7 @@ impl Knowledge {
         // The front matter is ours, so nothing that the sub-agent says can change how the skill loads.
         let text = format!("---\nname: {}\ndescription: {}\n---\n\n{findings}\n", topic.skill, topic.description);
 
-        let _lock = self.lock().map_err(|error| format!("can't lock {}: {error}", self.plugin.display()))?;
+        let folder = LockedFolder::acquire(&self.plugin)?;
         // A study takes minutes, in which someone may have edited the file.
         if let State::Edited = self.state(topic, dependencies)? {
             return Ok(false);
@@ -88,16 +87,12 @@ impl Knowledge {
         let mut record = self.record()?;
         record.insert(topic.skill.into(), Written { text: hash(&text), dependencies: dependencies.into() });
         // A crash between the two leaves a skill that counts as edited, which errs on the safe side.
-        self.replace(&self.skill(topic), &text)?;
-        self.replace(&self.plugin.join("record.json"), &json!({ "version": VERSION, "skills": record }).to_string())?;
+        folder.write(skill_file(topic), &text)?;
+        folder.write("record.json", json!({ "version": VERSION, "skills": record }).to_string())?;
         if !self.exists() {
-            self.replace(&self.plugin.join("plugin.json"), MANIFEST)?;
+            folder.write("plugin.json", MANIFEST)?;
         }
         Ok(true)
-    }
-
-    fn skill(&self, topic: &Topic) -> PathBuf {
-        self.plugin.join("skills").join(topic.skill).join("SKILL.md")
     }
 
     fn record(&self) -> Result<BTreeMap<String, Written>> {
@@ -109,23 +104,10 @@ impl Knowledge {
             Error::msg(format!("{} is damaged or not version {VERSION}; {advice}", path.display()))
         })
     }
+}
 
-    fn lock(&self) -> io::Result<File> {
-        fs::create_dir_all(&self.plugin)?;
-        let file = File::create(self.plugin.join("record.lock"))?;
-        file.lock().map(|()| file)
-    }
-
-    fn replace(&self, path: &Path, text: &str) -> Result<()> {
-        let attempt = || -> io::Result<File> {
-            fs::create_dir_all(path.parent().unwrap_or(&self.plugin))?;
-            let mut draft = tempfile::NamedTempFile::new_in(&self.plugin)?;
-            draft.write_all(text.as_bytes())?;
-            draft.as_file().sync_all()?;
-            Ok(draft.persist(path)?)
-        };
-        attempt().map(drop).map_err(|error| Error::msg(format!("can't write {}: {error}", path.display())))
-    }
+fn skill_file(topic: &Topic) -> PathBuf {
+    Path::new("skills").join(topic.skill).join("SKILL.md")
 }
 
 /// Only a regular file counts: in a cloned project a name may lead to a device that never ends.

@@ -1,7 +1,5 @@
 //! The runner, with small shell scripts in the place of test suites.
 
-use std::sync::Arc;
-
 use helve::Failure;
 use helve_ext_test_runner::TestRunner;
 use helve_runtime::testing::TestAgent;
@@ -36,7 +34,7 @@ async fn the_setting_decides_which_runs_are_asked_about() {
 #[tokio::test]
 async fn a_filter_is_one_argument_and_never_an_option() {
     let agent = runner(json!({ "command": ["printf", "[%s]", "$HOME;"] })).await;
-    let output = agent.call("run_tests", json!({ "filter": "two words" })).approver(Arc::new(Answer::Once)).await;
+    let output = agent.call("run_tests", json!({ "filter": "two words" })).approver(Answer::Once).await;
     assert_eq!(output.to_text(), "The tests passed.\n\nstdout:\n[$HOME;][two words]");
     let option = agent.call("run_tests", json!({ "filter": "--config=x" })).await;
     assert_eq!(option.failure(), Some(Failure::BadArguments));

@@ -10,7 +10,12 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use super::Purpose;
-use crate::settings::create_private_dir;
+use crate::disk::create_private_dir;
+
+/// Where, inside the folder, a session's files pass to and from the agent.
+pub(crate) fn staging_of(session: &str) -> PathBuf {
+    Path::new("staging").join(session)
+}
 
 pub(crate) struct Folder {
     root: Option<PathBuf>,

@@ -190,7 +190,7 @@ impl ExtensionHost for Instance {
 
     fn load_plugin(&self, plugin: Plugin) -> helve::Result<PluginReport> {
         let mut found = discovery::load_plugin(&*self.agent()?, plugin.__source())?;
-        found.servers.retain(|_| plugin.servers());
+        found.servers.retain(|_| plugin.loads_servers());
         let skills = found.skills.iter().map(|skill| skill.name().to_owned()).collect();
         let servers = found.servers.iter().map(|server| server.name().to_owned()).collect();
         let origin = Origin::Plugin(found.name.as_str().into());

@@ -1,10 +1,11 @@
 //! Loading, reloading and unloading an agent's extensions.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use helve::__private::Shared;
 use serde_json::Value;
 
 use super::discovery::Discovered;
@@ -12,7 +13,7 @@ use super::linked::nothing;
 use super::loaded::{Loaded, NotLoaded};
 use super::settings::{AgentFiles, Policy};
 use super::{AgentCore, Declared};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, settings};
 
 /// How long closing waits for calls that are still under way before it stops their extension.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -67,22 +68,25 @@ impl AgentCore {
     }
 
     /// Follows a change to these files, which are given relative to the agent's folder.
-    pub(crate) async fn files_changed(self: &Arc<Self>, paths: &[PathBuf]) {
+    pub(crate) async fn files_changed(self: &Arc<Self>, paths: Vec<PathBuf>) {
+        let mut unfollowed = self.unfollowed.lock().await;
+        unfollowed.extend(paths);
+        let paths: &BTreeSet<PathBuf> = &unfollowed;
         let touches = |name: &str| paths.iter().any(|path| path.starts_with(name));
         // A folder that was moved into place is reported without the files in it.
         let concerns = |declared: &&Arc<Declared>| {
-            let own = PathBuf::from(format!("config/ext/{}", declared.name));
+            let own = settings::folder_of(&declared.name);
             paths.iter().any(|path| path.starts_with(&own) || own.starts_with(path))
         };
         let names: Vec<String> = self.linked.declared.iter().filter(concerns).map(|it| it.name.to_string()).collect();
         let reach = if touches("capabilities.json") { Reach::All } else { Reach::Changed(&names) };
         let agent_wide = paths.iter().any(|path| !path.starts_with("config"));
-        for refusal in self
-            .load(reach, agent_wide)
-            .await
-            .unwrap_or_else(|why| vec![format!("{why}\nThe settings in use are kept.")])
-        {
-            self.notice(&refusal);
+        match self.load(reach, agent_wide).await {
+            Ok(refusals) => {
+                unfollowed.clear();
+                refusals.iter().for_each(|refusal| self.notice(refusal));
+            }
+            Err(why) => self.notice(&format!("{why}\nThe settings in use are kept.")),
         }
     }
 
@@ -143,7 +147,7 @@ impl AgentCore {
             return Ok(());
         }
         // A file that doesn't parse also counts as changed, and then its fault is the thing to tell.
-        let configs = self.linked.declared.iter().map(|declared| format!("config/ext/{}/config.json", declared.name));
+        let configs = self.linked.declared.iter().map(|declared| settings::file_of(&declared.name, "config"));
         for file in ["agent.json", "capabilities.json", "mcp.json"].map(String::from).into_iter().chain(configs) {
             self.options.document(&file, None, &self.limits)?;
         }
@@ -184,7 +188,7 @@ impl AgentCore {
             return (before.clone(), false);
         }
         let settings = match &declared.settings {
-            Some(spec) => files.resolve(&declared.name, spec, None, &self.options, &self.linked).and_then(|resolved| {
+            Some(spec) => files.resolve(&declared.name, spec, &self.options, &self.linked).and_then(|resolved| {
                 (slot.config, slot.secrets, slot.warnings) = (resolved.config, resolved.secrets, resolved.warnings);
                 resolved.decoded
             }),
@@ -196,6 +200,18 @@ impl AgentCore {
         if let Some(why) = unmet {
             return (Slot { loaded: Err(why), ..slot }, is_named);
         }
+        (self.fill(slot, settings, before, is_forced).await, true)
+    }
+
+    /// Gives a slot its instance: the one that runs, if its settings allow that, or else a new one.
+    async fn fill(
+        self: &Arc<Self>,
+        slot: Slot,
+        settings: Result<(Shared, Shared), String>,
+        before: Option<&Slot>,
+        is_forced: bool,
+    ) -> Slot {
+        let declared = &slot.declared.clone();
         let running = before.and_then(|before| Some((before, before.loaded.as_ref().ok()?)));
         let loaded = match (settings, running) {
             (Ok(settings), Some((before, running)))
@@ -227,7 +243,7 @@ impl AgentCore {
         if slot.loaded.is_ok() && before.is_some_and(differs) {
             crate::guard::span(&declared.name).in_scope(|| tracing::info!("its settings were reloaded"));
         }
-        (slot, true)
+        slot
     }
 
     /// Stops the instances of `slots` that aren't in `kept`, later ones first.

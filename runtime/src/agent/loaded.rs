@@ -148,7 +148,7 @@ impl AgentCore {
             connect.ok_or_else(|| ErrorKind::Usage.because(format!("`{extension}` has nothing to connect to")))?;
         self.check_trust().map_err(|why| ErrorKind::Configuration.because(why))?;
         let files = self.state.lock().settings.clone();
-        let resolved = files.resolve(extension, &connect.settings, None, &self.options, &self.linked);
+        let resolved = files.resolve(extension, &connect.settings, &self.options, &self.linked);
         let settings = resolved.and_then(|it| it.decoded).map_err(|why| ErrorKind::Configuration.because(why))?;
         let has_channel = files.policy(extension, &self.linked).channel.is_some();
         let found = Loaded::empty(self, declared, has_channel, &settings)

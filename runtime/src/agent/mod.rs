@@ -1,6 +1,7 @@
 //! An agent: a folder, one instance of each extension, and the catalogs that they add up to.
 
 mod background;
+mod commands;
 mod declared;
 mod discovery;
 mod folder;
@@ -11,12 +12,13 @@ mod lifecycle;
 mod linked;
 mod loaded;
 mod models;
+mod options;
 mod settings;
 mod tools;
 mod view;
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
@@ -28,13 +30,14 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
+pub(crate) use commands::configured_commands;
 pub(crate) use declared::Declared;
-pub(crate) use folder::Folder;
+pub(crate) use folder::{Folder, staging_of};
 pub(crate) use linked::Linked;
 pub(crate) use models::ChosenModel;
-pub use settings::Purpose;
-pub(crate) use settings::{Options, configured_commands};
-pub(crate) use tools::{PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL};
+pub(crate) use options::Options;
+pub use options::Purpose;
+pub(crate) use tools::{PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, is_for_runs};
 pub(crate) use view::View;
 
 use crate::event::{Event, Subscribers};
@@ -47,6 +50,9 @@ pub(crate) trait Upward: Send + Sync {
     fn deliver(self: Arc<Self>, from: Arc<str>, delivery: DeliverySpec) -> BoxFuture<'static, helve::Result<String>>;
     fn call(self: Arc<Self>, tool: String, args: Value) -> BoxFuture<'static, Output>;
 }
+
+/// The log target of the catalogs' faults, each of which is logged when it first appears.
+pub(crate) const FAULTS: &str = "helve_runtime::agent::faults";
 
 /// A resource for built-in extensions.
 pub(crate) struct Surroundings {
@@ -70,6 +76,8 @@ pub(crate) struct AgentCore {
     view: RwLock<Option<Arc<View>>>,
     rebuilding: ReentrantMutex<Cell<bool>>,
     reloading: tokio::sync::Mutex<()>,
+    /// Files whose change couldn't be followed, as another was broken. The next change takes them up again.
+    unfollowed: tokio::sync::Mutex<BTreeSet<PathBuf>>,
     /// Unloaded instances, waiting for their calls to end before they are stopped.
     retiring: TaskTracker,
 }
@@ -109,6 +117,7 @@ impl AgentCore {
                 view: RwLock::new(None),
                 rebuilding: ReentrantMutex::new(Cell::new(false)),
                 reloading: tokio::sync::Mutex::new(()),
+                unfollowed: tokio::sync::Mutex::default(),
                 retiring: TaskTracker::new(),
             }
         }))
@@ -132,7 +141,7 @@ impl AgentCore {
         let before = self.view.write().replace(view.clone());
         rebuilding.set(false);
         for fault in view.faults.iter().filter(|fault| before.iter().all(|before| !before.faults.contains(fault))) {
-            tracing::warn!("{fault}");
+            tracing::warn!(target: FAULTS, "{fault}");
         }
         view
     }
@@ -170,11 +179,12 @@ impl AgentCore {
         self.servers.connect_all().await;
     }
 
-    /// Starts the MCP server that would have this tool, if one would.
-    pub(crate) async fn connect_server_of(&self, tool: &str) {
-        if crate::servers::is_imported(tool) {
-            self.view();
-            self.servers.connect_for(tool).await;
+    /// Starts the MCP servers that a call of this tool needs, if it needs any.
+    pub(crate) async fn connect_servers_for(&self, tool: &str) {
+        match (self.view().needs_servers(tool), crate::servers::is_imported(tool)) {
+            (true, true) => self.servers.connect_for(tool).await,
+            (true, false) => self.servers.connect_all().await,
+            (false, _) => {}
         }
     }
 }

@@ -93,6 +93,7 @@ pub(super) fn build(view: &mut View, agent: &AgentCore, state: &State, ledger: &
         let account = wished.or(accounts.first()).map(|account| Arc::clone(account));
         // Every key is looked up, so that the redactor knows those of idle accounts too.
         accounts.iter().for_each(|account| drop(agent.key(&account.credential())));
+        agent.linked.redactor.add_credentials(provider.headers());
         let own_key = agent.key(provider.credential());
         let key = account.as_ref().map_or(own_key, |account| agent.key(&account.credential()));
         if key.is_ok() || (account.is_none() && providers::is_redirected(provider)) {
@@ -117,8 +118,9 @@ impl View {
     /// The model that was asked for, as `provider/model` or just `provider`, or else the default.
     pub(crate) fn choose_model(&self, wish: Option<&str>) -> Result<ChosenModel, Error> {
         let fallback = || self.providers.list().find_map(|provider| self.usual_model(provider));
-        let default =
-            || self.models.default_item().filter(|model| model.enabled()).or_else(fallback).map(Model::qualified_name);
+        let default = || {
+            self.models.default_item().filter(|model| model.is_enabled()).or_else(fallback).map(Model::qualified_name)
+        };
         let Some(id) = wish.or(self.settings.agent.model.as_deref()).or_else(default) else {
             return Err(ErrorKind::NoModel.because(
                 "no model is set up. Pass `--model PROVIDER/MODEL` or set \"model\" in agent.json, and put the provider's key in its \
@@ -143,7 +145,7 @@ impl View {
     /// The provider's default where the account offers it, or else the account's first.
     fn usual_model(&self, provider: &ProviderDefinition) -> Option<&Model> {
         let is_offered =
-            |model: &&Model| model.enabled() && model.qualified_name().split('/').next() == Some(provider.key());
+            |model: &&Model| model.is_enabled() && model.qualified_name().split('/').next() == Some(provider.key());
         let offered = || self.models.list().filter(is_offered);
         offered().find(|model| Some(model.name()) == provider.default_model()).or_else(|| offered().next())
     }
@@ -204,6 +206,6 @@ impl ChosenModel {
         let request = self.definition.headers().iter().fold(request, |request, (name, value)| {
             if is_set(&request, name) { request } else { request.with_header(name, value) }
         });
-        Ok(maybe(maybe(request, base_url, Request::with_base_url), key, Request::with_key))
+        Ok(maybe(maybe(request, base_url, Request::with_base_url), key, Request::with_api_key))
     }
 }

@@ -1,7 +1,6 @@
-//! An agent's settings: what the host says in code, `agent.json` and `capabilities.json`.
+//! An agent's own settings: `agent.json` and `capabilities.json`.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
 
 use helve::__private::SettingsSpec;
 use helve::catalog::Wire;
@@ -10,61 +9,10 @@ use helve::{Args, FileTool, Mode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
-use super::Linked;
-use crate::settings::{Document, Resolution, Sources, resolve};
-use crate::{Limits, text};
-
-/// What an agent is opened for, which decides how much of its extensions' life takes place.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Purpose {
-    /// To be looked at: nothing is created on disk, and `#[start]` doesn't run.
-    Listing,
-    /// For one call or run: no background task runs, and settings aren't watched.
-    Single,
-    /// To stay open.
-    #[default]
-    LongRunning,
-}
-
-/// What the host says in code. It wins over the folder.
-#[derive(Clone, Default)]
-pub(crate) struct Options {
-    pub(crate) folder: Option<PathBuf>,
-    pub(crate) working_dir: PathBuf,
-    pub(crate) purpose: Purpose,
-    pub(crate) settings: Option<Value>,
-    pub(crate) capabilities: Option<Value>,
-    pub(crate) configs: HashMap<String, Value>,
-    pub(crate) secrets: HashMap<String, Value>,
-    pub(crate) mode: Option<Mode>,
-    pub(crate) model: Option<String>,
-    pub(crate) account: Option<String>,
-    pub(crate) base_url: Option<String>,
-    pub(crate) plugins: Vec<PathBuf>,
-    pub(crate) user_plugins: bool,
-    pub(crate) owner: String,
-    pub(crate) assume_yes: bool,
-    /// The folder was found rather than named, so it is reloaded only while it stays trusted.
-    pub(crate) needs_trust: bool,
-}
-
-impl Options {
-    pub(super) fn document(
-        &self,
-        file: &str,
-        given: Option<&Value>,
-        limits: &Limits,
-    ) -> Result<Option<Document>, String> {
-        match (given, &self.folder) {
-            (Some(value), _) => Ok(Some(Document::from_value(&format!("{file} (given in code)"), value.clone()))),
-            (None, Some(folder)) => Document::read(&folder.join(file), limits),
-            (None, None) => Ok(None),
-        }
-    }
-}
+use super::{Linked, Options};
+use crate::settings::{Document, Resolution, Sources, file_of, resolve};
+use crate::{Limits, ids, text};
 
 /// `agent.json`.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -202,7 +150,7 @@ impl AgentFiles {
                 Err(unknown) => warnings.push(format!("{place}: {unknown}")),
                 Ok(_) => {}
             }
-            if policy.channel.as_ref().is_some_and(|channel| !text::is_safe_id(channel)) {
+            if policy.channel.as_ref().is_some_and(|channel| !ids::is_safe_id(channel)) {
                 return Err(format!("{place}: `channel` names a session, so use letters, digits, `-`, `_` and `.`"));
             }
         }
@@ -219,19 +167,18 @@ impl AgentFiles {
         policy
     }
 
-    /// Layers an extension's settings, with `draft` in the place of its `config.json` if given.
+    /// Layers an extension's settings.
     pub(crate) fn resolve(
         &self,
         extension: &str,
         spec: &SettingsSpec,
-        draft: Option<&Value>,
+
         options: &Options,
         linked: &Linked,
     ) -> Result<Resolution, String> {
-        let read =
-            |file: &str, given| options.document(&format!("config/ext/{extension}/{file}"), given, &self.agent.limits);
-        let secrets = read("secrets.json", options.secrets.get(extension))?;
-        let config = read("config.json", draft.or(options.configs.get(extension)))?;
+        let read = |kind: &str, given| options.document(&file_of(extension, kind), given, &self.agent.limits);
+        let secrets = read("secrets", options.secrets.get(extension))?;
+        let config = read("config", options.configs.get(extension))?;
         let policy = self.policy(extension, linked);
         let inside = vec!["extensions".to_owned(), extension.to_owned(), "config".to_owned()];
         let resolution = resolve(Sources {
@@ -262,38 +209,5 @@ fn decode<T: Default + DeserializeOwned + JsonSchema>(
             let place = document.locate(&["version".into()]);
             Err(format!("{place}: this program reads version 1, not {other}; upgrade it"))
         }
-    }
-}
-
-/// The command lines that a folder's settings give to extensions, which trust in it has to cover.
-pub(crate) fn configured_commands(linked: &Linked, folder: &Path) -> Vec<String> {
-    let read = |file: &str| crate::trust::read_whole(&folder.join(file)).ok().flatten();
-    let capabilities = read("capabilities.json");
-    let mut commands = Vec::new();
-    for declared in &linked.declared {
-        let (name, schema) = (&*declared.name, declared.config_schema());
-        let config = read(&format!("config/ext/{name}/config.json"));
-        let base = capabilities.as_ref().map(|file| &file.value()["extensions"][name]["config"]);
-        for layer in base.into_iter().chain(config.as_ref().map(Document::value)) {
-            collect_commands(name, &schema, layer, &mut commands);
-        }
-    }
-    commands
-}
-
-fn collect_commands(place: &str, schema: &Value, value: &Value, commands: &mut Vec<String>) {
-    for branch in helve::__private::branches(schema) {
-        collect_commands(place, branch, value, commands);
-    }
-    match value {
-        _ if schema["x-input"] == "command" => commands.push(format!("{place} = {value}")),
-        Value::Array(items) => items.iter().for_each(|item| collect_commands(place, &schema["items"], item, commands)),
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                let schema = schema["properties"].get(key).unwrap_or(&schema["additionalProperties"]);
-                collect_commands(&format!("{place}.{key}"), schema, field, commands);
-            }
-        }
-        _ => {}
     }
 }

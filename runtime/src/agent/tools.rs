@@ -10,6 +10,7 @@ use super::lifecycle::Slot;
 use super::settings::AgentSettings;
 use super::{AgentCore, State, View};
 use crate::catalog::{Ledger, replay};
+use crate::servers::is_imported;
 use crate::text::{matches_any, matches_pattern};
 
 pub(crate) const PAGING_TOOL: &str = "read_result";
@@ -82,7 +83,7 @@ impl ToolRules {
         }
         for (server, tool, says_read_only) in agent.servers.tools() {
             let Some(entry) = view.servers.get(&server) else { continue };
-            let is_trusted = entry.trust_hints() || matches_any(&self.trusted_servers, &server);
+            let is_trusted = entry.trusts_hints() || matches_any(&self.trusted_servers, &server);
             let origin = Origin::McpServer(server);
             let read_only =
                 (says_read_only && is_trusted) || self.read_only.iter().any(|it| it.covers(&tool, &origin, ""));
@@ -117,6 +118,12 @@ impl ToolRules {
 }
 
 impl View {
+    /// Whether this is the tool of an MCP server, or a workflow that calls one.
+    pub(crate) fn needs_servers(&self, tool: &str) -> bool {
+        self.servers.list().next().is_some()
+            && (is_imported(tool) || self.tools.get(tool).is_some_and(ToolDefinition::__uses_servers))
+    }
+
     /// The tools of one run, with the transforms replayed for it. Some may not be for the model.
     pub(crate) fn tools_for_run(&self, profile: Option<&str>) -> Arc<Catalog<ToolDefinition>> {
         let occasion = Occasion { is_run: true, profile: profile.map(String::from) };

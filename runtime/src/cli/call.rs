@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use super::exit::{Exit, Outcome};
 use super::folder::{Untrusted, program_name};
 use super::parameters::{self, Flag};
-use super::person::Person;
+use super::person::{self, Person};
 use super::setup::{Options, Setup, print_warnings};
 use super::{activity, screen};
 use crate::{Agent, Purpose, text};
@@ -116,7 +116,7 @@ async fn prepare(
         return Ok((agent, guess, None));
     }
     if agent.tools().get(name).is_none() {
-        agent.core().servers.connect_for(name).await;
+        agent.core().connect_servers_for(name).await;
     }
     let tool = agent.tools().get(name).cloned();
     let reading = Reading::of(words, schema_of(&tool), &setup.options)?;
@@ -133,28 +133,14 @@ fn schema_of(tool: &Option<ToolDefinition>) -> &Value {
 
 /// Makes the call, showing its progress and putting its questions to the person.
 async fn attend(agent: &Agent, name: &str, arguments: crate::Arguments<'_>) -> Output {
-    let (person, mut requests) = Person::new();
-    let (report, mut events) = mpsc::unbounded_channel();
+    let (person, requests) = Person::new();
+    let (report, events) = mpsc::unbounded_channel();
     let mut call = agent.call(name, arguments).ui(person.clone()).on_event(move |event| drop(report.send(event)));
     if let Some(approver) = person.approver() {
         call = call.approver(approver);
     }
-    let watching = async {
-        loop {
-            let line = tokio::select! {
-                Some(request) = requests.recv() => request.serve().await,
-                Some(event) = events.recv() => activity::line_of(name, &event),
-            };
-            screen::set_live(line.filter(|line| !line.is_empty()).as_slice());
-        }
-    };
-    let output = tokio::select! {
-        output = call.into_future() => output,
-        never = watching => never,
-    };
-    while let Ok(request) = requests.try_recv() {
-        request.serve().await;
-    }
+    let show = |line: Option<String>| screen::set_live(line.filter(|line| !line.is_empty()).as_slice());
+    let output = person::attend(call, requests, events, |event| show(activity::line_of(name, &event)), show).await;
     screen::set_live(&[]);
     output
 }

@@ -39,7 +39,7 @@ pub(super) async fn list(setup: &Setup, Arguments { kind, json }: Arguments) -> 
 
 /// Connects the MCP servers, and says which of them couldn't be.
 pub(super) async fn connect_servers(agent: &Agent) {
-    if agent.catalog::<McpServer>().list().any(McpServer::enabled) {
+    if agent.catalog::<McpServer>().list().any(McpServer::is_enabled) {
         screen::set_live(&["Connecting to MCP servers…".to_owned()]);
     }
     agent.connect_servers().await;

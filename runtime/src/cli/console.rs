@@ -1,6 +1,6 @@
 //! `console`: the agent's page in a browser.
 
-use super::exit::{Exit, Outcome};
+use super::exit::Outcome;
 use super::screen;
 use super::setup::Setup;
 use crate::Purpose;
@@ -14,9 +14,8 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(setup: &Setup, Arguments { port }: Arguments) -> Outcome {
-    let console = Console::bind(setup.open(Purpose::LongRunning).await?, port).await;
-    let console = console.map_err(|error| Exit::usage(format_args!("can't listen on port {port}: {error}")))?;
+    let console = Console::bind(setup.open(Purpose::LongRunning).await?, port).await?;
     screen::out(console.url());
     screen::note("Open this address in a browser. It works once. Ctrl-C stops the console.");
-    Ok(console.serve().await?)
+    Ok(console.serve(std::future::pending()).await?)
 }

@@ -7,10 +7,11 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::exit::{Exit, Outcome};
-use super::person::Person;
+use super::person::{self, Person};
 use super::setup::Setup;
 use super::{call, screen};
-use crate::{Agent, NodeEvent, NodeKind, NodeState, Purpose, Workflow, schema, settings};
+use crate::flow::{NodeEvent, NodeKind, NodeState, Workflow};
+use crate::{Agent, Purpose, disk, schema};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -72,9 +73,8 @@ async fn inputs(agent: &Agent, workflow: &Workflow, arguments: Arguments) -> Res
     for (name, path) in read {
         let text = match path.as_str() {
             "-" => call::read_stdin(most, "argument_bytes").await?,
-            _ => {
-                settings::read_text(Path::new(&path), most).map_err(|error| Exit::usage(format!("{path}: {error}")))?
-            }
+            _ => disk::read_text_within(Path::new(&path), most, "argument_bytes")
+                .map_err(|error| Exit::usage(format!("{path}: {error}")))?,
         };
         given.push((name, text));
     }
@@ -97,33 +97,14 @@ fn value_of(workflow: &Workflow, name: &str, text: String) -> Value {
 
 /// Runs the workflow, showing its nodes and putting their questions to the person.
 async fn attend(agent: &Agent, workflow: &Workflow, inputs: Args) -> Outcome {
-    let (person, mut requests) = Person::new();
-    let (report, mut events) = mpsc::unbounded_channel();
-    let mut run = workflow.run(agent, inputs, move |event| drop(report.send(event))).ui(person.clone());
+    let (person, requests) = Person::new();
+    let (report, events) = mpsc::unbounded_channel();
+    let mut run = workflow.run(agent, inputs).on_event(move |event| drop(report.send(event))).ui(person.clone());
     if let Some(approver) = person.approver() {
         run = run.approver(approver);
     }
     let mut display = Display { total: workflow.nodes().len(), finished: 0, running: Vec::new() };
-    let watching = async {
-        loop {
-            tokio::select! {
-                biased;
-                Some(event) = events.recv() => display.show(event),
-                Some(request) = requests.recv() => drop(request.serve().await),
-            }
-        }
-    };
-    let result = tokio::select! {
-        result = run.into_future() => result,
-        never = watching => never,
-    };
-    while let Ok(event) = events.try_recv() {
-        display.show(event);
-    }
-    while let Ok(request) = requests.try_recv() {
-        request.serve().await;
-    }
-    call::print(&result?)
+    call::print(&person::attend(run, requests, events, |event| display.show(event), drop).await?)
 }
 
 /// A line on stderr for each node that ends, above live lines for those under way.

@@ -4,6 +4,7 @@ use std::backtrace::{Backtrace, BacktraceStatus};
 use std::fmt::{Debug, Write};
 
 use tracing::field::{Field, Visit};
+use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id};
 use tracing::{Event, Level, Metadata, Subscriber};
 use tracing_subscriber::filter::Targets;
@@ -12,10 +13,12 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::exit::{Exit, Outcome};
 use super::screen::{self, Stream, Tone};
+use crate::agent::FAULTS;
 use crate::{Host, guard};
 
-pub(super) fn install(host: &Host) -> Outcome {
-    let wanted = match std::env::var("HELVE_LOG") {
+/// A subcommand that lists the catalogs' faults itself doesn't have them logged as well.
+pub(super) fn install(host: &Host, lists_faults: bool) -> Outcome {
+    let wanted: Targets = match std::env::var("HELVE_LOG") {
         Ok(text) if !text.is_empty() => text.parse().map_err(|error| {
             Exit::usage(format_args!("HELVE_LOG: {error}; write it like `debug` or `warn,my_crate=trace`"))
         })?,
@@ -25,10 +28,11 @@ pub(super) fn install(host: &Host) -> Outcome {
             // genai warns of chunks without text, which every streamed call has.
             let ours = [("helve_runtime::agent", Level::INFO), ("genai", Level::ERROR)];
             // rmcp's worker prints the insides of errors that we report ourselves.
-            let muted = ("rmcp::transport::worker", tracing::level_filters::LevelFilter::OFF);
+            let muted = ("rmcp::transport::worker", LevelFilter::OFF);
             Targets::new().with_default(Level::WARN).with_targets(ours).with_targets([muted]).with_targets(crates)
         }
     };
+    let wanted = wanted.with_targets(lists_faults.then_some((FAULTS, LevelFilter::OFF)));
     // A program that has a subscriber already keeps it.
     let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Lines(wanted)));
     std::panic::set_hook(Box::new(|panic| {

@@ -160,7 +160,7 @@ fn start(host: HostBuilder) -> Outcome {
     let Arguments { subcommand, options } = parsed?;
     let subcommand = subcommand.unwrap_or_else(|| Subcommand::Chat(chat::Arguments::default()));
     screen::redact_with(host.redactor().clone());
-    logs::install(&host)?;
+    logs::install(&host, matches!(subcommand, Subcommand::Check))?;
     if tokio::runtime::Handle::try_current().is_ok() {
         return Err(Exit::usage("`helve_runtime::main` starts its own runtime: remove `#[tokio::main]` from `main`"));
     }

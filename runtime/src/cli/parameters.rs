@@ -1,5 +1,6 @@
 //! A tool's parameters as command-line flags.
 
+use helve::__private::{is_required, types};
 use helve::{Args, ToolDefinition};
 use serde_json::Value;
 
@@ -79,15 +80,9 @@ fn read(property: &Value, text: &str) -> Value {
     }
 }
 
-fn types(schema: &Value) -> Vec<&str> {
-    let listed = |keyword: &str| schema[keyword].as_array().into_iter().flatten();
-    let own = schema["type"].as_str().into_iter().chain(listed("type").filter_map(Value::as_str));
-    own.chain(listed("anyOf").chain(listed("oneOf")).flat_map(types)).collect()
-}
-
 pub(super) fn print_help(invocation: &str, tool: &ToolDefinition) {
     let schema = tool.input_schema();
-    let is_required = |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
+    let is_required = |name: &str| is_required(schema, name);
     let mut usage = format!("{invocation} {}", tool.name());
     let start = usage.clone();
     let mut rows = Vec::new();

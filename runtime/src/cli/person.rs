@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use helve::{BoxFuture, Question};
 use tokio::sync::{Mutex, mpsc, oneshot};
+use tokio::task::JoinHandle;
 
 use super::screen::{self, Stream, Tone};
 use super::tty;
@@ -56,11 +57,44 @@ pub(super) fn is_yes(answer: &str) -> bool {
 
 /// Reads a line with the terminal's own editing. There is none at the end of input.
 pub(super) async fn read_line(prompt: &str) -> Option<String> {
+    /// A read can't be called off, so that of a withdrawn question serves the next one.
+    static READING: Mutex<Option<JoinHandle<Option<String>>>> = Mutex::const_new(None);
+    let mut reading = READING.lock().await;
     tty::discard_typed();
+    reading.take_if(|earlier| earlier.is_finished());
     screen::fragment(Stream::Err, Tone::Strong, prompt);
-    let line = tokio::task::spawn_blocking(|| io::stdin().lines().next()?.ok()).await.ok()??;
-    screen::line_was_entered();
-    Some(line)
+    let line = reading.get_or_insert_with(|| tokio::task::spawn_blocking(|| io::stdin().lines().next()?.ok())).await;
+    *reading = None;
+    line.ok()?.inspect(|_| screen::line_was_entered())
+}
+
+/// Awaits some work, while showing its events and status and putting its questions to the person.
+pub(super) async fn attend<T, E>(
+    work: impl IntoFuture<Output = T>,
+    mut requests: mpsc::UnboundedReceiver<Request>,
+    mut events: mpsc::UnboundedReceiver<E>,
+    mut show: impl FnMut(E),
+    show_status: impl Fn(Option<String>),
+) -> T {
+    let watching = async {
+        loop {
+            tokio::select! {
+                biased;
+                Some(event) = events.recv() => show(event),
+                Some(request) = requests.recv() => show_status(request.serve().await),
+                else => std::future::pending::<()>().await,
+            }
+        }
+    };
+    let result = tokio::select! {
+        result = work.into_future() => result,
+        never = watching => never,
+    };
+    std::iter::from_fn(|| events.try_recv().ok()).for_each(show);
+    while let Ok(request) = requests.try_recv() {
+        request.serve().await;
+    }
+    result
 }
 
 impl Person {
@@ -70,8 +104,8 @@ impl Person {
     }
 
     /// The person as approver, if there is one.
-    pub(super) fn approver(self: &Arc<Self>) -> Option<Arc<dyn Approver>> {
-        self.present.then(|| self.clone() as _)
+    pub(super) fn approver(self: &Arc<Self>) -> Option<Arc<Self>> {
+        self.present.then(|| self.clone())
     }
 
     /// Asks until `understand` takes the answer, or the person declines to give one.

@@ -11,6 +11,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 use super::tty;
 use crate::redact::Redactor;
@@ -233,14 +234,14 @@ fn send_json(value: &impl Serialize, format: fn(&serde_json::Value) -> String) {
 pub(super) fn table<const N: usize>(rows: &[[String; N]]) {
     let rows: Vec<[String; N]> = rows.iter().map(|row| row.each_ref().map(|cell| one_line(cell))).collect();
     let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     for row in &rows {
         let pad = |column: usize| match widths[column].min(64) {
             0 => String::new(),
-            width => format!("{:width$}  ", row[column]),
+            width => format!("{}{}  ", row[column], " ".repeat(width.saturating_sub(row[column].width()))),
         };
         let (first, middle) = (pad(0), (1..N - 1).map(pad).collect::<String>());
-        let last = wrapped(&row[N - 1], first.chars().count() + middle.chars().count());
+        let last = wrapped(&row[N - 1], first.width() + middle.width());
         let middle = if last.is_empty() { middle.trim_end() } else { &middle };
         let first = if last.is_empty() && middle.is_empty() { first.trim_end() } else { &first };
         line(Stream::Out, &[(Tone::Strong, first), (Tone::Faint, middle), (Tone::Plain, &last)]);
@@ -253,7 +254,7 @@ fn wrapped(text: &str, indent: usize) -> String {
     };
     let (mut lines, mut used) = (String::new(), 0);
     for word in text.split(' ') {
-        let length = word.chars().count();
+        let length = word.width();
         if used > 0 && used + 1 + length > room {
             lines += &format!("\n{:indent$}", "");
             used = 0;

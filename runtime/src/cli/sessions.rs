@@ -1,7 +1,5 @@
 //! `sessions`: the stored conversations.
 
-use std::time::{Duration, UNIX_EPOCH};
-
 use helve::model::{Message, Part, Role};
 use serde_json::json;
 
@@ -96,10 +94,8 @@ pub(super) async fn print(agent: &Agent) -> Outcome {
         screen::note("There are no sessions.");
     }
     let rows = sessions.iter().map(|session| {
-        // The formatter fails past the year 9999, which only a damaged log can claim.
-        let time = UNIX_EPOCH + Duration::from_millis(session.created().min(253_402_300_799_000));
         let about = screen::fitted(session.name().unwrap_or(session.opening()), session.id().len() + 24);
-        [session.id().to_owned(), humantime::format_rfc3339_seconds(time).to_string(), about]
+        [session.id().to_owned(), humantime::format_rfc3339_seconds(session.created()).to_string(), about]
     });
     screen::table(&rows.collect::<Vec<_>>());
     Ok(())

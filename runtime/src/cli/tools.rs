@@ -42,10 +42,10 @@ fn describe(entry: &Entry<ToolDefinition>, dialect: Option<Dialect>) -> Value {
         "name": tool.name(),
         "description": tool.description(),
         "inputSchema": tool.input_schema(),
-        "annotations": { "readOnlyHint": tool.read_only(), "destructiveHint": tool.destructive() },
+        "annotations": { "readOnlyHint": tool.is_read_only(), "destructiveHint": tool.is_destructive() },
         "origin": entry.origin().to_string(),
         "group": tool.group(),
-        "offered": tool.offered() && tool.locked().is_none(),
+        "offered": tool.is_offered() && tool.locked().is_none(),
         "locked": tool.locked(),
     });
     if let Some(title) = tool.title() {
@@ -74,7 +74,7 @@ pub(super) fn print<'a>(
     }
     tools.sort_by_key(|tool| tool.group());
     let row = |tool: &&ToolDefinition| {
-        let effect = match (tool.read_only(), tool.destructive()) {
+        let effect = match (tool.is_read_only(), tool.is_destructive()) {
             (true, _) => "reads",
             (_, true) => "destroys",
             _ => "writes",

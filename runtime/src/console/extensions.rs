@@ -107,9 +107,9 @@ impl Page {
         if !unplaced.is_empty() || self.settings.iter().any(|field| field.error.is_some()) {
             return Err(format!("Nothing was saved. {}", unplaced.join(" ")));
         }
-        for (own, changes) in [("config.json", settings), ("secrets.json", secrets)] {
+        for (own, changes) in [("config", settings), ("secrets", secrets)] {
             if !changes.is_empty() {
-                set_keys(&file(site, &format!("config/ext/{name}/{own}"))?, &changes, site.agent.limits())?;
+                set_keys(&file(site, &crate::settings::file_of(name, own))?, &changes, site.agent.limits())?;
             }
         }
         Ok(())

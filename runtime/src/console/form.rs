@@ -6,6 +6,7 @@ use helve::__private::{is_required, types};
 use helve::Args;
 use serde_json::Value;
 
+use crate::redact::MARKER;
 use crate::schema::Checker;
 
 /// A form as it was sent.
@@ -130,6 +131,9 @@ impl Field {
         let text = self.value.as_str();
         Ok(Some(match self.control {
             _ if text.is_empty() => return Ok(None),
+            _ if text.contains(MARKER) => {
+                return Err(format!("`{MARKER}` stands for a secret and would take its place; type the value itself"));
+            }
             Control::Line | Control::Text | Control::Secret => text.into(),
             Control::Lines => text.lines().map(str::trim).filter(|line| !line.is_empty()).collect(),
             Control::Select if self.schema["enum"].as_array().is_some_and(|all| all.iter().any(|it| it == text)) => {

@@ -19,7 +19,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::Site;
 use super::page::{Shared, pretty};
-use crate::{Answer, ApprovalRequest, Approver, UserInterface, text};
+use crate::{Answer, ApprovalRequest, Approver, UserInterface, ids};
 
 /// The questions that pages are showing, by id.
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl OpenPage {
 
     /// Without options, the answer is typed.
     async fn put(&self, prompt: &str, detail: &str, options: &[String]) -> Option<String> {
-        let (id, (sender, answer)) = (text::random_id(16), oneshot::channel());
+        let (id, (sender, answer)) = (ids::random_id(16), oneshot::channel());
         {
             let mut open = self.site.questions.0.lock();
             open.retain(|_, sender| !sender.is_closed());

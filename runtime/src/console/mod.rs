@@ -26,7 +26,7 @@ use helve::Connection;
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
 
-use crate::Agent;
+use crate::{Agent, Error, ErrorKind};
 
 /// The console of one agent, listening on loopback. Whoever opens it acts as the agent's owner.
 pub struct Console {
@@ -45,9 +45,11 @@ struct Site {
 
 impl Console {
     /// Listens on this port of 127.0.0.1, or with 0 on any that is free.
-    pub async fn bind(agent: Agent, port: u16) -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
-        let (access, url) = access::Access::new(listener.local_addr()?);
+    pub async fn bind(agent: Agent, port: u16) -> Result<Self, Error> {
+        let failed =
+            |error: io::Error| ErrorKind::Configuration.because(format!("can't listen on port {port}: {error}"));
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(failed)?;
+        let (access, url) = access::Access::new(listener.local_addr().map_err(failed)?);
         Ok(Self {
             listener,
             url,
@@ -60,8 +62,8 @@ impl Console {
         &self.url
     }
 
-    /// Serves until the future is dropped.
-    pub async fn serve(self) -> io::Result<()> {
+    /// Serves until `stop` resolves.
+    pub async fn serve(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
         let asset = |kind: &'static str, body: &'static str| get(move || async move { ([(CONTENT_TYPE, kind)], body) });
         // All pages are siblings, so that relative links work under the secret prefix.
         let pages = Router::new()
@@ -84,6 +86,11 @@ impl Console {
             .layer(axum::middleware::from_fn_with_state(self.site.clone(), access::guard))
             .with_state(self.site.clone());
         let agent = &self.site.agent;
-        tokio::join!(axum::serve(self.listener, router).into_future(), agent.connect_servers()).0
+        let serving =
+            async { tokio::join!(axum::serve(self.listener, router).into_future(), agent.connect_servers()).0 };
+        tokio::select! {
+            ended = serving => ended.map_err(|error| ErrorKind::Failed.because(format!("can't serve the console: {error}"))),
+            () = stop => Ok(()),
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! The list of sessions, and one session's transcript.
 
-use std::time::{Duration, UNIX_EPOCH};
-
 use askama::Template;
 use axum::extract::{Query, State};
 use helve::model::{Part, Role, ToolCall};
@@ -44,8 +42,7 @@ struct ShownCall {
 pub(super) async fn list(State(site): Shared) -> Reply {
     let sessions = site.agent.sessions(site.agent.owner()).await.map_err(Problem::failed)?;
     let dated = sessions.into_iter().map(|session| {
-        // The last second of the year 9999, past which the formatter fails.
-        let started = UNIX_EPOCH + Duration::from_secs((session.created() / 1000).min(253_402_300_799));
+        let started = session.created();
         (session, humantime::format_rfc3339_seconds(started).to_string().replace('T', " ").replace('Z', " UTC"))
     });
     site.render(&List { sessions: dated.collect() })

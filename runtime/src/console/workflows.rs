@@ -8,7 +8,8 @@ use helve::Output;
 use super::form::{self, Control, Field, Posted};
 use super::page::{Named, Problem, Reply, Shared};
 use super::{Site, live};
-use crate::{Error, Workflow, text};
+use crate::flow::Workflow;
+use crate::{Error, text};
 
 const NODE_WIDTH: usize = 150;
 const NODE_HEIGHT: usize = 48;
@@ -86,7 +87,7 @@ pub(super) async fn run(State(site): Shared, Query(Named { name }): Query<Named>
             Err(why) => return Output::error(why),
         };
         let shown = page.clone();
-        let run = workflow.run(&site.agent, inputs, move |event| shown.send(serde_json::json!(event)));
+        let run = workflow.run(&site.agent, inputs).on_event(move |event| shown.send(serde_json::json!(event)));
         run.approver(page.clone()).ui(page).await.unwrap_or_else(Output::error)
     }))
 }
@@ -94,7 +95,7 @@ pub(super) async fn run(State(site): Shared, Query(Named { name }): Query<Named>
 /// One column for each layer, so that all edges run from left to right.
 fn draw(workflow: &Workflow) -> Drawing {
     let mut filled: Vec<usize> = Vec::new();
-    let place = |node: &crate::Node| {
+    let place = |node: &crate::flow::Node| {
         filled.resize(filled.len().max(node.layer() + 1), 0);
         filled[node.layer()] += 1;
         (MARGIN + node.layer() * COLUMN, MARGIN + (filled[node.layer()] - 1) * ROW)

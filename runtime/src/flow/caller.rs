@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use helve::catalog::Catalog;
-use helve::{Args, Call, Output, ToolDefinition};
+use helve::{Output, ToolDefinition};
 use serde_json::Value;
 
-use crate::{Agent, Approver, Event, Limits, UserInterface, pipeline};
+use crate::pipeline::Nested;
+use crate::{Agent, Approver, Event, Limits, UserInterface};
 
 pub(super) enum Caller<'a> {
     /// The host program.
     Direct(Direct<'a>),
     /// Whoever called the workflow as a tool. Nodes have that caller's participant, mode and approver.
-    Tool(&'a Call),
+    Tool(Nested),
 }
 
 pub(super) struct Direct<'a> {
@@ -43,26 +44,26 @@ impl Caller<'_> {
     pub(super) fn tools(&self) -> Arc<Catalog<ToolDefinition>> {
         match self {
             Self::Direct(direct) => direct.agent.tools(),
-            Self::Tool(call) => pipeline::state_of(call).scope.view.tools.clone(),
+            Self::Tool(nested) => nested.scope().view.tools.clone(),
         }
     }
 
     pub(super) fn limits(&self) -> &Limits {
         match self {
             Self::Direct(direct) => direct.agent.limits(),
-            Self::Tool(call) => &pipeline::state_of(call).agent().limits,
+            Self::Tool(nested) => &nested.scope().caller.agent.limits,
         }
     }
 
     pub(super) async fn call(
         &self,
         tool: &str,
-        args: Args,
+        args: Value,
         progress: impl Fn(String) + Send + Sync + 'static,
     ) -> Output {
         let direct = match self {
             Self::Direct(direct) => direct,
-            Self::Tool(call) => return pipeline::call_from(call, tool, Value::Object(args)).await,
+            Self::Tool(nested) => return nested.call(tool, args).await,
         };
         let on_event = move |event| {
             if let Event::Progress { progress: step, .. } = event {
@@ -70,13 +71,13 @@ impl Caller<'_> {
                 progress(step.message().map(str::to_owned).or(counted).unwrap_or_default());
             }
         };
-        on_behalf_of!(direct, direct.agent.call(tool, Value::Object(args))).on_event(on_event).await
+        on_behalf_of!(direct, direct.agent.call(tool, args)).on_event(on_event).await
     }
 
     pub(super) async fn prompt(&self, prompt: &str) -> helve::Result<String> {
         let direct = match self {
             Self::Direct(direct) => direct,
-            Self::Tool(call) => return pipeline::prompt_from(call, prompt).await,
+            Self::Tool(nested) => return nested.prompt(prompt).await,
         };
         let session = on_behalf_of!(direct, direct.agent.session().unsaved()).open().await?;
         let reply = session.run(prompt).await;

@@ -50,13 +50,9 @@ struct EdgeEntry {
 
 pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflow, Error> {
     // Another version may have any shape, so its other keys are not worth complaining about.
-    if let Some(version) = document.value()["version"].as_u64().filter(|version| *version != VERSION) {
-        let place = document.locate(&["version".to_owned()]);
-        let reason = format!("{place}: this workflow has version {version}, and this program reads version {VERSION}");
-        return Err(ErrorKind::Usage.because(reason));
-    }
+    document.value()["version"].as_u64().map_or(Ok(()), |version| check_version(document, version))?;
     let (mut file, mut faults) = document.decode::<File>().map_err(|reason| ErrorKind::Usage.because(reason))?;
-    debug_assert_eq!(file.version, VERSION);
+    check_version(document, file.version)?;
     // Decoding can't tell a default of null, which makes an input optional, from none.
     for (index, entry) in file.nodes.iter_mut().enumerate() {
         entry.default = document.value()["nodes"][index].get("default").cloned();
@@ -84,6 +80,15 @@ pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflo
     let ends = (0..nodes.len()).filter(|&index| nodes[index].outgoing.is_empty());
     let outputs = output.map_or_else(|| ends.collect(), |index| vec![index]);
     Ok(Workflow { name, description: file.description, is_tool: file.tool, nodes, edges, outputs })
+}
+
+fn check_version(document: &Document, version: u64) -> Result<(), Error> {
+    if version == VERSION {
+        return Ok(());
+    }
+    let place = document.locate(&["version".to_owned()]);
+    let reason = format!("{place}: this workflow has version {version}, and this program reads version {VERSION}");
+    Err(ErrorKind::Usage.because(reason))
 }
 
 fn keep<T>(result: Result<T, String>, faults: &mut Vec<String>) -> Option<T> {

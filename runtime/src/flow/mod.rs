@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 use helve::Args;
 
-pub use node::{Edge, Node, NodeKind};
+pub(crate) use node::{Edge, Node, NodeKind};
 pub use run::{NodeEvent, NodeState, WorkflowRun};
 
 use crate::settings::Document;
@@ -25,7 +25,7 @@ use crate::{Agent, Error, ErrorKind, Limits};
 /// fits an agent's tools is for [`check`](Self::check) to say.
 ///
 /// ```
-/// let workflow = helve_runtime::Workflow::parse(
+/// let workflow = helve_runtime::flow::Workflow::parse(
 ///     r#"{
 ///         "version": 1,
 ///         "name": "double",
@@ -67,7 +67,7 @@ impl Workflow {
     }
 
     /// The workflow files that are saved in an agent's folder, by name.
-    pub fn saved_in(agent_folder: &Path) -> io::Result<Vec<PathBuf>> {
+    pub(crate) fn saved_in(agent_folder: &Path) -> io::Result<Vec<PathBuf>> {
         let entries = match agent_folder.join("workflows").read_dir() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
             listed => listed?,
@@ -90,28 +90,23 @@ impl Workflow {
     }
 
     /// Whether it becomes a tool when it is saved in an agent's `workflows` folder.
-    pub fn is_tool(&self) -> bool {
+    pub(crate) fn is_tool(&self) -> bool {
         self.is_tool
     }
 
     /// The nodes, in the file's order.
-    pub fn nodes(&self) -> &[Node] {
+    pub(crate) fn nodes(&self) -> &[Node] {
         &self.nodes
     }
 
     /// The edges, in the file's order.
-    pub fn edges(&self) -> &[Edge] {
+    pub(crate) fn edges(&self) -> &[Edge] {
         &self.edges
     }
 
     /// The input nodes.
-    pub fn inputs(&self) -> impl Iterator<Item = &Node> {
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Node> {
         self.nodes.iter().filter(|node| matches!(node.kind(), NodeKind::Input { .. }))
-    }
-
-    /// The nodes whose values are the result. Several give an object with a key for each.
-    pub fn outputs(&self) -> impl Iterator<Item = &Node> {
-        self.outputs.iter().map(|&index| &self.nodes[index])
     }
 
     /// Checks tools, ports, types and literal arguments against an agent, and lists every fault.
@@ -122,18 +117,13 @@ impl Workflow {
     }
 
     /// Whether a node calls a tool of an MCP server.
-    pub fn uses_servers(&self) -> bool {
+    pub(crate) fn uses_servers(&self) -> bool {
         self.nodes.iter().filter_map(Node::tool).any(crate::servers::is_imported)
     }
 
-    /// Checks the workflow and the inputs, then runs it. `on_event` hears each node's changes of state.
-    pub fn run<'a>(
-        &'a self,
-        agent: &'a Agent,
-        inputs: Args,
-        on_event: impl Fn(NodeEvent) + Send + Sync + 'static,
-    ) -> WorkflowRun<'a> {
-        WorkflowRun::new(self, agent, inputs, on_event)
+    /// Checks the workflow and the inputs, then runs it. Await it for the result.
+    pub fn run<'a>(&'a self, agent: &'a Agent, inputs: Args) -> WorkflowRun<'a> {
+        WorkflowRun::new(self, agent, inputs)
     }
 }
 

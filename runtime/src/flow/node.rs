@@ -6,7 +6,7 @@ pub(super) const AGENT_PORT: &str = "text";
 
 /// One step of a [`Workflow`](super::Workflow).
 #[derive(Clone, Debug)]
-pub struct Node {
+pub(crate) struct Node {
     pub(super) id: String,
     pub(super) description: String,
     pub(super) kind: NodeKind,
@@ -18,10 +18,8 @@ pub struct Node {
 
 /// What a [`Node`] does.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum NodeKind {
+pub(crate) enum NodeKind {
     /// Gives a value that the caller supplies.
-    #[non_exhaustive]
     Input {
         /// The value's type.
         port: PortType,
@@ -29,7 +27,6 @@ pub enum NodeKind {
         default: Option<Value>,
     },
     /// Calls a tool.
-    #[non_exhaustive]
     Tool {
         /// The tool's name.
         name: String,
@@ -37,7 +34,6 @@ pub enum NodeKind {
         args: Args,
     },
     /// Runs a session that isn't saved, and gives its reply.
-    #[non_exhaustive]
     Agent {
         /// What the model is asked. The text that arrives at the node follows it.
         prompt: String,
@@ -46,22 +42,22 @@ pub enum NodeKind {
 
 impl Node {
     /// Its id, which is unique in the workflow.
-    pub fn id(&self) -> &str {
+    pub(crate) fn id(&self) -> &str {
         &self.id
     }
 
     /// What it is for. May be empty.
-    pub fn description(&self) -> &str {
+    pub(crate) fn description(&self) -> &str {
         &self.description
     }
 
     /// What it does.
-    pub fn kind(&self) -> &NodeKind {
+    pub(crate) fn kind(&self) -> &NodeKind {
         &self.kind
     }
 
     /// A few words on what it does: the tool's name, `agent`, or `input` and the type.
-    pub fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         match &self.kind {
             NodeKind::Input { port, .. } => format!("input: {port}"),
             NodeKind::Tool { name, .. } => name.clone(),
@@ -70,7 +66,7 @@ impl Node {
     }
 
     /// The length of the longest path that leads to it. Drawn in this column, all edges point one way.
-    pub fn layer(&self) -> usize {
+    pub(crate) fn layer(&self) -> usize {
         self.layer
     }
 
@@ -84,7 +80,7 @@ impl Node {
 
 /// A joint between two nodes.
 #[derive(Clone, Debug)]
-pub struct Edge {
+pub(crate) struct Edge {
     pub(super) from: usize,
     pub(super) to: usize,
     pub(super) port: Option<String>,
@@ -92,17 +88,17 @@ pub struct Edge {
 
 impl Edge {
     /// The position of its source among the workflow's [`nodes`](super::Workflow::nodes).
-    pub fn from(&self) -> usize {
+    pub(crate) fn from(&self) -> usize {
         self.from
     }
 
     /// The position of its target.
-    pub fn to(&self) -> usize {
+    pub(crate) fn to(&self) -> usize {
         self.to
     }
 
     /// The target's port. An edge that stands for `after` has none: it only makes the target wait.
-    pub fn port(&self) -> Option<&str> {
+    pub(crate) fn port(&self) -> Option<&str> {
         self.port.as_deref()
     }
 }

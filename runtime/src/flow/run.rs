@@ -75,14 +75,15 @@ pub struct WorkflowRun<'a> {
 }
 
 impl<'a> WorkflowRun<'a> {
-    pub(super) fn new(
-        workflow: &'a Workflow,
-        agent: &'a Agent,
-        inputs: Args,
-        on_event: impl Fn(NodeEvent) + Send + Sync + 'static,
-    ) -> Self {
+    pub(super) fn new(workflow: &'a Workflow, agent: &'a Agent, inputs: Args) -> Self {
         let caller = Direct { agent, participant: None, approver: None, ui: None };
-        Self { workflow, caller, inputs, listener: Arc::new(on_event) }
+        Self { workflow, caller, inputs, listener: Arc::new(drop) }
+    }
+
+    /// Receives each node's changes of state.
+    pub fn on_event(mut self, receive: impl Fn(NodeEvent) + Send + Sync + 'static) -> Self {
+        self.listener = Arc::new(receive);
+        self
     }
 
     /// Runs the nodes on behalf of this end user, rather than the agent's owner.
@@ -92,14 +93,14 @@ impl<'a> WorkflowRun<'a> {
     }
 
     /// Has this approver, rather than the host's, answer for the nodes.
-    pub fn approver(mut self, approver: Arc<dyn Approver>) -> Self {
-        self.caller.approver = Some(approver);
+    pub fn approver(mut self, approver: impl Approver) -> Self {
+        self.caller.approver = Some(Arc::new(approver));
         self
     }
 
     /// Gives the nodes this way to the person, rather than the host's.
-    pub fn ui(mut self, ui: Arc<dyn UserInterface>) -> Self {
-        self.caller.ui = Some(ui);
+    pub fn ui(mut self, ui: impl UserInterface) -> Self {
+        self.caller.ui = Some(Arc::new(ui));
         self
     }
 

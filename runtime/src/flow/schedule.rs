@@ -13,6 +13,7 @@ use super::caller::Caller;
 use super::node::AGENT_PORT;
 use super::run::Listener;
 use super::{Node, NodeEvent, NodeKind, NodeState, Workflow, listed};
+use crate::pipeline::may_run_beside_others;
 use crate::{Error, ErrorKind, text};
 
 pub(super) async fn run(
@@ -26,10 +27,10 @@ pub(super) async fn run(
     let mut board = Board::new(workflow, &listener);
     let mut running = FuturesUnordered::new();
     loop {
-        while running.len() < limits.concurrent_calls()
+        while running.len() < limits.concurrent_calls
             && let Some(index) = board.ready.pop_front()
         {
-            let (steps, arrived) = (&steps, board.arrivals(index, &tools, limits.argument_bytes()));
+            let (steps, arrived) = (&steps, board.arrivals(index, &tools, limits.argument_bytes));
             running.push(async move {
                 match arrived {
                     Ok(args) => (index, steps.run(&workflow.nodes[index], args).await),
@@ -63,8 +64,9 @@ impl Steps<'_> {
             NodeKind::Input { default, .. } => Output::json(&self.inputs.get(&node.id).or(default.as_ref())),
             NodeKind::Tool { name, args } => {
                 arrived.extend(args.clone());
-                let may_share =
-                    self.tools.get(name).is_some_and(|tool| tool.read_only() || tool.is_concurrent(&arrived));
+                let arrived = Value::Object(arrived);
+                let may_share = |tool: &ToolDefinition| tool.is_read_only() || may_run_beside_others(tool, &arrived);
+                let may_share = self.tools.get(name).is_some_and(may_share);
                 let _turn = if may_share { Ok(self.turn.read().await) } else { Err(self.turn.write().await) };
                 announce(self.listener, node, NodeState::Running, String::new());
                 let (listener, id) = (self.listener.clone(), node.id.clone());

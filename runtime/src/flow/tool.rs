@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::caller::Caller;
 use super::check::{self, Imported, Tools};
-use super::{NodeEvent, NodeKind, NodeState, Workflow, schedule};
-use crate::{Agent, Error};
+use super::{Node, NodeEvent, NodeKind, NodeState, Workflow, schedule};
+use crate::pipeline::Nested;
+use crate::{Agent, Error, ErrorKind};
 
 impl Workflow {
     /// The JSON Schema of its inputs: an object with a property for each input node.
@@ -40,12 +41,12 @@ impl Workflow {
     /// the caller's participant, mode and approver. It is taken to write, and its result may have any type.
     pub fn into_tool(self) -> ToolDefinition {
         let (name, description, schema) = (self.name.clone(), self.description.clone(), self.input_schema());
-        let workflow = Arc::new(self);
+        let (uses_servers, workflow) = (self.uses_servers(), Arc::new(self));
         let run = move |inputs, call| {
             let workflow = workflow.clone();
             async move { Ok(workflow.serve(inputs, call).await?) }
         };
-        ToolDefinition::raw(name, description, schema, run).with_group("workflows")
+        ToolDefinition::raw(name, description, schema, run).with_group("workflows").__with_servers(uses_servers)
     }
 
     /// As [`into_tool`](Self::into_tool), but checked now. The tool has the type of its result, and is
@@ -60,10 +61,12 @@ impl Workflow {
         check::against(self, tools, Imported::MayBeAbsent)?;
         let read_only = self.nodes.iter().all(|node| match &node.kind {
             NodeKind::Input { .. } => true,
-            NodeKind::Tool { name, .. } => tools.get(name.as_str()).is_some_and(|tool| tool.read_only()),
+            NodeKind::Tool { name, .. } => tools.get(name.as_str()).is_some_and(|tool| tool.is_read_only()),
             NodeKind::Agent { .. } => false,
         });
-        Ok(Fit { read_only, output: self.output_schema(tools) })
+        let is_indirect = |name: &str| tools.get(name).is_some_and(|tool| tool.__uses_servers());
+        let uses_servers = self.uses_servers() || self.nodes.iter().filter_map(Node::tool).any(is_indirect);
+        Ok(Fit { read_only, uses_servers, output: self.output_schema(tools) })
     }
 
     fn output_schema(&self, tools: &Tools) -> Value {
@@ -79,7 +82,7 @@ impl Workflow {
     }
 
     async fn serve(&self, inputs: Args, call: Call) -> Result<Output, Error> {
-        let caller = Caller::Tool(&call);
+        let caller = Caller::Tool(Nested::of(&call).map_err(|why| ErrorKind::Failed.because(why))?);
         check::against(self, &check::by_name(caller.tools().list()), Imported::MayBeAbsent)?;
         let (reporter, finished, total) = (call.clone(), AtomicU32::new(0), self.nodes.len() as f64);
         let listener = move |event: NodeEvent| {
@@ -94,11 +97,12 @@ impl Workflow {
 
 pub(crate) struct Fit {
     read_only: bool,
+    uses_servers: bool,
     output: Value,
 }
 
 impl Fit {
     pub(crate) fn apply(self, tool: ToolDefinition) -> ToolDefinition {
-        tool.with_read_only(self.read_only).with_output_schema(self.output)
+        tool.with_read_only(self.read_only).with_output_schema(self.output).__with_servers(self.uses_servers)
     }
 }

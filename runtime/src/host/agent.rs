@@ -8,7 +8,7 @@ use helve::{Connection, Extension, Mode, Output, ToolDefinition};
 use parking_lot::Mutex;
 
 use super::{CallBuilder, SessionBuilder};
-use crate::agent::AgentCore;
+use crate::agent::{AgentCore, staging_of};
 use crate::event::Events;
 use crate::pipeline::{Arguments, Caller, Grants, PendingApproval, Shelf};
 use crate::session::{SessionCore, SessionInfo, Transcript};
@@ -71,8 +71,7 @@ impl Agent {
         self.core().mode()
     }
 
-    /// Its limits, which are read once, when it opens.
-    pub fn limits(&self) -> &Limits {
+    pub(crate) fn limits(&self) -> &Limits {
         &self.core().limits
     }
 
@@ -87,15 +86,15 @@ impl Agent {
     }
 
     /// Each extension's name, and its section of the system prompt.
-    pub fn prompt_sections(&self) -> Vec<(String, String)> {
+    pub(crate) fn prompt_sections(&self) -> Vec<(String, String)> {
         let mut sections = self.core().view().prompt_sections();
         sections.iter_mut().for_each(|(_, text)| self.core().linked.redactor.string(text));
         sections
     }
 
     /// The lines that extensions add to `/help`.
-    pub fn help_lines(&self) -> Vec<String> {
-        self.core().view().help.clone()
+    pub(crate) fn help_lines(&self) -> Vec<String> {
+        self.core().view().help.iter().map(|line| self.core().linked.redactor.text(line).into_owned()).collect()
     }
 
     /// A number that changes whenever a catalog may have.
@@ -185,12 +184,8 @@ impl Agent {
         for id in pending {
             Shelf(core).discard(&id).await;
         }
-        match core
-            .folder
-            .existing_root()
-            .map(|root| root.join("staging").join(session))
-            .filter(|staging| staging.exists())
-        {
+        let staging = core.folder.existing_root().map(|root| root.join(staging_of(session)));
+        match staging.filter(|staging| staging.exists()) {
             Some(staging) => tokio::fs::remove_dir_all(staging).await.map_err(failed),
             None => Ok(()),
         }

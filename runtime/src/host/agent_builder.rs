@@ -182,7 +182,7 @@ fn watch(core: &Arc<AgentCore>) -> Option<Watcher> {
     let (agent, runtime) = (Arc::downgrade(core), tokio::runtime::Handle::current());
     let changed = move |paths: Vec<PathBuf>| {
         if let Some(agent) = agent.upgrade() {
-            runtime.spawn(async move { agent.files_changed(&paths).await });
+            runtime.spawn(async move { agent.files_changed(paths).await });
         }
     };
     Watcher::start(folder, changed)

@@ -44,7 +44,7 @@ impl HostBuilder {
     }
 
     /// Chooses the extension of this name.
-    pub fn named(mut self, extension: impl Into<String>) -> Self {
+    pub fn extension_named(mut self, extension: impl Into<String>) -> Self {
         self.chosen.get_or_insert_default().push(Choice::Name(extension.into()));
         self
     }

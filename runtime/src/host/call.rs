@@ -3,9 +3,9 @@ use std::sync::Arc;
 use helve::catalog::Catalog;
 use helve::{BoxFuture, Output, ToolDefinition};
 
+use crate::agent::View;
 use crate::event::Event;
 use crate::pipeline::{self, Approver, Arguments, CallState, Caller, Listener, Scope, UserInterface};
-use crate::servers::is_imported;
 
 /// A call outside any session. Await it for its one result; dropping the future cancels it.
 #[must_use = "a call is made when it is awaited"]
@@ -24,20 +24,20 @@ impl<'a> CallBuilder<'a> {
     }
 
     /// Makes it on this end user's behalf, rather than the owner's.
-    pub fn participant(mut self, participant: &str) -> Self {
-        Arc::make_mut(&mut self.caller).participant = participant.into();
+    pub fn participant(mut self, participant: impl Into<String>) -> Self {
+        Arc::make_mut(&mut self.caller).participant = participant.into().into();
         self
     }
 
     /// Who is asked if it needs approval.
-    pub fn approver(mut self, approver: Arc<dyn Approver>) -> Self {
-        Arc::make_mut(&mut self.caller).approver = Some(approver);
+    pub fn approver(mut self, approver: impl Approver) -> Self {
+        Arc::make_mut(&mut self.caller).approver = Some(Arc::new(approver));
         self
     }
 
     /// Where the tool's questions go.
-    pub fn ui(mut self, ui: Arc<dyn UserInterface>) -> Self {
-        Arc::make_mut(&mut self.caller).ui = Some(ui);
+    pub fn ui(mut self, ui: impl UserInterface) -> Self {
+        Arc::make_mut(&mut self.caller).ui = Some(Arc::new(ui));
         self
     }
 
@@ -61,11 +61,8 @@ impl<'a> CallBuilder<'a> {
         self
     }
 
-    fn start(self) -> impl Future<Output = Output> + Send + 'a {
-        let mut scope = Scope::current(self.caller);
-        if let Some(tools) = self.among {
-            scope.tools = tools;
-        }
+    fn start(self, view: Arc<View>) -> impl Future<Output = Output> + Send + 'a {
+        let scope = Scope { caller: self.caller, tools: self.among.unwrap_or_else(|| view.tools.clone()), view };
         pipeline::call(CallState::new(scope, None, self.listener, None, self.inline), self.tool, self.args)
     }
 }
@@ -75,12 +72,14 @@ impl<'a> IntoFuture for CallBuilder<'a> {
     type IntoFuture = BoxFuture<'a, Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        if self.among.is_none() && is_imported(self.tool) {
+        let view = self.caller.agent.view();
+        if self.among.is_none() && view.needs_servers(self.tool) {
             return Box::pin(async move {
-                self.caller.agent.connect_server_of(self.tool).await;
-                self.start().await
+                self.caller.agent.connect_servers_for(self.tool).await;
+                let view = self.caller.agent.view();
+                self.start(view).await
             });
         }
-        Box::pin(self.start())
+        Box::pin(self.start(view))
     }
 }

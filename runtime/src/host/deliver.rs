@@ -48,10 +48,6 @@ impl Inner {
 
     async fn route(self: Arc<Self>, from: Arc<str>, delivery: DeliverySpec, is_awaited: bool) -> helve::Result<Answer> {
         let agent = &self.caller.agent;
-        if agent.options.purpose == Purpose::Listing {
-            return Err("nothing can be delivered to an agent that is only being listed".into());
-        }
-        self.count_delivery(&from)?;
         let channel = agent.state.lock().settings.policy(&from, &agent.linked).channel;
         let named = delivery.reply_to.or(channel);
         let routing = self.deliveries.routing.lock().await;
@@ -102,6 +98,10 @@ impl Upward for Inner {
     fn deliver(self: Arc<Self>, from: Arc<str>, delivery: DeliverySpec) -> BoxFuture<'static, helve::Result<String>> {
         let is_awaited = guard::is_awaited();
         Box::pin(async move {
+            if self.caller.agent.options.purpose == Purpose::Listing {
+                return Err("nothing can be delivered to an agent that is only being listed".into());
+            }
+            self.count_delivery(&from)?;
             // The hooks of a session that is being opened or closed for a delivery run while routing waits for them.
             if is_awaited && self.deliveries.routing.try_lock().is_err() {
                 let later = self.route(from, delivery, true);

@@ -42,14 +42,14 @@ impl SessionBuilder {
     }
 
     /// Who is asked about its calls.
-    pub fn approver(mut self, approver: Arc<dyn Approver>) -> Self {
-        self.opening.caller.approver = Some(approver);
+    pub fn approver(mut self, approver: impl Approver) -> Self {
+        self.opening.caller.approver = Some(Arc::new(approver));
         self
     }
 
     /// Where extensions' questions go.
-    pub fn ui(mut self, ui: Arc<dyn UserInterface>) -> Self {
-        self.opening.caller.ui = Some(ui);
+    pub fn ui(mut self, ui: impl UserInterface) -> Self {
+        self.opening.caller.ui = Some(Arc::new(ui));
         self
     }
 

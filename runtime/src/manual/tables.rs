@@ -79,11 +79,11 @@ fn parameter(field: &Field<'_>) -> String {
 
 fn rules(tool: &ToolDefinition) -> String {
     let flags = [
-        (tool.read_only(), "read-only"),
-        (tool.destructive(), "destructive"),
+        (tool.is_read_only(), "read-only"),
+        (tool.is_destructive(), "destructive"),
         (tool.approval().is_some(), "approval"),
-        (tool.self_asking(), "asks by itself"),
-        (!tool.offered(), "not offered to models"),
+        (tool.is_self_asking(), "asks by itself"),
+        (!tool.is_offered(), "not offered to models"),
     ];
     let needs = tool.needs().iter().filter_map(|need| match need {
         Need::Secret(key) => Some(format!("needs the secret {}", code(key))),

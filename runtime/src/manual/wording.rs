@@ -1,6 +1,9 @@
 //! A JSON Schema's fields, in words for an operator.
 
+use helve::__private::{branches, is_required};
 use serde_json::Value;
+
+use crate::schema::referred;
 
 /// How far nested and recursive types are followed.
 const DEPTH: usize = 3;
@@ -37,7 +40,7 @@ pub(super) fn fields(root: &Value) -> Vec<Field<'_>> {
 fn properties<'a>(object: &'a Value, root: &'a Value, prefix: &str) -> Vec<Field<'a>> {
     let field = |(name, schema): (&String, &'a Value)| Field {
         name: format!("{prefix}{name}"),
-        required: items(&object["required"]).any(|required| required == name),
+        required: is_required(object, name),
         schema,
         root,
     };
@@ -120,15 +123,15 @@ fn resolve<'a>(schema: &'a Value, root: &'a Value) -> &'a Value {
         [only] => only,
         _ => schema,
     };
-    schema["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?)).unwrap_or(schema)
+    referred(root, schema).unwrap_or(schema)
 }
 
 fn alternatives(schema: &Value) -> impl Iterator<Item = &Value> {
-    items(&schema["anyOf"]).chain(items(&schema["oneOf"])).filter(|alternative| alternative["type"] != "null")
+    branches(schema).iter().filter(|alternative| alternative["type"] != "null")
 }
 
 fn types(schema: &Value) -> Vec<&str> {
-    items(&schema["type"]).chain([&schema["type"]]).filter_map(Value::as_str).filter(|name| *name != "null").collect()
+    helve::__private::types(schema).into_iter().filter(|name| *name != "null").collect()
 }
 
 fn items(array: &Value) -> impl Iterator<Item = &Value> {

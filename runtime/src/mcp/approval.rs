@@ -10,7 +10,7 @@ use rmcp::model::{
 };
 use serde_json::{Value, json};
 
-use crate::{ApprovalRequest, text};
+use crate::{ApprovalRequest, ids, text};
 
 const QUESTION: &str = "approval";
 /// Sealed along with the note, so that a note of another layout doesn't open.
@@ -42,7 +42,7 @@ impl Question {
     pub(super) fn about(request: &ApprovalRequest, seal: &RequestStateCodec) -> Self {
         let message = format!("{}\n\nRun `{}` with {:#}?", request.preview(), request.tool(), request.args());
         // Keyed, because the client can read the note, and a hook may have put a secret in the arguments.
-        let digest = text::sha256_hex(seal.seal(format!("{} {}", request.tool(), request.args_hash).as_bytes()));
+        let digest = ids::sha256_hex(seal.seal(format!("{} {}", request.tool(), request.args_hash).as_bytes()));
         Self { message: text::printable(&message).into(), digest }
     }
 

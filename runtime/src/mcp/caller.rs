@@ -156,6 +156,4 @@ impl UserInterface for Caller {
     fn notify(&self, message: &str) {
         tracing::info!(tool = self.tool, "{}", text::printable(message));
     }
-
-    fn status(&self, _: &str) {}
 }

@@ -19,8 +19,8 @@ use subtle::ConstantTimeEq;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
-use super::{Handler, Served, Server};
-use crate::{Error, ErrorKind, text};
+use super::{Handler, Served, Server, size};
+use crate::{Error, ErrorKind, ids};
 
 /// Whom calls over HTTP are made for. Holding the token doesn't make a client the agent's owner.
 const PARTICIPANT: &str = "mcp";
@@ -97,7 +97,7 @@ impl Server {
             .with_cancellation_token(sessions_end);
         let (sessions, shared) = (Arc::new(LocalSessionManager::default()), served.clone());
         let protocol = StreamableHttpService::new(move || Ok(Handler::new(shared.clone())), sessions.clone(), config);
-        let token = http.token.map(text::sha256_hex);
+        let token = http.token.map(ids::sha256_hex);
         let door = Arc::new(Door { served: served.clone(), protocol, sessions, token });
         let routes = Router::new().route("/mcp", any(mcp)).route("/health", get(health)).with_state(door);
 
@@ -134,7 +134,7 @@ impl Door {
         let text_of = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
         let bearer = text_of("authorization").and_then(|value| value.split_once(' '));
         let given = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, token)| token);
-        let is_wrong = |token: &String| token.as_bytes().ct_ne(text::sha256_hex(given.trim()).as_bytes()).into();
+        let is_wrong = |token: &String| token.as_bytes().ct_ne(ids::sha256_hex(given.trim()).as_bytes()).into();
         if self.token.as_ref().is_some_and(is_wrong) {
             let reason = "send the server's token as `Authorization: Bearer TOKEN`";
             return Some((StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], reason).into_response());
@@ -162,13 +162,18 @@ async fn mcp(State(door): State<Arc<Door>>, request: Request) -> Response {
         return refusal;
     }
     let (is_standing, closing) = (request.method() == Method::GET, &door.served.closing);
-    let mut response = door.protocol.handle(request).await.map(Body::new);
+    let ((head, body), limits) = (request.into_parts(), door.served.agent.limits());
+    let Ok(body) = axum::body::to_bytes(body, limits.message_bytes).await else {
+        return (StatusCode::PAYLOAD_TOO_LARGE, size::too_large(limits.message_bytes)).into_response();
+    };
+    if let Some(reason) = size::too_dense(&body, limits) {
+        return (StatusCode::PAYLOAD_TOO_LARGE, reason).into_response();
+    }
+    let mut response = door.protocol.handle(Request::from_parts(head, Body::from(body))).await.map(Body::new);
     let status = response.status();
     if status == StatusCode::FORBIDDEN {
         let reason = "this Host or Origin isn't allowed; the server's `--allow-host` and `--allow-origin` add to them";
         response = (status, reason).into_response();
-    } else if status == StatusCode::PAYLOAD_TOO_LARGE {
-        response = (status, super::lines::too_large(door.served.agent.limits().message_bytes)).into_response();
     } else if is_standing {
         // The stream that a client keeps open for news would hold up a shutdown for ever.
         let end = closing.clone().cancelled_owned();

@@ -11,6 +11,9 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use tokio::sync::mpsc;
 
+use super::size;
+use crate::Limits;
+
 const BUFFER: usize = 64 * 1024;
 
 #[allow(clippy::large_enum_variant, reason = "nearly all are messages")]
@@ -21,17 +24,20 @@ pub(super) enum Line {
 }
 
 /// Blocks until the input ends or nobody listens. Lines that arrived together are passed on together.
-pub(super) fn read(input: impl Read, most: usize, batches: &mpsc::Sender<Vec<Line>>) -> io::Result<()> {
+pub(super) fn read(input: impl Read, limits: &Limits, batches: &mpsc::Sender<Vec<Line>>) -> io::Result<()> {
+    let most = limits.message_bytes;
     let mut input = BufReader::with_capacity(BUFFER, input);
     let (mut line, mut batch) = (Vec::new(), Vec::new());
     loop {
         line.clear();
         line.shrink_to(BUFFER);
-        if (&mut input).take(most as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+        if (&mut input).take((most as u64).saturating_add(1)).read_until(b'\n', &mut line)? == 0 {
             return Ok(());
         }
         if line.len() > most && !line.ends_with(b"\n") {
             batch.extend(oversized(&line, &mut input, most)?);
+        } else if let Some(reason) = size::too_dense(&line, limits) {
+            batch.extend(refuse(line.as_slice(), ErrorData::invalid_request(reason, None)));
         } else {
             batch.extend(parse(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii()));
         }
@@ -85,15 +91,11 @@ fn parse(line: &[u8]) -> Option<Line> {
     refuse(line, error)
 }
 
-pub(super) fn too_large(most: usize) -> String {
-    format!("a message may have {most} bytes; `limits.message_bytes` in agent.json sets that limit")
-}
-
 fn oversized(start: &[u8], input: &mut impl BufRead, most: usize) -> io::Result<Option<Line>> {
     let mut rest = RestOfLine { input, ended: false };
     // Some clients write the id last. The search for it is limited, as a key has to be held whole.
     let searched = BufReader::new((&mut rest).take((most as u64).saturating_mul(4)));
-    let refusal = refuse(start.chain(searched), ErrorData::invalid_request(too_large(most), None));
+    let refusal = refuse(start.chain(searched), ErrorData::invalid_request(size::too_large(most), None));
     io::copy(&mut rest, &mut io::sink())?;
     Ok(refusal)
 }

@@ -20,6 +20,7 @@ mod handler;
 mod http;
 mod lines;
 mod offer;
+mod size;
 mod streams;
 mod transport;
 
@@ -31,7 +32,7 @@ use rmcp::service::ServerInitializeError;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Agent, Error, ErrorKind, text};
+use crate::{Agent, Error, ErrorKind, ids};
 use handler::Handler;
 #[cfg(feature = "http")]
 pub use http::Http;
@@ -104,7 +105,7 @@ impl Server {
     async fn prepare(self, participant: Option<&'static str>) -> Result<Arc<Served>, Error> {
         let Self { agent, identity, choice, key } = self;
         key.iter().for_each(|key| agent.core().linked.redactor.add(key));
-        let seal = RequestStateCodec::try_new(key.unwrap_or_else(|| text::random_id(32))).map_err(|_| {
+        let seal = RequestStateCodec::try_new(key.unwrap_or_else(|| ids::random_id(32))).map_err(|_| {
             ErrorKind::Configuration.because("the sealing key needs at least 32 bytes; try `openssl rand -hex 32`")
         })?;
         if choice.may_include_imported() {

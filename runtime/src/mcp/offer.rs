@@ -29,7 +29,7 @@ impl Choice {
 
     fn serves(&self, entry: &Entry<ToolDefinition>) -> bool {
         let is_foreign = matches!(entry.origin(), Origin::BuiltIn | Origin::McpServer(_));
-        entry.item().offered() && (!is_foreign || text::matches_any(&self.included, entry.item().name()))
+        entry.item().is_offered() && (!is_foreign || text::matches_any(&self.included, entry.item().name()))
     }
 
     pub(super) fn check(&self, offer: &Offer) -> Result<(), String> {
@@ -41,7 +41,7 @@ impl Choice {
         let resources = self.resources.iter().map(|(uri, tool)| (uri.as_str(), tool));
         for (uri, name) in resources.chain(self.prompts.iter().map(|tool| ("", tool))) {
             let tool = offer.callable.get(name).ok_or_else(|| text::unknown("served tool", name, names()))?;
-            if !tool.read_only() {
+            if !tool.is_read_only() {
                 return Err(format!("`{name}` can't be a resource or a prompt, as it isn't read-only"));
             }
             for hole in uri.split('{').skip(1) {
@@ -99,7 +99,7 @@ fn listed(tool: &ToolDefinition) -> Tool {
     let object = |schema: &serde_json::Value| {
         Arc::new(crate::schema::spelt_out(schema).as_object().cloned().unwrap_or_default())
     };
-    let hints = ToolAnnotations::new().read_only(tool.read_only()).destructive(tool.destructive());
+    let hints = ToolAnnotations::new().read_only(tool.is_read_only()).destructive(tool.is_destructive());
     let mut listed = Tool::new(tool.name().to_owned(), tool.description().to_owned(), object(tool.input_schema()));
     listed.title = tool.title().map(str::to_owned);
     listed.output_schema = tool.output_schema().map(object);
@@ -109,7 +109,7 @@ fn listed(tool: &ToolDefinition) -> Tool {
 fn prompt(tool: &ToolDefinition) -> Prompt {
     let schema = tool.input_schema();
     let arguments = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| {
-        let required = schema["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name));
+        let required = helve::__private::is_required(schema, name);
         let mut argument = PromptArgument::new(name).with_required(required);
         argument.description = property["description"].as_str().map(str::to_owned);
         argument

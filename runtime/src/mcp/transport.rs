@@ -44,9 +44,9 @@ pub(super) struct Lines {
 impl Lines {
     pub(super) fn start(streams: Streams, limits: &Limits, closing: CancellationToken) -> io::Result<Self> {
         let (sender, batches) = mpsc::channel(1);
-        let (outbox, most) = (Arc::new(Outbox::default()), limits.message_bytes);
+        let (outbox, for_reader) = (Arc::new(Outbox::default()), limits.clone());
         std::thread::Builder::new().name("mcp-in".into()).spawn(move || {
-            if let Err(error) = lines::read(streams.input, most, &sender) {
+            if let Err(error) = lines::read(streams.input, &for_reader, &sender) {
                 tracing::warn!("can't read from the MCP client: {error}");
             }
         })?;

@@ -9,16 +9,16 @@ use super::grants::Grants;
 use super::hooks::Hooked;
 use super::pending::{Shelf, hash_of};
 use super::{Answer, ApprovalRequest, CallState, Stop, refuse, stop};
-use crate::{guard, text};
+use crate::{guard, ids, text};
 
 /// Whether there is anything to decide.
 pub(super) fn applies(call: &CallState, tool: &ToolDefinition, mode: Mode, hooked: &Hooked) -> bool {
-    let is_declared = tool.approval().is_some() || tool.destructive();
+    let is_declared = tool.approval().is_some() || tool.is_destructive();
     is_declared || hooked.demands_approval || asks_for_all(tool, mode) || call.scope.caller.approved.is_some()
 }
 
 fn asks_for_all(tool: &ToolDefinition, mode: Mode) -> bool {
-    mode == Mode::Interactive && !tool.self_asking()
+    mode == Mode::Interactive && !tool.is_self_asking()
 }
 
 pub(super) async fn obtain(
@@ -32,9 +32,9 @@ pub(super) async fn obtain(
     let tool_asks = match judge(call, tool, args, Approval::__decide).await? {
         Some(Decision::Block(reason)) => return Err(refuse(name, reason)),
         Some(decision) => decision != Decision::Run,
-        None => tool.destructive(),
+        None => tool.is_destructive(),
     };
-    let is_owner_only = tool_asks && tool.approval().is_some_and(Approval::owner_only);
+    let is_owner_only = tool_asks && tool.approval().is_some_and(Approval::is_owner_only);
     if let Some(approved) = &caller.approved {
         if is_owner_only && !approved.by_owner {
             return Err(refuse(name, "it now needs the approval of the agent's owner"));
@@ -157,7 +157,7 @@ async fn defer(
         };
         return refuse(name, format_args!("it needs approval, and there is nobody to ask. {advice}."));
     };
-    let id = text::random_id(6);
+    let id = ids::random_id(6);
     // The session hears of it first: an outcome that no session expects would never be told.
     let stored = async {
         conversation.clone().expect_outcome(id.clone()).await?;

@@ -1,5 +1,7 @@
 //! How a host puts questions to a person.
 
+use std::sync::Arc;
+
 use helve::{BoxFuture, Question};
 use serde_json::Value;
 
@@ -30,6 +32,12 @@ pub enum Answer {
 impl Approver for Answer {
     fn decide<'a>(&'a self, _: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
         Box::pin(async { Ok(*self) })
+    }
+}
+
+impl<T: Approver + ?Sized> Approver for Arc<T> {
+    fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
+        T::decide(self, request)
     }
 }
 
@@ -87,11 +95,29 @@ pub trait UserInterface: Send + Sync + 'static {
     /// Shows a message.
     fn notify(&self, text: &str);
 
-    /// Sets the status line, or clears it if the text is empty.
-    fn status(&self, text: &str);
+    /// Sets the status line, or clears it if the text is empty. By default there is no such line.
+    fn status(&self, _text: &str) {}
 
     /// Whether someone is there to be asked.
     fn is_present(&self) -> bool {
         true
+    }
+}
+
+impl<T: UserInterface + ?Sized> UserInterface for Arc<T> {
+    fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>> {
+        T::ask(self, question)
+    }
+
+    fn notify(&self, text: &str) {
+        T::notify(self, text);
+    }
+
+    fn status(&self, text: &str) {
+        T::status(self, text);
+    }
+
+    fn is_present(&self) -> bool {
+        T::is_present(self)
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use helve::catalog::{Catalog, SubAgent};
-use helve::{BoxFuture, Mode, Session, ToolDefinition};
+use helve::{BoxFuture, Mode, Question, Session, ToolDefinition};
 
 use super::{Approver, CallState, UserInterface};
 use crate::agent::{AgentCore, View};
@@ -89,6 +89,34 @@ impl Caller {
 
     pub(super) fn is_owner(&self) -> bool {
         *self.participant == *self.agent.options.owner
+    }
+
+    pub(crate) fn has_person(&self) -> bool {
+        self.ui.as_ref().is_some_and(|ui| ui.is_present())
+    }
+
+    pub(crate) async fn ask(&self, mut question: Question) -> Option<String> {
+        if let Question::Select(prompt, _) | Question::Confirm(prompt) | Question::Input(prompt) = &mut question {
+            self.agent.linked.redactor.string(prompt);
+        }
+        let redactor = &self.agent.linked.redactor;
+        let mut originals = Vec::new();
+        if let Question::Select(_, options) = &mut question {
+            originals.clone_from(options);
+            options.iter_mut().for_each(|option| redactor.string(option));
+        }
+        let ui = self.ui.as_ref().filter(|ui| ui.is_present())?;
+        let answer = crate::guard::catch_future(async { ui.ask(question).await }).await.ok().flatten()?;
+        originals.into_iter().find(|option| redactor.text(option) == answer).or(Some(answer))
+    }
+
+    pub(crate) fn notify(&self, text: &str) {
+        let text = self.agent.linked.redactor.text(text);
+        self.ui.as_ref().map_or_else(|| tracing::info!("{text}"), |ui| ui.notify(&text));
+    }
+
+    pub(crate) fn status(&self, text: &str) {
+        self.ui.iter().for_each(|ui| ui.status(&self.agent.linked.redactor.text(text)));
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agent::AgentCore;
-use crate::text::sha256_hex;
+use crate::ids::sha256_hex;
 
 const VERSION: u32 = 1;
 

@@ -24,7 +24,7 @@ pub use arguments::Arguments;
 pub(crate) use caller::{Caller, Conversation, Scope, Turn};
 pub(crate) use execute::may_run_beside_others;
 pub(crate) use grants::Grants;
-pub(crate) use nested::{call_from, gate_of, prompt_from, state_of};
+pub(crate) use nested::{Nested, gate_of, state_of};
 pub use pending::PendingApproval;
 pub(crate) use pending::Shelf;
 pub(crate) use state::{CallState, Listener};
@@ -130,7 +130,7 @@ fn file_gate(call: &CallState, tool: &ToolDefinition, invocation: &mut Invocatio
 fn mode_gate(scope: &Scope, tool: &ToolDefinition) -> Result<Mode, Stop> {
     let mode = scope.mode();
     match mode {
-        _ if tool.read_only() => Ok(mode),
+        _ if tool.is_read_only() => Ok(mode),
         Mode::Plan => Err(refuse(tool.name(), "in plan mode only read-only tools run")),
         _ if scope.caller.read_only => Err(refuse(tool.name(), "this sub-agent may use only read-only tools")),
         _ => Ok(mode),

@@ -1,6 +1,9 @@
 //! What built-in tools can do on behalf of the call that they serve.
 
-use helve::{Call, Output};
+use std::sync::Arc;
+
+use helve::catalog::Catalog;
+use helve::{Call, Output, ToolDefinition};
 use serde_json::Value;
 
 use super::{CallState, Scope};
@@ -17,23 +20,35 @@ pub(crate) fn gate_of(call: &Call) -> Gate {
     state_of(call).gate()
 }
 
-/// Makes a call with the participant, mode and approver of another.
-pub(crate) async fn call_from(call: &Call, tool: &str, args: Value) -> Output {
-    let parent = state_of(call);
-    if parent.lineage().count() > DEEPEST {
-        return Output::error(format_args!("calls are nested more than {DEEPEST} deep; does a workflow call itself?"));
-    }
-    let scope = parent.nested_scope();
-    // What a model isn't offered is still there for workflows; what was taken from it is not.
-    let tools = scope
-        .shaped_tools()
-        .__filtered(|entry| !entry.item().offered() || scope.tools.get(entry.item().name()).is_some());
-    let nested = CallState::new(Scope { tools: tools.into(), ..scope }, None, None, None, false);
-    Box::pin(super::call(nested, tool, args.into())).await
+/// Acts with the participant, mode and approver of a call.
+pub(crate) struct Nested {
+    scope: Scope,
+    /// What a model isn't offered is still there for workflows; what was taken from it is not.
+    callable: Arc<Catalog<ToolDefinition>>,
 }
 
-/// Runs a prompt in a session of its own, with the rights of a call.
-pub(crate) async fn prompt_from(call: &Call, prompt: &str) -> helve::Result<String> {
-    let scope = state_of(call).nested_scope();
-    (scope.caller.spawn)(scope, None, prompt.to_owned()).await
+impl Nested {
+    pub(crate) fn of(call: &Call) -> Result<Self, String> {
+        let parent = state_of(call);
+        if parent.lineage().count() > DEEPEST {
+            return Err(format!("calls are nested more than {DEEPEST} deep; does a workflow call itself?"));
+        }
+        let scope = parent.nested_scope();
+        let is_callable = |tool: &ToolDefinition| !tool.is_offered() || scope.tools.get(tool.name()).is_some();
+        Ok(Self { callable: Arc::new(scope.shaped_tools().__filtered(|entry| is_callable(entry.item()))), scope })
+    }
+
+    pub(crate) fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    pub(crate) async fn call(&self, tool: &str, args: Value) -> Output {
+        let scope = Scope { tools: self.callable.clone(), ..self.scope.clone() };
+        Box::pin(super::call(CallState::new(scope, None, None, None, false), tool, args.into())).await
+    }
+
+    /// Runs a prompt in a session of its own.
+    pub(crate) async fn prompt(&self, prompt: &str) -> helve::Result<String> {
+        (self.scope.caller.spawn)(self.scope.clone(), None, prompt.to_owned()).await
+    }
 }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use super::caller::{Approved, Run};
 use super::{ApprovalRequest, CallState, Caller, Grants, Scope};
 use crate::agent::AgentCore;
-use crate::{Error, ErrorKind, text};
+use crate::{Error, ErrorKind, ids, text};
 
 const VERSION: u32 = 1;
 
@@ -94,11 +94,11 @@ impl PendingApproval {
 }
 
 pub(super) fn hash_of(value: &Value) -> String {
-    text::sha256_hex(value.to_string())
+    ids::sha256_hex(value.to_string())
 }
 
 fn definition_hash(tool: &ToolDefinition) -> String {
-    hash_of(&json!([tool.name(), tool.description(), tool.input_schema(), tool.read_only(), tool.destructive()]))
+    hash_of(&json!([tool.name(), tool.description(), tool.input_schema(), tool.is_read_only(), tool.is_destructive()]))
 }
 
 /// Reads a stored record, whose version is looked at before its shape.
@@ -145,6 +145,9 @@ impl Shelf<'_> {
         let lifetime = tool.approval().and_then(|approval| approval.expires()).unwrap_or(self.0.limits.approval_time);
         let mut original_args = original.clone();
         self.0.linked.redactor.json(&mut original_args);
+        if original_args != *original {
+            return Err("its arguments hold a secret, and secrets are never stored with a call".into());
+        }
         let pending = PendingApproval {
             version: VERSION,
             id: id.to_owned(),
@@ -154,8 +157,8 @@ impl Shelf<'_> {
             session: request.session.unwrap_or_default(),
             participant: request.participant,
             owner_only: request.is_owner_only,
-            created: text::now(),
-            expires: text::now().saturating_add(lifetime.as_millis().try_into().unwrap_or(u64::MAX)),
+            created: ids::now(),
+            expires: ids::now().saturating_add(lifetime.as_millis().try_into().unwrap_or(u64::MAX)),
             working_dir: call.working_dir().to_owned(),
             rights,
             original_args,
@@ -188,7 +191,7 @@ impl Shelf<'_> {
         for key in self.0.store.keys("approvals/").await.map_err(storage)?.iter().filter(|key| key.ends_with(".json")) {
             all.extend(self.read(key).await.inspect_err(|why| tracing::warn!("{why}")).ok().flatten());
         }
-        all.retain(|pending| self.is_visible(pending, participant) && pending.expires > text::now());
+        all.retain(|pending| self.is_visible(pending, participant) && pending.expires > ids::now());
         all.sort_by_key(|pending| pending.created);
         Ok(all)
     }
@@ -201,7 +204,7 @@ impl Shelf<'_> {
             ))
         };
         let pending: Option<PendingApproval> =
-            if text::is_safe_id(id) { self.read(&key(id, "json")).await? } else { None };
+            if ids::is_safe_id(id) { self.read(&key(id, "json")).await? } else { None };
         let pending =
             pending.filter(|pending| pending.id == id && self.is_visible(pending, participant)).ok_or_else(gone)?;
         if pending.owner_only && participant != self.0.options.owner {
@@ -210,7 +213,7 @@ impl Shelf<'_> {
         if !self.0.store.claim(&key(id, "json"), &key(id, "claimed")).await.map_err(storage)? {
             return Err(gone());
         }
-        if pending.expires <= text::now() {
+        if pending.expires <= ids::now() {
             self.conclude(&pending, "expired, and the call did not run.").await?;
             return Err(ErrorKind::Refused.because(format!("approval {id} has expired")));
         }
@@ -238,7 +241,7 @@ impl Shelf<'_> {
     ) -> Result<Output, Error> {
         let pending = self.claim(id, participant).await?;
         let Rights { run, tools, read_only, depth, .. } = pending.rights.clone();
-        self.0.connect_server_of(&pending.tool).await;
+        self.0.connect_servers_for(&pending.tool).await;
         let approved = Approved {
             by_owner: participant == self.0.options.owner,
             args_hash: pending.args_hash.clone(),
@@ -274,7 +277,11 @@ impl Shelf<'_> {
         } else {
             "was given, and the call ran. Its result"
         };
-        self.conclude(&pending, &format!("{verdict}:\n{}", output.to_text())).await?;
+        let how = format!("{verdict}:\n{}", output.to_text());
+        // The person must not take a failure to store the outcome for a call that didn't run.
+        let untold =
+            |why: Error| why.kind().because(format!("{why}\nIts session won't be told, but approval {id} {how}"));
+        self.conclude(&pending, &how).await.map_err(untold)?;
         Ok(output)
     }
 
@@ -282,7 +289,7 @@ impl Shelf<'_> {
     pub(crate) async fn outcome(self, id: &str) -> Result<Option<String>, Error> {
         // Read in the order in which a record moves, so that one on the move is never missed.
         if let Some(pending) = self.read::<PendingApproval>(&key(id, "json")).await? {
-            if pending.expires > text::now() {
+            if pending.expires > ids::now() {
                 return Ok(None);
             }
             let _expired = self.claim(id, &self.0.options.owner).await;
@@ -290,7 +297,7 @@ impl Shelf<'_> {
         let claimed = self.read::<PendingApproval>(&key(id, "claimed")).await?;
         Ok(match (self.read::<Outcome>(&key(id, "outcome")).await?, claimed) {
             (Some(outcome), _) => Some(outcome.text),
-            (None, Some(claimed)) if claimed.expires.saturating_add(ABANDONED) > text::now() => None,
+            (None, Some(claimed)) if claimed.expires.saturating_add(ABANDONED) > ids::now() => None,
             (None, Some(claimed)) => {
                 Some(format!("Approval {id} for `{}` was interrupted, effects unknown.", claimed.tool))
             }

@@ -15,10 +15,10 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{Caller, Scope, Stop, stop};
-use crate::agent::AgentCore;
+use crate::agent::{AgentCore, staging_of};
 use crate::event::Event;
 use crate::files::Gate;
-use crate::text;
+use crate::ids;
 
 pub(crate) type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 
@@ -151,7 +151,7 @@ impl CallState {
         }
         match self.staging_id().zip(self.agent().folder.existing_root()) {
             Some((id, root)) => {
-                let staging = root.join("staging").join(id);
+                let staging = root.join(staging_of(id));
                 gate.read_only(staging.join("in")).writable(staging.join("out"))
             }
             None => gate,
@@ -162,36 +162,6 @@ impl CallState {
         if let Some(listener) = self.listener.as_ref().filter(|_| !self.is_cancelled()) {
             listener(event(self.id().to_owned()));
         }
-    }
-}
-
-impl Caller {
-    pub(crate) fn has_person(&self) -> bool {
-        self.ui.as_ref().is_some_and(|ui| ui.is_present())
-    }
-
-    pub(crate) async fn ask(&self, mut question: Question) -> Option<String> {
-        if let Question::Select(prompt, _) | Question::Confirm(prompt) | Question::Input(prompt) = &mut question {
-            self.agent.linked.redactor.string(prompt);
-        }
-        let redactor = &self.agent.linked.redactor;
-        let mut originals = Vec::new();
-        if let Question::Select(_, options) = &mut question {
-            originals.clone_from(options);
-            options.iter_mut().for_each(|option| redactor.string(option));
-        }
-        let ui = self.ui.as_ref().filter(|ui| ui.is_present())?;
-        let answer = crate::guard::catch_future(async { ui.ask(question).await }).await.ok().flatten()?;
-        originals.into_iter().find(|option| redactor.text(option) == answer).or(Some(answer))
-    }
-
-    pub(crate) fn notify(&self, text: &str) {
-        let text = self.agent.linked.redactor.text(text);
-        self.ui.as_ref().map_or_else(|| tracing::info!("{text}"), |ui| ui.notify(&text));
-    }
-
-    pub(crate) fn status(&self, text: &str) {
-        self.ui.iter().for_each(|ui| ui.status(&self.agent.linked.redactor.text(text)));
     }
 }
 
@@ -218,7 +188,7 @@ impl UiHost for CallState {
 
 impl ActorHost for CallState {
     fn id(&self) -> &str {
-        self.id.get_or_init(|| format!("call_{}", text::random_id(8)))
+        self.id.get_or_init(|| format!("call_{}", ids::random_id(8)))
     }
 
     fn participant(&self) -> &str {
@@ -267,7 +237,7 @@ impl CallHost for CallState {
 
     fn staging(&self, side: &str) -> helve::Result<PathBuf> {
         let id = self.staging_id().ok_or("staging folders belong to a session, and this call has none")?;
-        Ok(self.agent().folder.make(Path::new("staging").join(id).join(side))?)
+        Ok(self.agent().folder.make(staging_of(id).join(side))?)
     }
 
     fn session(&self) -> Option<Session> {

@@ -7,8 +7,9 @@ use helve::__private::EmbeddedFiles;
 
 use super::{Found, load_folder, manifest, skills};
 use crate::Limits;
-use crate::settings::{Document, create_private_dir, decode_text};
-use crate::text::sha256_hex;
+use crate::disk::{create_private_dir, decode_text};
+use crate::ids::sha256_hex;
+use crate::settings::Document;
 
 pub(super) fn load(files: EmbeddedFiles, data_root: &Path, limits: &Limits) -> Result<Found, String> {
     let (_, bytes) = files.iter().find(|(path, _)| *path == "plugin.json").ok_or("a plugin needs a plugin.json")?;

@@ -7,11 +7,12 @@ use helve::catalog::McpServer;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use url::{Host, Url};
+use url::Url;
 
 use super::inside;
 use super::servers::{NO_SSE, skipped, substitute};
-use crate::settings::{Document, create_private_dir};
+use crate::disk::create_private_dir;
+use crate::settings::Document;
 
 const SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json";
 
@@ -103,12 +104,8 @@ impl Local {
 impl Remote {
     fn server(self, name: &str) -> Result<McpServer, String> {
         let url = Url::parse(&self.url).map_err(|error| format!("`url`: {error}"))?;
-        let is_loopback = match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            other => other == Some(Host::Domain("localhost")),
-        };
-        if url.scheme() != "https" && !(url.scheme() == "http" && is_loopback) {
+
+        if url.scheme() != "https" && !(url.scheme() == "http" && crate::ids::is_local(&url)) {
             return Err("`url`: expected https, or http to this machine".into());
         }
         if !url.username().is_empty() || url.password().is_some() || url.fragment().is_some() {

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::inside;
 use crate::Limits;
-use crate::settings::read_text;
+use crate::disk::read_text;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]

@@ -1,4 +1,5 @@
-//! Holds values to a JSON Schema, and rewrites a schema for the target that is to read it.
+//! Rewrites a JSON Schema for the target that is to read it.
+// Privately, it also holds values to a schema.
 
 mod arguments;
 mod checker;
@@ -17,3 +18,4 @@ pub(crate) use dialect::spelt_out;
 pub use dialect::{Lowered, lower};
 pub(crate) use explain::Problem;
 pub(crate) use faults::faults;
+pub(crate) use node::referred;

@@ -114,9 +114,13 @@ impl<'a> Node<'a> {
 
 /// The subschema that a reference within the document names, and its pointer.
 pub(super) fn resolve<'a>(document: &'a Value, reference: &str) -> Option<(String, &'a Value)> {
-    let fragment = reference.strip_prefix('#')?.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-    let pointer = url::form_urlencoded::parse(fragment.as_bytes()).next().map(|(text, _)| text).unwrap_or_default();
+    let pointer = percent_encoding::percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy();
     Some((format!("#{pointer}"), document.pointer(&pointer)?))
+}
+
+/// What a subschema's `$ref` names within the document.
+pub(crate) fn referred<'a>(document: &'a Value, schema: &Value) -> Option<&'a Value> {
+    Some(resolve(document, schema["$ref"].as_str()?)?.1)
 }
 
 /// The values that a schema lists as the only ones.

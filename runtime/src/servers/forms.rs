@@ -24,7 +24,7 @@ pub(super) async fn fill(server: &str, request: &ElicitRequestParams, ui: Option
     let mut content = Map::new();
     for (name, field) in &fields {
         let label = [&field["description"], &field["title"]].into_iter().find_map(Value::as_str).unwrap_or(name);
-        let required = schema["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name));
+        let required = helve::__private::is_required(&schema, name);
         match ask(&ui, &format!("{heading}\n{label}"), field, required).await {
             Some(Value::Null) => {}
             Some(value) => drop(content.insert(name.clone(), value)),

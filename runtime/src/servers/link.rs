@@ -55,12 +55,7 @@ impl State {
 
 impl Link {
     pub(super) fn new(server: McpServer, shared: Arc<Shared>) -> Arc<Self> {
-        for (name, value) in server.headers().iter().chain(server.env()) {
-            let name = name.to_lowercase();
-            if ["authorization", "key", "token", "secret", "password"].iter().any(|word| name.ends_with(word)) {
-                shared.redactor.add(value.strip_prefix("Bearer ").unwrap_or(value));
-            }
-        }
+        shared.redactor.add_credentials(server.headers().iter().chain(server.env()));
         let now = Instant::now();
         let state = watch::Sender::new(State {
             status: ServerStatus::Idle,
@@ -102,7 +97,7 @@ impl Link {
         let _ = self.state.subscribe().wait_for(|state| !is_lost(state)).await;
         self.start(Duration::ZERO);
         // Connecting has this limit itself; the margin lets its reason arrive.
-        let _ = timeout(self.patience() + MARGIN, self.settled()).await;
+        let _ = timeout(self.patience().saturating_add(MARGIN), self.settled()).await;
     }
 
     pub(super) async fn call(self: &Arc<Self>, tool: &str, args: Args, call: Call) -> Output {
@@ -129,7 +124,7 @@ impl Link {
 
     /// Begins to connect, unless that is under way or done, or failed less than `rest` ago.
     fn start(self: &Arc<Self>, rest: Duration) {
-        let wanted = self.server.enabled() && !self.stopped.is_cancelled();
+        let wanted = self.server.is_enabled() && !self.stopped.is_cancelled();
         let started = self.state.send_if_modified(|state| {
             match state.status {
                 ServerStatus::Idle if wanted => state.awaited_until = self.wait_from_now(),
@@ -145,7 +140,7 @@ impl Link {
     }
 
     fn wait_from_now(&self) -> Instant {
-        Instant::now() + self.shared.limits.server_wait.min(self.patience() + MARGIN)
+        Instant::now() + self.shared.limits.server_wait.min(self.patience().saturating_add(MARGIN))
     }
 
     /// One connection, from start to end.

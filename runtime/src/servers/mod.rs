@@ -98,7 +98,7 @@ impl Servers {
 
     pub(crate) fn status(&self, server: &str) -> ServerStatus {
         match self.links().iter().find(|link| link.server().name() == server) {
-            Some(link) if link.server().enabled() => link.status(),
+            Some(link) if link.server().is_enabled() => link.status(),
             Some(_) => ServerStatus::Disabled,
             None => ServerStatus::Failed(format!("there is no MCP server `{server}`")),
         }

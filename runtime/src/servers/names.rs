@@ -1,7 +1,7 @@
 //! Names for imported tools that every provider accepts. A name depends on its own server and tool
 //! alone, so it doesn't change when others come and go.
 
-use crate::text::sha256_hex;
+use crate::ids::sha256_hex;
 
 const LONGEST: usize = 64;
 const LONGEST_SERVER: usize = 28;

@@ -43,8 +43,9 @@ impl SessionCore {
             return Output::error(unknown).with_failure(Failure::UnknownTool);
         };
         let input = CommandInput { text: text.to_owned(), session: self.handle() };
-        let limit = self.agent().limits.approval_time;
-        let answer = guard::member::<Output>(&name_of(entry.origin()), entry.item().__routine(), input, limit).await;
+        let limit = (self.agent().limits.approval_time, "approval_time");
+        let answer =
+            guard::member_within::<Output>(&name_of(entry.origin()), entry.item().__routine(), input, limit).await;
         let mut output = answer.unwrap_or_else(|why| Output::error(format_args!("/{name} failed: {why}")));
         self.agent().linked.redactor.output(&mut output);
         self.flush().await.map_or_else(Output::error, |()| output)

@@ -1,23 +1,20 @@
-//! Answers a reply's calls, and fits each result to what a model should see.
+//! Answers a reply's calls.
 
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::StreamExt;
+use helve::Output;
 use helve::events::ToolProgress;
-use helve::model::{Message, Part, Role, ToolCall, ToolResult};
-use helve::{Content, Failure, Output};
+use helve::model::{Message, ToolCall};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::SessionCore;
-use super::log::Entry;
 use super::plan::Plan;
-use crate::agent::PAGING_TOOL;
 use crate::event::Event;
 use crate::pipeline::{self, Arguments, CallState, Listener, Scope};
 use crate::schema::Checker;
-use crate::{Error, Limits, text};
+use crate::{Error, ids};
 
 impl SessionCore {
     /// Neighbouring concurrent calls run together, any other runs alone, and results keep their order.
@@ -49,20 +46,17 @@ impl SessionCore {
         call: &'a ToolCall,
         cancel: &CancellationToken,
     ) -> (&'a ToolCall, Output) {
-        (
-            call,
-            self.shown_call(plan.scope.clone(), call.id().to_owned(), call.name(), call.arguments().into(), cancel)
-                .await,
-        )
+        let (scope, id) = (plan.scope.clone(), call.id().to_owned());
+        (call, self.shown_call(scope, id, call.name(), call.arguments().into(), cancel).await)
     }
 
     /// A call that the person makes by hand. The model isn't told of it.
     pub(crate) async fn call(self: &Arc<Self>, tool: &str, args: Arguments<'_>) -> Output {
         let _running = self.running.lock().await;
-        self.agent().connect_server_of(tool).await;
+        self.agent().connect_servers_for(tool).await;
         let cancel = self.closed.child_token();
         self.state.lock().cancel = Some(cancel.clone());
-        let output = self.shown_call(self.scope(), format!("call_{}", text::random_id(8)), tool, args, &cancel).await;
+        let output = self.shown_call(self.scope(), format!("call_{}", ids::random_id(8)), tool, args, &cancel).await;
         self.poll_outcomes();
         self.flush().await.map_or_else(Output::error, |()| output)
     }
@@ -93,7 +87,8 @@ impl SessionCore {
         });
         let state = CallState::new(scope, Some(id.clone()), Some(listener), Some(cancel.clone()), false);
         let output = Box::pin(pipeline::call(state, tool, args)).await;
-        self.emit(Event::CallEnd { id, tool: tool.to_owned(), text: output.to_text(), failure: output.failure() });
+        let (text, failure, details) = (output.to_text(), output.failure(), output.details().cloned());
+        self.emit(Event::CallEnd { id, tool: tool.to_owned(), text, failure, details });
         output
     }
 
@@ -101,43 +96,6 @@ impl SessionCore {
     pub(super) fn close_open_calls(&self, output: &Output) {
         let open = self.state.lock().history.open_calls.clone();
         open.iter().for_each(|call| self.record(self.result_entry(call, output)));
-    }
-
-    fn result_entry(&self, call: &ToolCall, output: &Output) -> Entry {
-        let all = output.to_text();
-        let is_page = call.name() == PAGING_TOOL && output.failure() != Some(Failure::BadArguments);
-        let (seen, whole) = match page(&all, 0, &self.agent().limits) {
-            _ if all.trim().is_empty() => ("(no output)".to_owned(), None),
-            (start, Some(next)) if !is_page => (format!("{start}{}", footer(call.id(), next, all.len())), Some(all)),
-            _ => (all, None),
-        };
-        let images = output.content().iter().filter_map(|piece| match piece {
-            Content::Image { mime, data, .. } => {
-                Some(Part::Image { mime: mime.clone(), base64: BASE64_STANDARD.encode(data) })
-            }
-            _ => None,
-        });
-        let parts = std::iter::once(Part::Result(ToolResult::new(call, seen, output.is_error()))).chain(images);
-        let (details, metadata) = (output.details().cloned(), output.metadata().to_vec());
-        Entry::Result { message: Message::new(Role::Tool, parts), whole, details, metadata }
-    }
-
-    /// The start of a long text that isn't a call's result, with the whole kept for paging.
-    pub(super) fn bounded(&self, id: &str, text: &str) -> String {
-        let (start, Some(next)) = page(text, 0, &self.agent().limits) else { return text.to_owned() };
-        self.record(Entry::Whole { id: id.to_owned(), text: text.to_owned() });
-        format!("{start}{}", footer(id, next, text.len()))
-    }
-
-    /// More of a result that was cut.
-    pub(crate) fn read_result(&self, id: &str, offset: usize) -> Result<String, String> {
-        let whole = self.state.lock().history.wholes.get(id).cloned();
-        let whole = whole.ok_or_else(|| format!("no result with the id `{id}` was cut"))?;
-        if offset >= whole.len() {
-            return Err(format!("that result has only {} bytes", whole.len()));
-        }
-        let (text, next) = page(&whole, offset, &self.agent().limits);
-        Ok(format!("{text}{}", next.map(|next| footer(id, next, whole.len())).unwrap_or_default()))
     }
 }
 
@@ -152,21 +110,4 @@ fn is_concurrent(scope: &Scope, call: &ToolCall) -> bool {
         Some(pipeline::may_run_beside_others(tool, &args))
     });
     judged.unwrap_or(false)
-}
-
-/// As much of the text from an offset as a model sees at once, and where the rest starts.
-fn page<'a>(text: &'a str, offset: usize, limits: &Limits) -> (&'a str, Option<usize>) {
-    let start = text.floor_char_boundary(offset);
-    let rest = &text[start..];
-    let fits = &rest[..rest.floor_char_boundary(limits.result_bytes).max(rest.ceil_char_boundary(1))];
-    let length = fits.split_inclusive('\n').take(limits.result_lines).map(str::len).sum();
-    (&rest[..length], (length < rest.len()).then_some(start + length))
-}
-
-fn footer(id: &str, next: usize, length: usize) -> String {
-    format!(
-        "\n[Truncated at `limits.result_lines` or `limits.result_bytes`: {} more bytes of {length} are kept with the session. \
-         To read on, call {PAGING_TOOL} with id \"{id}\" and offset {next}.]",
-        length - next
-    )
 }

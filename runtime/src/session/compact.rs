@@ -34,7 +34,10 @@ impl SessionCore {
     /// Compacts all messages now.
     pub(crate) async fn compact(self: &Arc<Self>) -> Result<(), Error> {
         let _running = self.running.lock().await;
-        if !self.summarise(&self.plan().await?, 0).await? {
+        let cancel = self.closed.child_token();
+        self.state.lock().cancel = Some(cancel.clone());
+        let summarised = cancel.run_until_cancelled(async { self.summarise(&self.plan().await?, 0).await });
+        if !summarised.await.ok_or_else(|| ErrorKind::Cancelled.because("compacting was cancelled"))?? {
             return Err(ErrorKind::Refused.because("there is nothing to compact, or an extension cancelled it"));
         }
         self.flush().await

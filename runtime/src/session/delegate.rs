@@ -2,11 +2,13 @@
 
 use helve::BoxFuture;
 use helve::catalog::SubAgent;
+use helve::events::SessionStart;
+use tracing::Instrument;
 
 use super::log::{Entry, Header};
 use super::{Opening, SessionCore, State};
+use crate::ids;
 use crate::pipeline::{Caller, Scope};
-use crate::text;
 
 /// The parent's scope is all that the child has: its mode, grants, approver, gate and tools.
 pub(super) struct Delegated {
@@ -26,7 +28,7 @@ pub(crate) fn spawn(parent: Scope, agent: Option<SubAgent>, task: String) -> Box
         if parent.caller.depth >= most {
             return Err(format!("sub-agents may nest only {most} deep (`limits.agent_depth`)").into());
         }
-        let read_only = parent.caller.read_only || agent.as_ref().is_some_and(SubAgent::read_only);
+        let read_only = parent.caller.read_only || agent.as_ref().is_some_and(SubAgent::is_read_only);
         let caller = Caller { depth: parent.caller.depth + 1, read_only, ..Caller::clone(&parent.caller) };
         let above = SessionCore::of(&parent);
         let mut state = State::default();
@@ -37,12 +39,20 @@ pub(crate) fn spawn(parent: Scope, agent: Option<SubAgent>, task: String) -> Box
             state.history.thinking = state.history.thinking.or_else(|| above.chosen_thinking(&parent.view));
             opening.data.clone_from(&above.data);
         }
-        let header = Header::new(&text::random_id(6), &parent.caller.participant);
+        let header = Header::new(&ids::random_id(6), &parent.caller.participant);
         let child = opening.assemble(header, state, None, Some(Delegated { parent, agent }));
-        let answer = child.run(task).await;
-        let usage = child.state.lock().history.usage;
-        above.iter().for_each(|above| above.record_soon(Entry::Spent(usage)));
-        Ok(answer?)
+        let _cancel_on_drop = child.closed.clone().drop_guard();
+        // On its own task, so that a child whose caller is dropped is still closed and accounted for.
+        let life = async move {
+            child.observe(SessionStart::__new);
+            child.observed().await;
+            let answer = child.run(task).await;
+            child.close().await;
+            let usage = child.state.lock().history.usage;
+            above.iter().for_each(|above| above.record_soon(Entry::Spent(usage)));
+            answer
+        };
+        Ok(tokio::spawn(life.in_current_span()).await??)
     })
 }
 

@@ -42,6 +42,11 @@ impl Letter {
     }
 }
 
+/// The first line of a message that the person didn't type.
+pub(super) fn heading(from: &str) -> String {
+    format!("[Message from {from}, not from the user]")
+}
+
 impl SessionCore {
     /// Queues a letter, and starts a run for it if it wants one and none is under way by then.
     pub(crate) fn post(&self, letter: Letter) {
@@ -73,7 +78,7 @@ impl SessionCore {
     pub(super) fn say(&self, from: Option<&str>, text: &str, settles: Option<String>) {
         let text = self.agent().linked.redactor.text(text).into_owned();
         let message = match from {
-            Some(from) => Message::user(format!("[Message from {from}, not from the user]\n{text}")),
+            Some(from) => Message::user(format!("{}\n{text}", heading(from))),
             None => Message::user(text.as_str()),
         };
         self.record(Entry::Said { message, settles });

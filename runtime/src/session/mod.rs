@@ -8,6 +8,7 @@ mod history;
 mod inbox;
 mod log;
 mod open;
+mod paging;
 mod plan;
 mod reply;
 mod run;
@@ -21,8 +22,8 @@ use std::sync::{Arc, Weak};
 use helve::__private::Shared;
 use helve::events::Event as HookEvent;
 use parking_lot::Mutex;
-use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 pub(crate) use delegate::spawn;
 pub(crate) use inbox::Letter;
@@ -70,7 +71,7 @@ struct State {
     /// Stops the run under way.
     cancel: Option<CancellationToken>,
     /// The latest observer, for which the next waits so that they see things in order.
-    observing: Option<JoinHandle<()>>,
+    observing: Option<AbortOnDropHandle<()>>,
 }
 
 impl SessionCore {
@@ -147,19 +148,20 @@ impl SessionCore {
         let event = event(this.handle());
         let mut state = self.state.lock();
         let earlier = state.observing.take();
-        state.observing = Some(self.runtime.spawn(async move {
+        state.observing = Some(AbortOnDropHandle::new(self.runtime.spawn(async move {
             if let Some(earlier) = earlier {
                 let _ = earlier.await;
             }
             view.hooks.pass(event).await;
-        }));
+        })));
     }
 
-    /// Waits until the observers have seen all that has happened.
+    /// Waits until the observers have seen all that has happened, or drops what they haven't.
     async fn observed(&self) {
-        let latest = self.state.lock().observing.take();
-        if let Some(latest) = latest {
-            let _ = latest.await;
+        let Some(latest) = self.state.lock().observing.take() else { return };
+        // Time for one hook to hang and the others to run. A backlog, such as a reply's deltas, gets no more.
+        if tokio::time::timeout(self.agent().limits.hook_time * 2, latest).await.is_err() {
+            tracing::warn!("hooks have fallen behind this session, and miss some events (`limits.hook_time`)");
         }
     }
 

@@ -15,7 +15,7 @@ use super::log::{self, Entry, Header, Tail};
 use super::{SessionCore, State};
 use crate::pipeline::Caller;
 use crate::store::Journal;
-use crate::{Error, ErrorKind, text};
+use crate::{Error, ErrorKind, ids, text};
 
 /// How to open a session.
 pub(crate) struct Opening {
@@ -46,8 +46,8 @@ impl Opening {
     }
 
     async fn open_from(self, forked_from: Option<String>, inherited: Vec<Entry>) -> Result<Arc<SessionCore>, Error> {
-        let id = self.id.clone().unwrap_or_else(|| text::random_id(6));
-        if !text::is_safe_id(&id) {
+        let id = self.id.clone().unwrap_or_else(|| ids::random_id(6));
+        if !ids::is_safe_id(&id) {
             let rule = "use up to 128 letters, digits, `-`, `_` and `.`, and don't start with `.`";
             return Err(ErrorKind::Usage.because(format!("`{}` can't be a session's id: {rule}", text::printable(&id))));
         }

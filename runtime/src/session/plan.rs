@@ -9,10 +9,10 @@ use helve::events::BeforeRun;
 use helve::model::{OfferedTool, Provider, Request, Thinking};
 
 use super::SessionCore;
-use crate::agent::{ChosenModel, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, View};
+use crate::agent::{ChosenModel, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, View, is_for_runs};
 use crate::pipeline::Scope;
 use crate::schema::{Checker, lower};
-use crate::{Error, ErrorKind, providers, text};
+use crate::{Error, ErrorKind, ids, providers, text};
 
 /// Assumed for a model that doesn't state its own, unless `agent.json` does.
 const USUAL_WINDOW: u64 = 128_000;
@@ -69,13 +69,12 @@ impl SessionCore {
         let may_spawn = view.sub_agents.list().next().is_some() && self.caller.depth < self.agent().limits.agent_depth;
         let is_wanted =
             |name: &str| [narrowed, active.as_deref()].into_iter().flatten().all(|it| text::matches_any(it, name));
-        let has_others =
-            all.list().any(|tool| tool.offered() && ![PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL].contains(&tool.name()));
+        let has_others = all.entries().any(|entry| entry.item().is_offered() && !is_for_runs(entry));
         all.__filtered(|entry| match (entry.origin(), entry.item().name()) {
             (Origin::BuiltIn, PAGING_TOOL) => has_others || may_spawn,
             (Origin::BuiltIn, SKILL_TOOL) => view.skills.list().next().is_some(),
             (Origin::BuiltIn, SPAWN_TOOL) => may_spawn && is_wanted(SPAWN_TOOL),
-            (_, name) => entry.item().offered() && is_wanted(name),
+            (_, name) => entry.item().is_offered() && is_wanted(name),
         })
     }
 
@@ -106,7 +105,7 @@ impl SessionCore {
             .into_iter()
             .fold(request, Request::with_thinking);
         request = model.model.output_limit().into_iter().fold(request, Request::with_max_tokens);
-        let prefix = text::sha256_hex(prefix)[..16].to_owned();
+        let prefix = ids::sha256_hex(prefix)[..16].to_owned();
         Ok(Plan { scope, model, provider, request, prefix, added_messages: event.messages().to_vec() })
     }
 
@@ -152,7 +151,7 @@ impl SessionCore {
 }
 
 fn skills_section(skills: &[&Skill], scope: &Scope) -> String {
-    let (loaded, on_demand): (Vec<&Skill>, Vec<&Skill>) = skills.iter().partition(|skill| skill.auto_invoke());
+    let (loaded, on_demand): (Vec<&Skill>, Vec<&Skill>) = skills.iter().partition(|skill| skill.is_auto_invoked());
     let on_demand = on_demand.iter().filter(|_| scope.tools.get(SKILL_TOOL).is_some());
     let heading = format!("Skills. Load one with `{SKILL_TOOL}` before a task that it covers:");
     let list = listed(&heading, on_demand.map(|skill| described(skill.name(), skill.description())));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use helve::events::{Input, RunEnd, RunStart, TurnEnd, TurnStart};
-use helve::model::{Message, Stop, Usage};
+use helve::model::{Message, StopReason, Usage};
 use helve::{Failure, Mode, Output, Timing, Unanswered};
 use tokio::sync::MutexGuard;
 use tokio_util::sync::CancellationToken;
@@ -26,6 +26,9 @@ struct Progress {
     /// The senders of letters, until the agent says something.
     waiting: Vec<Answered>,
 }
+
+/// Who announces changes of mode and profile.
+pub(super) const SYSTEM: &str = "the system";
 
 pub(super) fn cancelled() -> Error {
     ErrorKind::Cancelled.because("the run was cancelled")
@@ -155,8 +158,10 @@ impl SessionCore {
         }
         let has_called = message.calls().next().is_some();
         match reply.stop() {
-            Stop::Filtered => return Err(ErrorKind::Model.because("the provider's content filter stopped the reply")),
-            Stop::Length => {
+            StopReason::Filtered => {
+                return Err(ErrorKind::Model.because("the provider's content filter stopped the reply"));
+            }
+            StopReason::Length => {
                 self.emit(Event::Notice { text: "The reply was cut off at the model's output limit.".into() })
             }
             _ => {}
@@ -182,10 +187,10 @@ impl SessionCore {
                 Mode::Autonomous => "calls that need approval are held until someone answers",
                 _ => "the user is asked before calls that need approval",
             };
-            self.say(Some("the system"), &format!("The mode is now {}: {rule}.", now.0), None);
+            self.say(Some(SYSTEM), &format!("The mode is now {}: {rule}.", now.0), None);
         }
         if let Some(profile) = now.1.as_ref().filter(|_| before.is_some_and(|before| before.1 != now.1)) {
-            self.say(Some("the system"), &format!("The profile is now {profile}."), None);
+            self.say(Some(SYSTEM), &format!("The profile is now {profile}."), None);
         }
         self.record(Entry::Announced { mode: now.0, profile: now.1 });
     }

@@ -1,13 +1,15 @@
 //! Sessions as people look at them.
 
+use std::time::{Duration, SystemTime};
+
 use helve::model::{Message, Role, Usage};
 use serde::Serialize;
 
-use super::SessionCore;
 use super::history::History;
 use super::log::{self, Header};
+use super::{SessionCore, inbox, run};
 use crate::agent::AgentCore;
-use crate::{Error, ErrorKind, guard, text};
+use crate::{Error, ErrorKind, guard, ids, text};
 
 /// One row in a list of sessions.
 #[derive(Clone, Debug, Serialize)]
@@ -36,13 +38,14 @@ impl SessionInfo {
         &self.participant
     }
 
-    /// When it was started, in milliseconds since 1970.
-    pub fn created(&self) -> u64 {
-        self.created
+    /// When it was started.
+    pub fn created(&self) -> SystemTime {
+        // Only a damaged log claims a time past the year 9999, which systems and formatters refuse.
+        SystemTime::UNIX_EPOCH + Duration::from_millis(self.created.min(253_402_300_799_000))
     }
 
     /// How many messages it has.
-    pub fn messages(&self) -> usize {
+    pub fn message_count(&self) -> usize {
         self.messages
     }
 
@@ -55,51 +58,49 @@ impl SessionInfo {
     pub(crate) async fn list(agent: &AgentCore, participant: &str) -> Result<Vec<Self>, Error> {
         let mut all = Vec::new();
         for id in agent.store.logs().await.map_err(|error| ErrorKind::Storage.because(error))? {
-            let (header, history) = match load(agent, &id).await {
-                Ok(loaded) => loaded,
-                Err(error) if error.kind() == ErrorKind::Usage => continue,
-                Err(error) => {
-                    tracing::warn!("{error}");
-                    continue;
-                }
-            };
-            if participant == header.participant || participant == agent.options.owner {
-                let first = history.messages.iter().map(|(message, _)| message).find(|message| {
-                    message.role() == Role::User && !message.text().starts_with("[Message from the system")
-                });
-                let opening = text::shortened(&first.map(Message::text).unwrap_or_default(), 80).replace('\n', " ");
-                let (name, messages) = (history.name, history.messages.len());
-                all.push(Self {
-                    id,
-                    name,
-                    participant: header.participant,
-                    created: header.created,
-                    messages,
-                    opening,
-                });
+            match load(agent, &id, Some(participant).filter(|it| **it != agent.options.owner)).await {
+                Ok((header, history)) => all.push(Self::of(id, header, history)),
+                Err(error) if error.kind() == ErrorKind::Usage => {}
+                Err(error) => tracing::warn!("{error}"),
             }
         }
         all.sort_by_key(|info| std::cmp::Reverse(info.created));
         Ok(all)
     }
+
+    fn of(id: String, Header { participant, created, .. }: Header, history: History) -> Self {
+        let announcement = inbox::heading(run::SYSTEM);
+        let said = history.messages.iter().filter(|(message, _)| message.role() == Role::User);
+        let first = said.map(|(message, _)| message.text()).find(|text| !text.starts_with(&announcement));
+        let opening = text::shortened(&first.unwrap_or_default(), 80).replace('\n', " ");
+        Self { id, name: history.name, participant, created, messages: history.messages.len(), opening }
+    }
 }
 
-async fn load(agent: &AgentCore, id: &str) -> Result<(Header, History), Error> {
+/// Reads a log. With a participant, another's counts as missing, and only its header is parsed.
+async fn load(agent: &AgentCore, id: &str, participant: Option<&str>) -> Result<(Header, History), Error> {
     let missing = || ErrorKind::Usage.because(text::unknown("session", id, []));
-    if !text::is_safe_id(id) {
+    if !ids::is_safe_id(id) {
         return Err(missing());
     }
     let bytes =
         agent.store.read_log(id).await.map_err(|error| ErrorKind::Storage.because(error))?.ok_or_else(missing)?;
+    let first_line = bytes.split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default();
+    if let (Some(participant), Ok((Some(header), _))) = (participant, log::read(id, first_line, drop))
+        && header.participant != participant
+    {
+        return Err(missing());
+    }
     let mut history = History::default();
     let (header, _) =
         log::read(id, &bytes, |entry| history.apply(entry)).map_err(|why| ErrorKind::Storage.because(why))?;
+    let header = header.filter(|header| participant.is_none_or(|participant| participant == header.participant));
     Ok((header.ok_or_else(missing)?, history))
 }
 
 /// The mode that was last chosen in a session, which may be open elsewhere.
 pub(crate) async fn chosen_mode(agent: &AgentCore, id: &str) -> Result<Option<helve::Mode>, Error> {
-    Ok(load(agent, id).await?.1.mode)
+    Ok(load(agent, id, None).await?.1.mode)
 }
 
 /// All that was said in a session, compacted or not.
@@ -133,7 +134,7 @@ impl Transcript {
     }
 
     pub(crate) async fn read(agent: &AgentCore, id: &str) -> Result<(Self, Vec<String>), Error> {
-        let (_, history) = load(agent, id).await?;
+        let (_, history) = load(agent, id, None).await?;
         Ok((Self::of(&history).with_rows_of(agent, &history.metadata), history.pending))
     }
 

@@ -11,8 +11,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
-use super::{read_text, shape};
+use super::shape;
 use crate::Limits;
+use crate::disk::read_text;
 
 /// A JSON object from a settings file, or from code. It has no `Debug`, as it may hold secrets.
 #[derive(Clone)]

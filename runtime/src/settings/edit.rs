@@ -7,9 +7,10 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use super::Document;
 use super::document::syntax;
-use super::{Document, create_private_dir, read_text, write_private};
 use crate::Limits;
+use crate::disk::{create_private_dir, read_text, write_private};
 
 /// Sets keys, or removes those given `None`. Comments, order and the other keys stay.
 pub(crate) fn set_keys(path: &Path, changes: &[(Vec<String>, Option<Value>)], limits: &Limits) -> Result<(), String> {

@@ -1,6 +1,8 @@
 //! Merges the places that an extension's configuration and secrets come from.
 
-use helve::__private::{SettingsSpec, SettingsType, Shared, is_required, of_settings, types};
+use std::path::{Path, PathBuf};
+
+use helve::__private::{SettingsSpec, SettingsType, Shared, branches, is_required, of_settings, types};
 use helve::Args;
 use serde_json::Value;
 
@@ -36,6 +38,8 @@ pub(crate) fn resolve(sources: Sources) -> Resolution {
 
     let mut secret_values = Vec::new();
     leaves(&secrets.values, &mut secret_values);
+    let is_secret = |schema: &Value| schema["writeOnly"] == true;
+    marked("", &config.schema, &config.values, &is_secret).iter().for_each(|(_, it)| leaves(it, &mut secret_values));
     sources.secrets.into_iter().for_each(|file| leaves(file.value(), &mut secret_values));
 
     let decoded = match (config.decode(&sources), secrets.decode(&sources)) {
@@ -45,6 +49,40 @@ pub(crate) fn resolve(sources: Sources) -> Resolution {
     };
     let warnings = [config.warnings, secrets.warnings].concat();
     Resolution { decoded, config: config.values, secrets: secrets.values, secret_values, warnings }
+}
+
+/// The parts of a value whose schema has some mark, each with its dotted path below `place`.
+pub(crate) fn marked<'a>(
+    place: &str,
+    schema: &Value,
+    value: &'a Value,
+    has_mark: &dyn Fn(&Value) -> bool,
+) -> Vec<(String, &'a Value)> {
+    let mut found: Vec<_> = branches(schema).iter().flat_map(|branch| marked(place, branch, value, has_mark)).collect();
+    match value {
+        _ if has_mark(schema) => found.push((place.to_owned(), value)),
+        Value::Array(items) => {
+            found.extend(items.iter().flat_map(|item| marked(place, &schema["items"], item, has_mark)))
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                let schema = schema["properties"].get(key).unwrap_or(&schema["additionalProperties"]);
+                found.extend(marked(&format!("{place}.{key}"), schema, field, has_mark));
+            }
+        }
+        _ => {}
+    }
+    found
+}
+
+/// The folder of an extension's settings, inside the agent's.
+pub(crate) fn folder_of(extension: &str) -> PathBuf {
+    Path::new("config/ext").join(extension)
+}
+
+/// An extension's `config` or `secrets` file, inside the agent's folder.
+pub(crate) fn file_of(extension: &str, kind: &str) -> String {
+    format!("config/ext/{extension}/{kind}.json")
 }
 
 /// The environment variable that holds a secret which `secrets.json` doesn't.
@@ -155,7 +193,7 @@ impl<'a> Merged<'a> {
         match self.origins.iter().rfind(|(key, _)| Some(key) == path.first()) {
             Some((_, Origin::File(file, under))) => file.locate(&[under, path].concat()),
             Some((_, Origin::Variable(variable))) => variable.clone(),
-            None => file.map_or_else(|| format!("config/ext/{}/{name}.json", sources.extension), |it| it.locate(&[])),
+            None => file.map_or_else(|| file_of(sources.extension, name), |it| it.locate(&[])),
         }
     }
 }

@@ -3,7 +3,7 @@
 use helve::__private::{branches, is_required, types};
 use serde_json::Value;
 
-use crate::schema::{Checker, Problem};
+use crate::schema::{Checker, Problem, referred};
 use crate::text::{nearest, printable, shortened};
 
 /// Finding a line parses the file again, so a file of nothing but mistakes gets only the first ones named.
@@ -95,7 +95,7 @@ impl<'a> Walk<'a> {
         let mut forms = schemas.to_vec();
         let mut next = 0;
         while let Some(&form) = forms.get(next) {
-            let target = form["$ref"].as_str().and_then(|to| self.root.pointer(to.strip_prefix('#')?));
+            let target = referred(self.root, form);
             for more in branches(form).iter().chain(form["allOf"].as_array().into_iter().flatten()).chain(target) {
                 if !forms.iter().any(|known| std::ptr::eq(*known, more)) {
                     forms.push(more);

@@ -7,8 +7,8 @@ use helve::BoxFuture;
 use tokio::sync::Mutex;
 
 use super::{Journal, OpenLog, Store, check_id, check_key, in_use};
-use crate::settings::{create_private_dir, sync_folder, write_private};
-use crate::text::is_safe_id;
+use crate::disk::{create_private_dir, sync_folder, write_private};
+use crate::ids::is_safe_id;
 
 /// A [`Store`] in an agent's folder, which several processes can share.
 ///

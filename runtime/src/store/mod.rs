@@ -23,7 +23,8 @@ pub use files::FileStore;
 use helve::BoxFuture;
 pub use memory::MemoryStore;
 
-use crate::text::{is_safe_id, printable, shortened};
+use crate::ids::is_safe_id;
+use crate::text::{printable, shortened};
 
 /// Append-only logs with one writer each, and small records under keys like `approvals/ab12.json`.
 ///

@@ -93,8 +93,8 @@ impl TestAgentBuilder {
     }
 
     /// Chooses the extension of this name.
-    pub fn named(self, extension: &str) -> Self {
-        self.host(|host| host.named(extension))
+    pub fn extension_named(self, extension: &str) -> Self {
+        self.host(|host| host.extension_named(extension))
     }
 
     /// Stands for an extension's `config.json`.

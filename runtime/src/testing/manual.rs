@@ -66,7 +66,8 @@ async fn tables_of(package: &str) -> Result<Vec<Tables>, String> {
         return Err("it is not embedded; add `helve::manual!();` to the package's code".into());
     }
     // Together, because one may require another.
-    let builder = extensions.iter().fold(TestAgent::builder(), |builder, declared| builder.named(&declared.name));
+    let builder =
+        extensions.iter().fold(TestAgent::builder(), |builder, declared| builder.extension_named(&declared.name));
     let agent = builder.try_start().await.ok();
     let tables = extensions.iter().map(|declared| {
         let running = agent.as_ref().map(|agent| manual::tools_from(&declared.name, &agent.catalog()));

@@ -63,7 +63,7 @@ pub struct Skill {
     description: String,
     body: String,
     allowed_tools: Vec<String>,
-    auto_invoke: bool,
+    is_auto_invoked: bool,
     folder: Option<PathBuf>,
 }
 
@@ -83,7 +83,7 @@ impl Skill {
         /// The tools that it expects to use. They pass the same gates as ever.
         list allowed_tools / with_allowed_tools: String;
         /// Whether the body is in the prompt from the start of each run.
-        copy auto_invoke / with_auto_invoke: bool;
+        copy is_auto_invoked / with_auto_invoke: bool;
         /// Where its other files are. File tools may read there.
         maybe folder / with_folder: PathBuf;
     }
@@ -129,7 +129,7 @@ pub struct SubAgent {
     description: String,
     prompt: String,
     tools: Option<Vec<String>>,
-    read_only: bool,
+    is_read_only: bool,
     thinking: Option<Thinking>,
 }
 
@@ -149,7 +149,7 @@ impl SubAgent {
         /// Patterns for those of its parent's tools that it gets, if not all.
         maybe_list tools / with_tools: String;
         /// Whether it may use only read-only tools.
-        copy read_only / with_read_only: bool;
+        copy is_read_only / with_read_only: bool;
         /// Its thinking level.
         maybe_copy thinking / with_thinking: Thinking;
     }

@@ -8,24 +8,24 @@ use crate::__private::{EmbeddedFiles, PluginSource};
 #[derive(Clone, Debug)]
 pub struct Plugin {
     source: PluginSource,
-    servers: bool,
+    loads_servers: bool,
 }
 
 impl Plugin {
     /// The plugin in this folder.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self { source: PluginSource::Folder(folder.into()), servers: true }
+        Self { source: PluginSource::Folder(folder.into()), loads_servers: true }
     }
 
     properties! {
         /// Whether its MCP servers are loaded too.
-        copy servers / with_servers: bool;
+        copy loads_servers / with_servers: bool;
     }
 
     #[doc(hidden)]
     #[inline]
     pub fn __embedded(files: EmbeddedFiles) -> Self {
-        Self { source: PluginSource::Embedded(files), servers: true }
+        Self { source: PluginSource::Embedded(files), loads_servers: true }
     }
 
     #[doc(hidden)]

@@ -180,7 +180,7 @@ pub struct Model {
     qualified_name: String,
     name: String,
     title: Option<String>,
-    enabled: bool,
+    is_enabled: bool,
     context_window: Option<u64>,
     output_limit: Option<u32>,
     capabilities: Option<Vec<String>>,
@@ -191,7 +191,7 @@ impl Model {
     /// The model that its provider knows by this name.
     pub fn new(name: impl Into<String>) -> Self {
         let name: String = name.into();
-        Self { qualified_name: name.clone(), name, enabled: true, ..Self::default() }
+        Self { qualified_name: name.clone(), name, is_enabled: true, ..Self::default() }
     }
 
     /// Says whose model it is. The catalog does this for the models in a provider's list.
@@ -210,7 +210,7 @@ impl Model {
         /// Its name for people.
         maybe_text title / with_title;
         /// Whether it can be picked when nobody has chosen.
-        copy enabled / with_enabled: bool;
+        copy is_enabled / with_enabled: bool;
         /// How many tokens it takes in. Sessions compact near this.
         maybe_copy context_window / with_context_window: u64;
         /// How many tokens a reply may have.

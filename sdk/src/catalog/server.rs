@@ -17,8 +17,8 @@ pub struct McpServer {
     url: Option<String>,
     headers: Vec<(String, String)>,
     timeout: Option<Duration>,
-    enabled: bool,
-    trust_hints: bool,
+    is_enabled: bool,
+    trusts_hints: bool,
 }
 
 opaque_debug!(McpServer, name);
@@ -26,12 +26,12 @@ opaque_debug!(McpServer, name);
 impl McpServer {
     /// A server that the agent starts, and speaks to over its standard streams.
     pub fn stdio(name: impl Into<String>, command: impl Into<String>) -> Self {
-        Self { name: name.into(), command: Some(command.into()), enabled: true, ..Self::default() }
+        Self { name: name.into(), command: Some(command.into()), is_enabled: true, ..Self::default() }
     }
 
     /// A server that speaks streamable HTTP.
     pub fn http(name: impl Into<String>, url: impl Into<String>) -> Self {
-        Self { name: name.into(), url: Some(url.into()), enabled: true, ..Self::default() }
+        Self { name: name.into(), url: Some(url.into()), is_enabled: true, ..Self::default() }
     }
 
     properties! {
@@ -52,9 +52,9 @@ impl McpServer {
         /// How long connecting and each call may take, unless the agent's limits apply.
         maybe_copy timeout / with_timeout: Duration;
         /// Whether it is used.
-        copy enabled / with_enabled: bool;
+        copy is_enabled / with_enabled: bool;
         /// Whether it is believed when it says that a tool is read-only.
-        copy trust_hints / with_trust_hints: bool;
+        copy trusts_hints / with_trust_hints: bool;
     }
 }
 

@@ -33,7 +33,8 @@ named!(Role { User = "user", Assistant = "assistant", Tool = "tool" });
 pub enum Part {
     /// Text.
     Text(String),
-    /// A picture.
+    /// A picture. [`Part::image`] makes one.
+    #[non_exhaustive]
     Image {
         /// Its media type.
         mime: String,
@@ -46,6 +47,13 @@ pub enum Part {
     Call(ToolCall),
     /// The answer to a call.
     Result(ToolResult),
+}
+
+impl Part {
+    /// A picture of this media type, with its bytes in Base64.
+    pub fn image(mime: impl Into<String>, base64: impl Into<String>) -> Self {
+        Self::Image { mime: mime.into(), base64: base64.into() }
+    }
 }
 
 impl Message {

@@ -5,5 +5,5 @@ mod provider;
 mod request;
 
 pub use message::{Message, Part, Reasoning, Role, ToolCall, ToolResult};
-pub use provider::{Delta, Provider, ProviderError, Reply, Stop, Usage};
+pub use provider::{Delta, Provider, ProviderError, Reply, StopReason, Usage};
 pub use request::{Dialect, OfferedTool, Request, Thinking};

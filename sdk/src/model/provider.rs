@@ -51,7 +51,7 @@ pub enum Delta<'a> {
 /// Why a model stopped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Stop {
+pub enum StopReason {
     /// It had finished, perhaps to wait for its calls.
     #[default]
     Done,
@@ -65,7 +65,7 @@ pub enum Stop {
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
     parts: Vec<Part>,
-    stop: Stop,
+    stop: StopReason,
     usage: Usage,
 }
 
@@ -79,7 +79,7 @@ impl Reply {
         /// Its thinking, text and calls.
         list parts / with_parts: Part;
         /// Why it ended.
-        copy stop / with_stop: Stop;
+        copy stop / with_stop: StopReason;
         /// What it used.
         copy usage / with_usage: Usage;
     }

@@ -53,14 +53,16 @@ pub struct OfferedTool {
     name: String,
     description: String,
     schema: Value,
-    strict: bool,
+    // Session logs hold a hash of this form.
+    #[cfg_attr(feature = "serialize", serde(rename = "strict"))]
+    is_strict: bool,
 }
 
 impl OfferedTool {
     #[doc(hidden)]
     #[inline]
-    pub fn __new(name: String, description: String, schema: Value, strict: bool) -> Self {
-        Self { name, description, schema, strict }
+    pub fn __new(name: String, description: String, schema: Value, is_strict: bool) -> Self {
+        Self { name, description, schema, is_strict }
     }
 
     properties! {
@@ -71,7 +73,7 @@ impl OfferedTool {
         /// Its parameters, in the provider's [`Dialect`].
         value schema: Value;
         /// Whether the provider should hold the model to the schema.
-        copy strict: bool;
+        copy is_strict: bool;
     }
 }
 
@@ -88,7 +90,7 @@ pub struct Request {
     headers: Vec<(String, String)>,
     extra_body: Args,
     base_url: Option<String>,
-    key: Option<Secret>,
+    api_key: Option<Secret>,
 }
 
 impl Request {
@@ -114,7 +116,7 @@ impl Request {
         /// Where to send it, unless the provider's usual address applies.
         maybe_text base_url / with_base_url;
         /// The credential of the account in use. Hooks don't see it.
-        maybe key / with_key: Secret;
+        maybe api_key / with_api_key: Secret;
     }
 
     /// Adds an HTTP header.

@@ -18,7 +18,7 @@ pub use members::*;
 pub use parameter::*;
 pub use returns::*;
 
-pub use crate::schema::{branches, is_required, of_settings, types};
+pub use crate::schema::{JSON_TYPES, branches, is_required, of_settings, types};
 
 /// Keeps a public trait from being implemented elsewhere.
 pub trait Sealed {}

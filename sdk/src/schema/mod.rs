@@ -12,7 +12,8 @@ use portable::{Direction, Portable};
 use crate::__private::SchemaFn;
 use crate::Args;
 
-pub(crate) const JSON_TYPES: &[&str] = &["string", "number", "boolean", "object", "array", "null"];
+/// Every type that a JSON value can have.
+pub const JSON_TYPES: &[&str] = &["string", "number", "boolean", "object", "array", "null"];
 
 /// The schema of what a tool returns.
 pub(crate) fn of_result(describe: SchemaFn) -> Value {

@@ -38,10 +38,10 @@ pub struct Approval {
     describe: Option<Judge<String>>,
     filter: Option<Judge<Decision>>,
     expires: Option<Duration>,
-    owner_only: bool,
+    is_owner_only: bool,
 }
 
-opaque_debug!(Approval, preview, expires, owner_only);
+opaque_debug!(Approval, preview, expires, is_owner_only);
 
 impl Approval {
     /// Every call is asked about.
@@ -56,7 +56,7 @@ impl Approval {
         /// How long it may stay pending, unless the agent's limit applies.
         maybe_copy expires / with_expires: Duration;
         /// Whether only the agent's owner may answer.
-        copy owner_only / with_owner_only: bool;
+        copy is_owner_only / with_owner_only: bool;
     }
 
     /// Computes the preview from the validated arguments.

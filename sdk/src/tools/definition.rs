@@ -44,12 +44,13 @@ pub struct ToolDefinition {
     pub(crate) signature: Arc<Signature>,
     pub(crate) body: Body,
     pub(crate) blocking: bool,
+    uses_servers: bool,
     title: Option<String>,
-    read_only: bool,
-    destructive: bool,
+    is_read_only: bool,
+    is_destructive: bool,
     concurrent: Concurrency,
-    self_asking: bool,
-    offered: bool,
+    is_self_asking: bool,
+    is_offered: bool,
     timeout: Option<Duration>,
     labels: Vec<Label>,
     snippet: Option<String>,
@@ -98,12 +99,13 @@ impl ToolDefinition {
             signature: Arc::new(signature),
             body,
             blocking: false,
+            uses_servers: false,
             title: None,
-            read_only: false,
-            destructive: false,
+            is_read_only: false,
+            is_destructive: false,
             concurrent: Concurrency::Fixed(false),
-            self_asking: false,
-            offered: true,
+            is_self_asking: false,
+            is_offered: true,
             timeout: None,
             labels: Vec::new(),
             snippet: None,
@@ -123,13 +125,13 @@ impl ToolDefinition {
         /// Its name for people.
         maybe_text title / with_title;
         /// Whether it changes nothing, and so may run in plan mode.
-        copy read_only / with_read_only: bool;
+        copy is_read_only / with_read_only: bool;
         /// Whether it may destroy something, and so needs approval.
-        copy destructive / with_destructive: bool;
+        copy is_destructive / with_destructive: bool;
         /// Whether it asks the person itself.
-        copy self_asking / with_self_asking: bool;
+        copy is_self_asking / with_self_asking: bool;
         /// Whether models and MCP clients get it. If not, it is still there for `call` and workflows.
-        copy offered / with_offered: bool;
+        copy is_offered / with_offered: bool;
         /// Its time limit, unless the agent's applies.
         maybe_copy timeout / with_timeout: Duration;
         /// A line about it in the system prompt.
@@ -261,6 +263,19 @@ impl ToolDefinition {
     #[inline]
     pub fn __fixed_concurrency(&self) -> Option<bool> {
         if let Concurrency::Fixed(concurrent) = self.concurrent { Some(concurrent) } else { None }
+    }
+
+    /// Whether it calls tools of MCP servers, which must then be connected before it is.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __uses_servers(&self) -> bool {
+        self.uses_servers
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __with_servers(self, uses_servers: bool) -> Self {
+        Self { uses_servers, ..self }
     }
 
     /// Its parameters, if each of its arguments belongs to one by name.

@@ -102,13 +102,13 @@ impl<'a> Port<'a> {
     }
 
     #[inline]
-    pub(super) fn schema_of_all(ports: &[Self]) -> Value {
+    pub(super) fn schema_of_all(ports: &[Self]) -> schema::Input {
         let mut root = schema::Root::default();
         for port in ports {
             let mut property = port.kind.schema();
             property["description"] = port.description().into();
             root.add(port.name(), property, port.is_required);
         }
-        root.finish().schema
+        root.finish()
     }
 }

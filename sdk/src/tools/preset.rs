@@ -3,7 +3,7 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use super::{Label, Port, PortType, Signature, ToolDefinition};
-use crate::{Args, Output, Result, schema};
+use crate::{Args, Output, Result};
 
 /// The code that a table's rows share. `P` is what tells one row from another.
 ///
@@ -64,7 +64,7 @@ impl<P: Sync> Preset<P> {
     /// The row as an ordinary tool.
     pub fn to_tool(&'static self) -> ToolDefinition {
         let signature = Signature {
-            input: OnceLock::from(schema::Input::given(Port::schema_of_all(self.inputs))),
+            input: OnceLock::from(Port::schema_of_all(self.inputs)),
             output: OnceLock::from(Some(self.output.schema())),
             ..Signature::default()
         };

@@ -1,7 +1,6 @@
 //! Questions, grants and pending approvals.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use helve::prelude::*;
 use helve::{BoxFuture, Failure, Hook, Mode};
@@ -25,10 +24,10 @@ async fn nobody_a_no_and_an_approver_that_fails_all_mean_no() {
     let agent = workshop(&trace).start().await;
     let erase = || agent.call("erase", json!({"name": "a"}));
     assert_fails(&erase().await, Failure::Refused, "--yes");
-    assert_fails(&erase().approver(Arc::new(Answer::No)).await, Failure::Refused, "said no");
-    assert_fails(&erase().approver(Arc::new(Answer::Defer)).await, Failure::Refused, "nobody");
-    assert_fails(&erase().approver(Arc::new(Broken(true))).await, Failure::Refused, "fails");
-    assert_fails(&erase().approver(Arc::new(Broken(false))).await, Failure::Refused, "panics");
+    assert_fails(&erase().approver(Answer::No).await, Failure::Refused, "said no");
+    assert_fails(&erase().approver(Answer::Defer).await, Failure::Refused, "nobody");
+    assert_fails(&erase().approver(Broken(true)).await, Failure::Refused, "fails");
+    assert_fails(&erase().approver(Broken(false)).await, Failure::Refused, "panics");
     assert!(trace.all().is_empty());
 }
 
@@ -52,14 +51,14 @@ async fn a_grant_is_one_participants_and_lasts_as_long_as_it_says() {
     let (trace, folder) = (Trace::default(), tempfile::tempdir().unwrap());
     let args = || json!({"name": "a"});
     let agent = workshop(&trace).folder(folder.path()).start().await;
-    agent.call("erase", args()).participant("ann").approver(Arc::new(Answer::Always)).await;
+    agent.call("erase", args()).participant("ann").approver(Answer::Always).await;
     let agent = workshop(&trace).folder(folder.path()).start().await;
     assert!(!agent.call("erase", args()).participant("ann").await.is_error());
     assert!(agent.call("erase", args()).participant("bob").await.is_error());
     assert_fails(&agent.call("erase", json!({"name": "vital"})).participant("ann").await, Failure::Refused, "vital");
 
     let asked = Trace::default();
-    let open = || agent.session().participant("bob").approver(Arc::new(Asked(asked.clone(), Answer::Session))).open();
+    let open = || agent.session().participant("bob").approver(Asked(asked.clone(), Answer::Session)).open();
     let (one, other) = (open().await.unwrap(), open().await.unwrap());
     for session in [&one, &one, &other] {
         assert!(!session.call("erase", args()).await.is_error());

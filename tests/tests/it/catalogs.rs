@@ -252,7 +252,7 @@ async fn models_resolve_by_account_and_an_explicit_choice_always_holds() {
     agent.run("go").await;
     assert_eq!(agent.generation(), generation);
     let sent: Vec<String> =
-        model.requests().iter().map(|it| format!("{} {}", it.model(), it.key().unwrap().expose())).collect();
+        model.requests().iter().map(|it| format!("{} {}", it.model(), it.api_key().unwrap().expose())).collect();
     assert_eq!(sent, ["big key-of-plain", "tiny key-of-own", "tiny fresh"]);
     assert!(hand(&agent, 0).register(account(" ", &[])).unwrap_err().to_string().contains("blank"));
 }
@@ -362,4 +362,26 @@ async fn a_sub_agent_has_only_its_parents_tools_and_nests_only_so_deep() {
     agent.conversation().await.set_active_tools(["spawn", "look"]);
     assert_eq!(agent.run("go").await.reply(), "thanks");
     assert!(childs_results(&model).iter().all(|result| result.contains("no tool")), "{:?}", childs_results(&model));
+}
+
+#[tokio::test]
+async fn a_sub_agent_that_is_cancelled_is_still_closed_and_accounted_for() {
+    let trace = Trace::default();
+    let hang = Reply::new([Part::Call(helve::model::ToolCall::new("", "hang", "{}"))]);
+    let model = Script::new().call("spawn", json!({"agent": "helper", "task": "do it"}));
+    let model = model.reply(hang.with_usage(Usage::default().with_output(7)));
+    let noting = trace.clone();
+    let ends = helve::Hook::new(move |event: helve::events::SessionEnd| {
+        noting.add("closed");
+        async { Ok(event) }
+    });
+    let agent = given(with_helper(&trace, helper(), &model), Contribution::new().hook(ends)).start().await;
+    let session = agent.conversation().await;
+    let (ended, ()) = tokio::join!(session.run("go"), async {
+        trace.until("hang").await;
+        session.cancel();
+    });
+    assert_eq!(ended.unwrap_err().kind(), ErrorKind::Cancelled);
+    crate::workshop::eventually(|| session.transcript().usage().output() == 7).await;
+    assert_eq!(trace.all(), ["hang", "hang dropped", "closed"]);
 }

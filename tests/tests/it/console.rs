@@ -19,6 +19,8 @@ struct Config {
     #[serde(default)]
     fixed: String,
     address: Option<std::net::SocketAddr>,
+    #[serde(rename = "note")]
+    _note: Option<String>,
 }
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -34,7 +36,7 @@ struct Kiosk(String, String);
 impl Kiosk {
     #[create]
     fn new(cx: Context<Config, Secrets>) -> Self {
-        let Config { count, fixed, address } = cx.config();
+        let Config { count, fixed, address, .. } = cx.config();
         Self(format!("{count} {fixed} {address:?}"), cx.secrets().token.as_ref().map_or("", Secret::expose).to_owned())
     }
 
@@ -78,7 +80,7 @@ impl Visitor {
         let console = Console::bind(helve_runtime::Agent::clone(&agent), 0).await.unwrap();
         let (host, entrance) = console.url().trim_start_matches("http://").split_once('/').unwrap();
         let (host, entrance) = (host.to_owned(), format!("/{entrance}"));
-        tokio::spawn(console.serve());
+        tokio::spawn(console.serve(std::future::pending()));
         let mut visitor = Self { agent, host, entrance, prefix: String::new(), cookie: String::new() };
         let reply = visitor.send("GET", &visitor.entrance, &format!("Host: {}", visitor.host), "").await;
         let header = |name: &str| reply.lines().find_map(|line| line.strip_prefix(name)).unwrap().to_owned();
@@ -178,9 +180,12 @@ async fn saving_keeps_what_it_did_not_change_and_a_wrong_value_saves_nothing() {
     let visitor = Visitor::enter().await;
     let config = || visitor.file("config/ext/kiosk/config.json");
     let before = config();
-    for (wrong, key) in
-        [("setting.count=11", "count"), ("setting.count=x", "count"), ("setting.address=nowhere", "address")]
-    {
+    for (wrong, key) in [
+        ("setting.count=11", "count"),
+        ("setting.count=x", "count"),
+        ("setting.address=nowhere", "address"),
+        ("setting.note=[helve:redacted]", "note"),
+    ] {
         let page = visitor.visit("extension?name=kiosk", &format!("{wrong}&secret.token=another-one")).await;
         assert!(page.contains(&format!("id=\"error.setting.{key}\"")) && !page.contains("another-one"), "{page}");
     }

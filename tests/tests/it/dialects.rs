@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use helve::model::Dialect;
 use helve::prelude::*;
+use helve_runtime::schema::{Lowered, lower};
 use helve_runtime::testing::TestAgent;
-use helve_runtime::{Lowered, lower};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};

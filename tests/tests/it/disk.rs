@@ -38,12 +38,19 @@ pub fn assert_says(text: &str, parts: &[&str]) {
 
 /// Runs the calling test again in a process of its own, and returns whether this is that process.
 pub fn alone(env: &[(&str, &str)]) -> bool {
+    alone_under(&[], env)
+}
+
+/// The same, with the process started by a command that confines it.
+pub fn alone_under(command: &[&str], env: &[(&str, &str)]) -> bool {
     if std::env::var_os("TEST_IS_ALONE").is_some() {
         return true;
     }
     let name = std::thread::current().name().unwrap().to_owned();
-    let mut test = std::process::Command::new(std::env::current_exe().unwrap());
-    let output = test.args(["--exact", &name]).env("TEST_IS_ALONE", "1").envs(env.iter().copied()).output().unwrap();
-    assert_says(&String::from_utf8_lossy(&output.stdout), &["1 passed"]);
+    let this = std::env::current_exe().unwrap();
+    let words = [command, &[this.to_str().unwrap(), "--exact", &name]].concat();
+    let mut test = std::process::Command::new(words[0]);
+    let output = test.args(&words[1..]).env("TEST_IS_ALONE", "1").envs(env.iter().copied()).output().unwrap();
+    assert_says(&String::from_utf8_lossy(&[output.stdout, output.stderr].concat()), &["1 passed"]);
     false
 }

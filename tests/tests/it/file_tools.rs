@@ -90,7 +90,7 @@ async fn edit_needs_one_match_unless_told_otherwise() {
 #[tokio::test]
 async fn edit_refuses_a_file_that_changed_since_this_session_read_it() {
     let agent = agent().await;
-    let open = || agent.session().approver(std::sync::Arc::new(Answer::Once)).open();
+    let open = || agent.session().approver(Answer::Once).open();
     let (ours, theirs) = (open().await.unwrap(), open().await.unwrap());
     put(agent.working_dir(), "a.txt", "one two three");
     ours.call("read", json!({ "path": "./a.txt" })).await;

@@ -197,6 +197,20 @@ async fn broken_settings_keep_the_old_instance_and_say_why() {
 }
 
 #[tokio::test]
+async fn a_change_made_while_another_file_is_broken_applies_once_that_is_mended() {
+    let running = start(Some("first")).await;
+    let mut events = running.agent.events();
+    for (file, text) in [("mcp.json", "{"), ("capabilities.json", r#"{"extensions": {"speaker": {"enabled": false}}}"#)]
+    {
+        put(&running.folder, file, text);
+        tokio::time::timeout(Duration::from_secs(60), events.next()).await.unwrap();
+    }
+    assert_eq!(running.word().await, "first");
+    put(&running.folder, "mcp.json", "{}");
+    eventually("the tool goes", async || running.agent.call("speak", "{}").await.is_error()).await;
+}
+
+#[tokio::test]
 async fn a_call_under_way_finishes_on_the_instance_that_it_began_on() {
     let running = start(Some("old")).await;
     let meanwhile = async {

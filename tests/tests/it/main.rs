@@ -11,7 +11,11 @@ mod disk;
 mod file_gate;
 mod file_tools;
 mod flow;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod lifecycle;
+#[cfg(target_os = "linux")]
+mod limits;
 mod live_reload;
 mod mcp;
 mod model_frames;
@@ -23,6 +27,7 @@ mod portable_schema;
 mod process;
 mod provider_failures;
 mod providers;
+mod redaction;
 mod returns;
 mod schema_properties;
 mod sessions;

@@ -237,7 +237,7 @@ async fn a_read_only_list_does_not_reach_anothers_prefixed_tool() {
 async fn a_workflow_in_a_run_meets_the_runs_gates_and_its_plain_fn_keeps_the_turn() {
     let flow = |name: &str, node: serde_json::Value| {
         let file = json!({"version": 1, "name": name, "description": "One step.", "nodes": [node]});
-        helve_runtime::Workflow::parse(&file.to_string()).unwrap().into_tool()
+        helve_runtime::flow::Workflow::parse(&file.to_string()).unwrap().into_tool()
     };
     let contribution = Contribution::new()
         .tool(flow("looks", json!({"id": "it", "tool": "look", "args": {"text": "x"}})))

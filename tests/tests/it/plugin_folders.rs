@@ -103,7 +103,7 @@ async fn a_bad_skill_is_skipped_by_name_and_the_rest_load() {
     }
     let skills = agent.catalog::<Skill>();
     let good = skills.get("good").unwrap();
-    assert!(good.auto_invoke() && good.allowed_tools() == ["a", "b"] && skills.list().count() == 1);
+    assert!(good.is_auto_invoked() && good.allowed_tools() == ["a", "b"] && skills.list().count() == 1);
     assert_eq!(agent.call("read", json!({ "path": good.folder().unwrap().join("notes.md") })).await.to_text(), "more");
 }
 
@@ -234,7 +234,7 @@ async fn the_agents_own_mcp_json_is_read_as_other_clients_write_it() {
     let catalog = agent.catalog::<McpServer>();
     let [a, b, c] = catalog.list().collect::<Vec<_>>()[..] else { panic!("{:?}", agent.warnings()) };
     assert_eq!(a.args(), ["blue", "blue", "red", "80"]);
-    assert!(b.trust_hints() && !a.trust_hints() && !c.enabled());
+    assert!(b.trusts_hints() && !a.trusts_hints() && !c.is_enabled());
     assert_eq!([a, b, c].map(McpServer::timeout), [Some(Duration::from_secs(30)); 3]);
     let parts = ["UNSET_NAME is not set", "`both` is skipped", "`args`: expected", "`autoApprove` is ignored"];
     assert_says(&agent.warnings().join("\n"), &parts);

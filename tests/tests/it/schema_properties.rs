@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use helve::Contribution;
 use helve::model::Dialect;
-use helve_runtime::lower;
+use helve_runtime::schema::lower;
 use helve_runtime::testing::TestAgent;
 use serde_json::{Value, json};
 
@@ -154,6 +154,21 @@ async fn what_passes_validation_decodes_or_names_its_field() {
         }
     }
     assert!(decoded > 100 && named > 100, "{decoded} decoded, {named} named");
+}
+
+#[tokio::test]
+async fn arguments_give_the_same_result_as_text_and_as_a_value() {
+    let (mut rng, agent) = (Rng::with_seed(6), TestAgent::of::<Echo>().await);
+    let mut ran = 0;
+    for name in ["order", "read_note", "work_out", "narrow"] {
+        let schema = agent.tools().get(name).unwrap().input_schema().clone();
+        for args in (0..600).map(|_| sample(&mut rng, &schema, &schema, 0)) {
+            let output = agent.call(name, format!("{args:#}")).await;
+            assert_eq!(output, agent.call(name, args.clone()).await, "{args}");
+            ran += usize::from(!output.is_error());
+        }
+    }
+    assert!((200..2200).contains(&ran), "{ran}");
 }
 
 #[test]

@@ -408,3 +408,48 @@ async fn a_fork_has_its_history_when_it_starts() {
     agent.conversation().await.fork().await.unwrap();
     assert_eq!(seen.all(), ["0", "1"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_observer_that_hangs_holds_a_run_up_once_and_not_for_each_event() {
+    let trace = Trace::default();
+    let noting = trace.clone();
+    let hangs = Hook::new(move |_: helve::events::MessageUpdate| {
+        noting.add("observing");
+        std::future::pending()
+    });
+    let model = Script::new().reply(Reply::new(vec![Part::Text("word ".into()); 500]));
+    let agent = workshop(&trace).model(model).host(|host| host.contribute(Contribution::new().hook(hangs)));
+    assert_eq!(agent.start().await.run("go").await.reply().len(), 2500);
+    assert!((1..=3).contains(&trace.all().len()), "{}", trace.all().len());
+}
+
+#[tokio::test]
+async fn compacting_can_be_cancelled() {
+    let trace = Trace::default();
+    let noting = trace.clone();
+    let hangs = Hook::new(move |_: BeforeCompact| {
+        noting.add("compacting");
+        std::future::pending()
+    });
+    let agent = workshop(&trace).model(Script::new().say("hi")).settings(json!({"limits": {"hook_time": "1h"}}));
+    let agent = agent.host(|host| host.contribute(Contribution::new().hook(hangs))).start().await;
+    let session = agent.conversation().await;
+    session.run("go").await.unwrap();
+    let (compacted, ()) = tokio::join!(session.compact(), async {
+        trace.until("compacting").await;
+        session.cancel();
+    });
+    assert_eq!(compacted.unwrap_err().kind(), ErrorKind::Cancelled);
+}
+
+#[tokio::test]
+async fn the_details_of_a_result_reach_the_host_and_not_the_model() {
+    let detailed = ToolDefinition::new("detailed", "Has details.", |_: Args, _| async {
+        Ok(Output::text("plain").with_details(json!({"row": 41})))
+    });
+    let model = Script::new().call("detailed", json!({})).say("done");
+    let agent = workshop(&Trace::default()).model(model.clone());
+    let run = agent.host(|host| host.contribute(Contribution::new().tool(detailed))).start().await.run("go").await;
+    assert!(run.events().iter().any(|it| matches!(it, Event::CallEnd { details: Some(it), .. } if it["row"] == 41)));
+    assert_eq!(model.requests()[1].messages().last().unwrap().text(), "plain");
+}

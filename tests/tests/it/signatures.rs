@@ -241,7 +241,7 @@ async fn descriptions_keep_the_whole_doc_comment() {
 async fn every_key_reaches_the_definition() {
     let tool = definition(&agent().await, "every-key");
     assert_eq!((tool.title(), tool.description()), (Some("Every key"), "Has them all."));
-    assert_eq!((tool.read_only(), tool.destructive(), tool.self_asking()), (false, true, true));
+    assert_eq!((tool.is_read_only(), tool.is_destructive(), tool.is_self_asking()), (false, true, true));
     let cents = |cents: u32| json!({"cents": cents}).as_object().unwrap().clone();
     assert!(tool.is_concurrent(&cents(1)) && !tool.is_concurrent(&cents(2)));
     assert_eq!(tool.timeout(), Some(Duration::from_millis(60_500)));
@@ -251,7 +251,7 @@ async fn every_key_reaches_the_definition() {
     assert_eq!(tool.guidelines(), ["Ask first."]);
     assert_eq!(tool.needs(), [Need::Program("cargo".into()), Need::Feature("bank".into())]);
     let approval = tool.approval().unwrap();
-    assert_eq!((approval.preview(), approval.owner_only()), (Some("Pay {cents}"), true));
+    assert_eq!((approval.preview(), approval.is_owner_only()), (Some("Pay {cents}"), true));
     assert_eq!(approval.expires(), Some(Duration::from_secs(7200)));
 }
 

@@ -67,3 +67,16 @@ async fn a_raw_schema_is_enforced_before_the_closure_runs() {
     assert_eq!(agent.call("raw", json!({"n": 7})).await.failure(), Some(Failure::Failed));
     assert_eq!(agent.call("raw", json!({"n": -2})).await.failure(), Some(Failure::BadArguments));
 }
+
+#[tokio::test]
+async fn a_preset_with_two_ports_of_one_name_is_a_fault() {
+    use helve::{Engine, Port, PortType, Preset};
+
+    const ENGINE: Engine<()> = Engine::new("text", |(), inputs| Ok(inputs.text("text").into()));
+    const TEXT: Port = Port::required("text", PortType::Text, "Any text.");
+    static TABLE: &[Preset<()>] =
+        &[ENGINE.preset("twin", "Twin", "Has twin ports.", (), &[TEXT, TEXT], PortType::Text)];
+    let agent = TestAgent::builder().host(|host| host.no_extensions().contribute(Contribution::new().presets(TABLE)));
+    let output = agent.start().await.call("twin", json!({"text": "a"})).await;
+    crate::workshop::assert_fails(&output, Failure::Failed, "two parameters are named `text`");
+}

@@ -176,6 +176,4 @@ impl UserInterface for Slow {
     }
 
     fn notify(&self, _: &str) {}
-
-    fn status(&self, _: &str) {}
 }

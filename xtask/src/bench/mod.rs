@@ -8,7 +8,7 @@ mod sources;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::workspace;
@@ -18,6 +18,9 @@ use report::Report;
 pub struct Options {
     /// The parts to run; all of them if none is named.
     parts: Vec<Part>,
+    /// Measure nothing, and only run clippy on the benchmarks' sources.
+    #[arg(long, conflicts_with = "parts")]
+    lint: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -60,6 +63,13 @@ impl Peer {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    if options.lint {
+        sources::write_all()?;
+        let linted =
+            cargo("clippy").args(["--locked", "--workspace", "--all-targets", "--", "-D", "warnings"]).status()?;
+        ensure!(linted.success(), "clippy finds fault with tests/bench");
+        return Ok(());
+    }
     let mut report = Report::default();
     for part in if options.parts.is_empty() { Part::value_variants() } else { &options.parts } {
         match part {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::report::{Report, Target};
-use super::{Peer, cargo, folder, sources};
+use super::{cargo, folder, sources};
 use crate::process;
 
 /// Timings this close are the same, as far as a shared machine can tell.
@@ -64,9 +64,7 @@ fn figure(figures: &Value, key: &str) -> Result<f64> {
 }
 
 fn probe(measurement: &str) -> Result<Value> {
-    for (peer, tools) in [(Peer::Helve, 10), (Peer::Helve, 100), (Peer::Helve, 1000), (Peer::Rmcp, 100)] {
-        sources::write(peer, tools, 0)?;
-    }
+    sources::write_all()?;
     let target = folder().join("target");
     let built = cargo("build").args(["--release", "-p", "programs", "--target-dir"]).arg(&target).status()?;
     ensure!(built.success(), "the programs in tests/bench do not build");

@@ -121,3 +121,9 @@ pub fn write(peer: Peer, tools: usize, edit: usize) -> Result<()> {
     }
     Ok(())
 }
+
+/// Every library that the measured programs link.
+pub fn write_all() -> Result<()> {
+    let libraries = [(Peer::Helve, 10), (Peer::Helve, 100), (Peer::Helve, 1000), (Peer::Rmcp, 100)];
+    libraries.into_iter().try_for_each(|(peer, tools)| write(peer, tools, 0))
+}

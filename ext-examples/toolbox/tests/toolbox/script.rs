@@ -71,6 +71,8 @@ async fn no_single_step_outruns_the_limits() {
         assert_fails(run(&agent, source).await, phrase);
     }
     assert_eq!(value(run(&agent, r#"let s = "a"; s.pad(5, ""); s"#).await), "a");
+    assert_eq!(value(run(&agent, &format!("{:8192}", 7)).await), 7);
+    assert_fails(run(&agent, &format!("{:8193}", 7)).await, "script_bytes");
 }
 
 #[tokio::test]

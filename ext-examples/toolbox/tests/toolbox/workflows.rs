@@ -10,8 +10,8 @@ async fn agent() -> TestAgent {
     let agent = toolbox().await;
     let saved = agent.agent_dir().join("workflows");
     std::fs::create_dir_all(&saved).unwrap();
-    for path in helve_runtime::Workflow::saved_in(Path::new(env!("CARGO_MANIFEST_DIR"))).unwrap() {
-        std::fs::copy(&path, saved.join(path.file_name().unwrap())).unwrap();
+    for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("workflows").read_dir().unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), saved.join(file.file_name())).unwrap();
     }
     agent.reload(Some("helve-flows")).await.unwrap();
     agent

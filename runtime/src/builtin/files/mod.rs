@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 
 use self::search::Search;
 use self::text::{Text, image_type, load};
+use crate::ids::sha256_hex;
 use crate::pipeline::gate_of;
-use crate::text::sha256_hex;
 
 /// Reads, writes and searches the files in the working folder.
 #[extension(name = "helve-files")]

@@ -2,7 +2,8 @@
 
 use helve::catalog::Wire;
 use helve::model::ProviderError;
-use url::{Host, Url};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use url::Url;
 
 /// The URL to which an API's own path is appended. It ends in a slash.
 pub(super) fn base(wire: Wire, given: Option<&str>) -> Result<Url, ProviderError> {
@@ -34,15 +35,8 @@ pub(super) fn base(wire: Wire, given: Option<&str>) -> Result<Url, ProviderError
     Ok(url)
 }
 
-pub(super) fn is_local(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
-}
-
 /// Text as one segment of a path.
 pub(super) fn segment(text: &str) -> String {
-    url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(text, RESERVED).to_string()
 }

@@ -29,7 +29,7 @@ pub(super) fn of(wire: Wire, request: &Request, names: &Names) -> ChatRequest {
         let tool = Tool::new(names.outward(offered.name())).with_description(offered.description());
         let tool = tool.with_schema(offered.schema().clone());
         // Unless told not to, the Responses API makes a tool strict by itself, and optional fields required.
-        if offered.strict() || wire == Wire::OpenAi { tool.with_strict(offered.strict()) } else { tool }
+        if offered.is_strict() || wire == Wire::OpenAi { tool.with_strict(offered.is_strict()) } else { tool }
     });
     chat.tools = Some(tools.collect::<Vec<_>>()).filter(|tools| !tools.is_empty());
     chat
@@ -100,7 +100,7 @@ impl Translation<'_> {
     fn content(&self, part: &Part) -> Option<ContentPart> {
         match part {
             Part::Text(text) => Some(ContentPart::from_text(text)),
-            Part::Image { mime, base64 } => Some(ContentPart::from_binary_base64(mime, base64.as_str(), None)),
+            Part::Image { mime, base64, .. } => Some(ContentPart::from_binary_base64(mime, base64.as_str(), None)),
             Part::Reasoning(reasoning) => self.reasoning(reasoning),
             Part::Call(call) => Some(ContentPart::ToolCall(chat::ToolCall {
                 call_id: self.id(call.id()),

@@ -4,7 +4,7 @@
 //! passes over Ollama's errors, and ends a cut stream as if it were whole.
 
 use helve::catalog::Wire;
-use helve::model::{ProviderError, Stop};
+use helve::model::{ProviderError, StopReason};
 use serde_json::Value;
 
 use super::failure;
@@ -25,7 +25,7 @@ pub(super) struct Frames {
 
 #[derive(Default)]
 pub(super) struct Seen {
-    pub(super) stop: Stop,
+    pub(super) stop: StopReason,
     pub(super) calls: Vec<Call>,
     /// The reasoning items of the Responses API that can be sent back.
     pub(super) items: Vec<Value>,
@@ -92,10 +92,10 @@ impl Frames {
         };
         let stop = match reason.as_str() {
             "length" | "max_tokens" | "max_output_tokens" | "model_context_window_exceeded" | "incomplete" => {
-                Stop::Length
+                StopReason::Length
             }
             "content_filter" | "refusal" | "safety" | "recitation" | "blocklist" | "prohibited_content" | "spii" => {
-                Stop::Filtered
+                StopReason::Filtered
             }
             "error"
             | "failed"
@@ -104,7 +104,7 @@ impl Frames {
             | "insufficient_system_resource" => {
                 return Err(ProviderError::transient(format!("the model stopped with `{reason}`")));
             }
-            _ => Stop::Done,
+            _ => StopReason::Done,
         };
         Ok(Seen { stop, ..std::mem::take(&mut self.seen) })
     }

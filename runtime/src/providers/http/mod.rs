@@ -54,7 +54,7 @@ impl Http {
 
     async fn attempt(&self, request: &Request, show: &(dyn Fn(Delta<'_>) + Sync)) -> Result<Reply, ProviderError> {
         let base = address::base(self.wire, request.base_url())?;
-        let failed = |error| failure::of_transport(&error, &base, request.key().is_some());
+        let failed = |error| failure::of_transport(&error, &base, request.api_key().is_some());
         let names = Names::new(request.tools());
         let frames = Arc::new(Mutex::new(Frames::new(self.wire)));
         let tap = frames.clone();
@@ -103,13 +103,13 @@ impl Http {
         };
         ServiceTarget {
             endpoint: Endpoint::from_owned(base.as_str()),
-            auth: AuthData::from_single(request.key().map_or(NO_KEY, |key| key.expose().trim())),
+            auth: AuthData::from_single(request.api_key().map_or(NO_KEY, |key| key.expose().trim())),
             model: ModelIden::new(adapter, model),
         }
     }
 
     async fn client(&self, base: &Url) -> Result<&Client, ProviderError> {
-        let is_local = address::is_local(base);
+        let is_local = crate::ids::is_local(base);
         let build = || async move {
             // A redirect would carry the key's header to whichever host it names.
             let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());

@@ -7,7 +7,7 @@ use serde_json::Map;
 
 use super::names::Names;
 use super::responses;
-use crate::text::sha256_hex;
+use crate::ids::sha256_hex;
 
 pub(super) fn of(wire: Wire, request: &Request, names: &Names) -> ChatOptions {
     let thinks = request.thinking().is_some_and(|level| level != Thinking::Off);
@@ -52,7 +52,7 @@ fn effort(wire: Wire, level: Option<Thinking>) -> Option<ReasoningEffort> {
 
 /// Names are spelled as genai spells its own, so that a header replaces its namesake.
 fn headers(wire: Wire, request: &Request) -> Vec<(String, String)> {
-    let key = request.key().filter(|_| wire == Wire::Ollama);
+    let key = request.api_key().filter(|_| wire == Wire::Ollama);
     let key = key.map(|key| ("Authorization".to_owned(), format!("Bearer {}", key.expose().trim())));
     let given = request.headers().iter().map(|(name, value)| match name.to_ascii_lowercase() {
         name if name == "authorization" => ("Authorization".to_owned(), value.clone()),

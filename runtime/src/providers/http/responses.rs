@@ -27,7 +27,7 @@ pub(super) fn input(messages: &[Message], names: &Names) -> Vec<Value> {
                     );
                 }
                 Part::Text(text) => content.push(json!({"type": "input_text", "text": text})),
-                Part::Image { mime, base64 } => {
+                Part::Image { mime, base64, .. } => {
                     let url = format!("data:{mime};base64,{base64}");
                     content.push(json!({"type": "input_image", "detail": "auto", "image_url": url}));
                 }

@@ -47,7 +47,7 @@ impl Lowered {
 /// use serde_json::json;
 ///
 /// let schema = json!({"type": "object", "properties": {"code": {"type": "string", "maxLength": 8}}});
-/// let lowered = helve_runtime::lower(&schema, Dialect::Gemini);
+/// let lowered = helve_runtime::schema::lower(&schema, Dialect::Gemini);
 /// assert_eq!(lowered.schema()["properties"]["code"]["description"], "(at most 8 characters)");
 /// ```
 pub fn lower(schema: &Value, dialect: Dialect) -> Lowered {

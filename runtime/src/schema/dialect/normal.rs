@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use helve::__private::JSON_TYPES;
 use serde_json::{Value, json};
 
 use super::visit::{LISTED, NAMED, SINGLE, Schema, has_any, has_type, rename};
@@ -26,8 +27,6 @@ const NOISE: &[&str] = &[
     "discriminator",
     "additionalItems",
 ];
-
-pub(super) const JSON_TYPES: [&str; 6] = ["string", "number", "boolean", "object", "array", "null"];
 
 /// The schema of any value. With `true` or `{}` in its place, models send every value as a string.
 pub(super) fn anything() -> Value {

@@ -1,9 +1,9 @@
 //! OpenAI's strict mode: every object is closed, and every field is required.
 
+use helve::__private::JSON_TYPES;
 use helve::__private::{branches, types};
 use serde_json::{Value, json};
 
-use super::normal::JSON_TYPES;
 use super::visit::{
     Place, Schema, each, has_any, has_type, isolate_reference, items_cover_positions, rename, restrict,
 };

@@ -21,7 +21,7 @@ pub(crate) fn spelt_out(schema: &Value) -> Value {
     });
     if refers_to_any {
         let mut definition = Schema::new();
-        definition.insert("type".into(), json!(["string", "number", "boolean", "object", "array", "null"]));
+        definition.insert("type".into(), json!(helve::__private::JSON_TYPES));
         definition.insert("items".into(), any);
         split(&mut definition);
         let mut definitions = schema["$defs"].as_object().cloned().unwrap_or_default();

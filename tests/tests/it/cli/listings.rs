@@ -88,3 +88,23 @@ fn completions_know_the_binary_its_subcommands_and_values() {
     }
     sandbox.run(&["completions", "cmd"]).fails(2, "powershell");
 }
+
+#[test]
+fn check_gives_each_warning_once() {
+    let sandbox = Sandbox::new("ledger");
+    sandbox.configure("agent.json", r#"{"profile": "absent", "modle": 1}"#);
+    let checked = sandbox.run(&["check"]);
+    let all = format!("{}{}", checked.stdout, checked.stderr);
+    assert_eq!([all.matches("`absent`").count(), all.matches("`modle`").count()], [1, 1], "{checked:#?}");
+}
+
+#[test]
+fn a_time_that_is_no_time_gets_an_example() {
+    let sandbox = Sandbox::new("ledger");
+    for wrong in ["30", "\"30\"", "\"soon\"", "true"] {
+        sandbox.configure("agent.json", format!("{{\"limits\": {{\n\"call_time\": {wrong}}}}}"));
+        let listed = sandbox.run(&["tools"]);
+        listed.fails(2, "agent.json:2");
+        listed.fails(2, "\"30s\"");
+    }
+}

@@ -39,7 +39,7 @@ async fn saved_workflows_that_say_so_become_tools() {
     let tool = |name| tools.get(name).unwrap();
     assert_eq!(agent.call("outer", json!({ "n": "21" })).await.value(), Some(&json!(42)));
     assert_eq!(tool("outer").output_port(), PortType::Number);
-    assert!(tool("outer").read_only() && !tool("logs").read_only());
+    assert!(tool("outer").is_read_only() && !tool("logs").is_read_only());
     assert_says(tool("broken").locked().unwrap(), &["node `step`: there is no tool `gone`"]);
     assert_says(tool("endless").locked().unwrap(), &["calls itself"]);
     assert_eq!(tool("echo").description(), "Echoes.");
@@ -53,7 +53,7 @@ async fn nodes_keep_the_participant_mode_and_approver_of_the_session() {
     let effects = Effects::default();
     // Even a workflow that is wrongly declared read-only can't write in plan mode.
     let agent = effects.agent([flow.into_tool().with_read_only(true)]).answer(Answer::No).start().await;
-    let session = agent.session().participant("guest").approver(Arc::new(Answer::Once)).open().await.unwrap();
+    let session = agent.session().participant("guest").approver(Answer::Once).open().await.unwrap();
     assert_eq!(session.call("job", json!({})).await.to_text(), "guest");
     session.set_mode(Mode::Plan);
     assert_says(session.call("job", json!({})).await.to_text(), &["node `bill` failed", "plan"]);
@@ -86,5 +86,5 @@ async fn to_tool_checks_at_once() {
     assert_says(workflow(nodes.clone(), &[]).to_tool(&agent).unwrap_err(), &["node `list`, port `text`"]);
     let tool = workflow(nodes, &[("word", "list.text")]).to_tool(&agent).unwrap();
     assert_eq!(tool.input_ports(), [helve::Port::required("word", PortType::Text, "A word.")]);
-    assert_eq!((tool.read_only(), tool.output_port()), (true, PortType::Json));
+    assert_eq!((tool.is_read_only(), tool.output_port()), (true, PortType::Json));
 }

@@ -37,6 +37,8 @@ fn a_malformed_graph_names_what_is_at_fault() {
             "the cycle `b` → `a.text` → `b.text`",
         ),
         (json!({ "version": 2, "steps": [] }), "has version 2"),
+        (json!({ "version": "2", "nodes": [echo("a")] }), "has version 2"),
+        (json!({ "version": 2.0, "nodes": [echo("a")] }), "has version 2"),
         (json!({ "nodes": [echo("a")] }), "version"),
         (json!({ "version": 1, "tool": true, "nodes": [echo("a")] }), "needs a `description`"),
         (json!({ "version": 1, "output": "z", "nodes": [echo("a")] }), "`output`: there is no node `z`"),
@@ -125,6 +127,6 @@ fn the_graph_is_drawn_with_names_as_text() {
     n3 -.-> n4
 "#;
     assert_eq!(sample.mermaid(), expected);
-    assert_eq!(sample.nodes().iter().map(|node| node.layer()).collect::<Vec<_>>(), [0, 0, 1, 2, 3]);
+
     assert_says(workflow(json!([{ "id": "a", "tool": "x\"]\n<b>" }]), &[]).mermaid(), &["x#34;#93;#10;#60;b#62;"]);
 }

@@ -8,8 +8,9 @@ mod running;
 use std::sync::{Arc, Mutex};
 
 use helve::{Approval, Args, Contribution, Output, ToolDefinition};
+use helve_runtime::flow::{NodeEvent, Workflow};
 use helve_runtime::testing::{TestAgent, TestAgentBuilder};
-use helve_runtime::{Agent, Error, NodeEvent, Workflow};
+use helve_runtime::{Agent, Error};
 use serde_json::{Value, json};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -78,7 +79,7 @@ fn workflow(nodes: Value, edges: &[(&str, &str)]) -> Workflow {
 async fn run(agent: &Agent, workflow: &Workflow, inputs: Value) -> (Result<Output, Error>, Vec<NodeEvent>) {
     let (sender, events) = std::sync::mpsc::channel();
     let inputs = serde_json::from_value(inputs).unwrap();
-    let result = workflow.run(agent, inputs, move |event| sender.send(event).unwrap()).await;
+    let result = workflow.run(agent, inputs).on_event(move |event| sender.send(event).unwrap()).await;
     (result, events.try_iter().collect())
 }
 

@@ -1,8 +1,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use helve::Mode;
+use helve_runtime::flow::NodeState;
 use helve_runtime::testing::Script;
-use helve_runtime::{Answer, ErrorKind, NodeState};
+use helve_runtime::{Answer, ErrorKind};
 
 use super::*;
 
@@ -67,7 +68,7 @@ async fn a_run_has_its_own_participant_and_approver() {
     let agent = effects.agent([]).answer(Answer::No).start().await;
     let flow =
         workflow(json!([{ "id": "name", "tool": "who" }, { "id": "bill", "tool": "pay" }]), &[("name", "bill.text")]);
-    flow.run(&agent, Args::new(), drop).participant("guest").approver(Arc::new(Answer::Once)).await.unwrap();
+    flow.run(&agent, Args::new()).participant("guest").approver(Answer::Once).await.unwrap();
     assert_eq!(effects.seen(), ["guest"]);
 }
 
@@ -158,4 +159,13 @@ async fn in_any_graph_exactly_the_dependants_of_a_failure_are_skipped() {
             }
         }
     }
+}
+
+#[tokio::test]
+async fn a_tool_whose_judgement_of_concurrency_panics_runs_alone() {
+    let effects = Effects::default();
+    let touchy = effects.tool("touchy").with_concurrent_if(|args| args["absent"] == true);
+    let agent = effects.agent([touchy]).start().await;
+    let flow = workflow(json!([{ "id": "a", "tool": "touchy", "args": { "text": "ran" } }]), &[]);
+    assert_eq!(run(&agent, &flow, json!({})).await.0.unwrap().to_text(), "ran");
 }

@@ -195,7 +195,7 @@ async fn the_next_run_has_the_new_list_through_the_same_gates() {
     let agent = agent(&sandbox, Mode::Guided, script).await;
     agent.connect_servers().await;
     for tool in ["mcp__m__grow", "mcp__u__grow"] {
-        assert_eq!(agent.call(tool, "{}").approver(Arc::new(Answer::Once)).await.to_text(), "grew");
+        assert_eq!(agent.call(tool, "{}").approver(Answer::Once).await.to_text(), "grew");
     }
     let session = agent.session().open().await.unwrap();
     session.set_mode(Mode::Plan);
@@ -244,7 +244,7 @@ async fn a_server_of_2026_works_over_stdio_and_http() {
     for server in [stdio, json!({ "url": format!("http://{}/mcp", site.address) })] {
         let sandbox = sandbox(json!({ "new": server }));
         let agent = connected(&sandbox).await;
-        let call = |tool: &'static str, args: &'static str| agent.call(tool, args).approver(Arc::new(Answer::Once));
+        let call = |tool: &'static str, args: &'static str| agent.call(tool, args).approver(Answer::Once);
         assert_eq!(call("mcp__new__point", r#"{"x":1}"#).await.value(), Some(&json!({ "x": 1, "y": -1 })));
         assert_eq!(call("mcp__new__media", "{}").await.content().len(), 6);
         // Only under 2026-07-28 does the server find nobody to ask in mid-call.
@@ -262,5 +262,19 @@ async fn a_server_of_2026_works_over_stdio_and_http() {
         };
         tokio::time::timeout(std::time::Duration::from_secs(90), listed).await.unwrap();
         agent.close().await;
+    }
+}
+
+#[test]
+fn a_workflow_that_is_called_as_a_tool_has_its_servers_connected() {
+    let sandbox = Sandbox::new("served");
+    let own =
+        json!({ "command": FIXTURE, "args": ["mcp", "--agent", "other"], "env": { "FIXTURE_EXTENSIONS": "served" } });
+    sandbox.configure("mcp.json", json!({ "mcpServers": { "own": with(own, "trustHints", true) } }));
+    for (name, tool, args) in [("inner", "mcp__own__sum", json!({ "a": 1, "b": 2 })), ("outer", "inner", json!({}))] {
+        let nodes = json!([{ "id": "it", "tool": tool, "args": args }]);
+        let file = json!({ "version": 1, "description": "Adds.", "tool": true, "nodes": nodes });
+        sandbox.configure(&format!("workflows/{name}.json"), file);
+        assert_eq!(sandbox.run(&["call", name]).ok(), "3");
     }
 }

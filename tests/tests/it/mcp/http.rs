@@ -42,8 +42,12 @@ impl Site {
     fn begin_call(&self, tool: &str, args: Value, headers: &[(&str, &str)]) -> TcpStream {
         let params = json!({ "name": tool, "arguments": args, "_meta": meta(&json!({})) });
         let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        self.send_call(tool, &request.to_string(), headers)
+    }
+
+    pub fn send_call(&self, tool: &str, request: &str, headers: &[(&str, &str)]) -> TcpStream {
         let routing = [("MCP-Protocol-Version", NEW), ("Mcp-Method", "tools/call"), ("Mcp-Name", tool)];
-        self.open("POST /mcp", &[&routing, headers].concat(), &request.to_string())
+        self.open("POST /mcp", &[&routing, headers].concat(), request)
     }
 
     fn sum(&self, headers: &[(&str, &str)]) -> String {
@@ -61,7 +65,7 @@ impl Site {
     }
 }
 
-fn response(mut stream: TcpStream) -> String {
+pub fn response(mut stream: TcpStream) -> String {
     let mut all = Vec::new();
     // A refusal may be followed by a reset, as the request wasn't read to its end.
     let _ = stream.read_to_end(&mut all);
@@ -69,7 +73,7 @@ fn response(mut stream: TcpStream) -> String {
 }
 
 #[track_caller]
-fn assert_is(response: &str, status: u16, words: &str) {
+pub fn assert_is(response: &str, status: u16, words: &str) {
     assert!(response.starts_with(&format!("HTTP/1.1 {status}")) && response.contains(words), "{response}");
 }
 

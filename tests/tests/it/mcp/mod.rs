@@ -2,6 +2,6 @@
 
 mod approval;
 mod client;
-mod http;
+pub mod http;
 mod stdio;
-mod wire;
+pub mod wire;

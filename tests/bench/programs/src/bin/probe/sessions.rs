@@ -40,7 +40,7 @@ pub fn memory() -> Result<Value> {
 }
 
 pub async fn hold() -> Result<Value> {
-    let agent = TestAgent::builder().named("with-helve").model(InStep(Barrier::new(SESSIONS))).start().await;
+    let agent = TestAgent::builder().extension_named("with-helve").model(InStep(Barrier::new(SESSIONS))).start().await;
     let mut conversations = tokio::task::JoinSet::new();
     for _ in 0..SESSIONS {
         let session = agent.session().open().await?;
@@ -58,7 +58,7 @@ pub async fn hold() -> Result<Value> {
 }
 
 pub async fn log() -> Result<Value> {
-    let agent = TestAgent::builder().named("with-helve").model(Script::new()).start().await;
+    let agent = TestAgent::builder().extension_named("with-helve").model(Script::new()).start().await;
     let mut rounds = Vec::new();
     for round in 0..7 {
         let (short, long) = (grow(&agent, round, 10_000).await?, grow(&agent, round, 100_000).await?);

@@ -6,8 +6,13 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-/// Reads a text file of at most `limit` bytes, without its byte-order mark. Line ends stay as they are.
+/// Reads a file of at most `limits.settings_bytes`, without its byte-order mark. Line ends stay as they are.
 pub(crate) fn read_text(path: &Path, limit: usize) -> io::Result<String> {
+    read_text_within(path, limit, "settings_bytes")
+}
+
+/// Like [`read_text`], under the limit of this name.
+pub(crate) fn read_text_within(path: &Path, limit: usize, setting: &str) -> io::Result<String> {
     // Asked before opening, because opening a pipe would wait for a writer.
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
@@ -15,7 +20,7 @@ pub(crate) fn read_text(path: &Path, limit: usize) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() > limit {
-        let message = format!("it is larger than {limit} bytes (`limits.settings_bytes`)");
+        let message = format!("it is larger than {limit} bytes (`limits.{setting}`)");
         return Err(io::Error::new(ErrorKind::FileTooLarge, message));
     }
     decode_text(&bytes)

@@ -1,0 +1,22 @@
+//! A schema that compiles does so in every dialect, and outside strict mode still takes what it took.
+#![no_main]
+
+use helve::model::Dialect;
+use helve_fuzz::{object, root_schema};
+use helve_runtime::schema::lower;
+use libfuzzer_sys::arbitrary::Unstructured;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let mut data = Unstructured::new(bytes);
+    let (Ok(args), Ok(schema)) = (object(&mut data, 3), root_schema(&mut data)) else { return };
+    let was_taken = jsonschema::draft202012::new(&schema).ok().map(|original| original.is_valid(&args));
+    for &dialect in Dialect::ALL {
+        let lowered = lower(&schema, dialect);
+        let (Some(was_taken), sent) = (was_taken, lowered.schema()) else { continue };
+        assert!(sent["type"] == "object" && sent["properties"].is_object(), "{dialect}: {schema} became {sent}");
+        let validator = jsonschema::draft202012::new(sent)
+            .unwrap_or_else(|error| panic!("{dialect}: {schema} became {sent}: {error}"));
+        let is_lost = was_taken && !lowered.is_strict() && !validator.is_valid(&args);
+        assert!(!is_lost, "{dialect}: {schema} became {sent}, which refuses {args}");
+    }
+});
