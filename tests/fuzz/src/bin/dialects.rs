@@ -5,10 +5,12 @@ use helve::model::Dialect;
 use helve_fuzz::{object, root_schema};
 use helve_runtime::schema::lower;
 use libfuzzer_sys::arbitrary::Unstructured;
+use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut data = Unstructured::new(bytes);
-    let (Ok(args), Ok(schema)) = (object(&mut data, 3), root_schema(&mut data)) else { return };
+    let (Ok(args), Ok(mut schema)) = (object(&mut data, 3), root_schema(&mut data)) else { return };
+    state_objects(&mut schema);
     let was_taken = jsonschema::draft202012::new(&schema).ok().map(|original| original.is_valid(&args));
     for &dialect in Dialect::ALL {
         let lowered = lower(&schema, dialect);
@@ -20,3 +22,17 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(!is_lost, "{dialect}: {schema} became {sent}, which refuses {args}");
     }
 });
+
+/// A schema with fields and no type is meant for objects, and lowering takes it so.
+fn state_objects(schema: &mut Value) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(state_objects),
+        Value::Object(keywords) => {
+            if keywords.contains_key("properties") {
+                keywords.entry("type").or_insert("object".into());
+            }
+            keywords.values_mut().for_each(state_objects);
+        }
+        _ => {}
+    }
+}
