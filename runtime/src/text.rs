@@ -65,6 +65,19 @@ pub(crate) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
 
 /// Fills `{name}` and `{name.field}` from the arguments or the schema's defaults, as one printable line.
 pub(crate) fn render_template(template: &str, args: &Value, schema: &Value) -> String {
+    let line = fill_template(template, |path| {
+        let given = path.split('.').fold(args, |value, key| &value[key]);
+        match if given.is_null() { &schema["properties"][path]["default"] } else { given } {
+            Value::Null => String::new(),
+            Value::String(text) => shortened(text, 80).into(),
+            other => shortened(&other.to_string(), 80).into(),
+        }
+    });
+    printable(&line).replace(['\n', '\t'], " ")
+}
+
+/// Replaces each `{path}` by what the function gives for it, and doubled braces by single ones.
+pub(crate) fn fill_template(template: &str, mut value_of: impl FnMut(&str) -> String) -> String {
     let mut line = String::new();
     let mut rest = template;
     while let Some(at) = rest.find(['{', '}']) {
@@ -72,12 +85,7 @@ pub(crate) fn render_template(template: &str, args: &Value, schema: &Value) -> S
         let (brace, after) = rest[at..].split_at(1);
         rest = match after.split_once('}') {
             Some((path, after)) if brace == "{" && !path.starts_with('{') => {
-                let given = path.split('.').fold(args, |value, key| &value[key]);
-                match if given.is_null() { &schema["properties"][path]["default"] } else { given } {
-                    Value::Null => {}
-                    Value::String(text) => line += &shortened(text, 80),
-                    other => line += &shortened(&other.to_string(), 80),
-                }
+                line += &value_of(path);
                 after
             }
             _ => {
@@ -86,5 +94,5 @@ pub(crate) fn render_template(template: &str, args: &Value, schema: &Value) -> S
             }
         };
     }
-    printable(&(line + rest)).replace(['\n', '\t'], " ")
+    line + rest
 }

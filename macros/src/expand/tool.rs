@@ -10,7 +10,8 @@ use crate::validate::{Argument, Callee, Default, Receiver, Tool, ToolOption};
 pub fn descriptor(tool: &Tool, callee: &Callee) -> TokenStream {
     let Tool { name, description, .. } = tool;
     let line = line(callee.name.span());
-    let parameters = tool.arguments.iter().map(parameter);
+    let is_read_only = tool.options.iter().any(|option| matches!(option, ToolOption::Flag("ReadOnly")));
+    let parameters = tool.arguments.iter().map(|argument| parameter(argument, is_read_only));
     let options = tool.options.iter().map(|option| tool_option(option, callee));
     let returns = match &callee.returns {
         Some(ty) => quote!([helve::__private::Known::<#ty>::OK_SCHEMA, helve::__private::Known::<#ty>::SCHEMA]),
@@ -70,12 +71,18 @@ fn as_parameter(argument: &Argument) -> TokenStream {
     quote!(<#ty as helve::__private::ToolParameter<'_, #marker>>)
 }
 
-fn parameter(argument: &Argument) -> TokenStream {
+fn parameter(argument: &Argument, is_read_only: bool) -> TokenStream {
     let Argument { ty, flatten, .. } = argument;
     let name = argument.name.as_deref().unwrap_or_default();
     let description = text(argument.description.as_ref());
     let kind =
         if argument.name.is_some() { as_parameter(argument) } else { quote!(<#ty as helve::__private::Unnamed>) };
+    let at_type = Span::call_site().located_at(ty.span());
+    let kind = if is_read_only {
+        quote_spanned!(at_type=> helve::__private::only_reading(#kind::KIND))
+    } else {
+        quote!(#kind::KIND)
+    };
     let default = option(argument.default.as_ref().map(|default| match default {
         Default::Value(value) => json(value),
         Default::OfType => json(&quote_spanned!(ty.span()=> <#ty as ::core::default::Default>::default())),
@@ -88,7 +95,7 @@ fn parameter(argument: &Argument) -> TokenStream {
         helve::__private::ParamSpec {
             name: #name,
             description: #description,
-            kind: #kind::KIND,
+            kind: #kind,
             flatten: #flatten,
             default: #default,
             rules: &[#(#rules),*],

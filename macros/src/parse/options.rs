@@ -20,17 +20,26 @@ pub struct Options {
     pub attribute: &'static str,
     pub examples: &'static [&'static str],
     pub may_repeat: bool,
+    /// The keys that take keys of their own.
+    pub inner: &'static [&'static Options],
 }
 
 impl Options {
+    fn keys(&self) -> Vec<&str> {
+        self.examples.iter().map(|example| key_of(example)).collect()
+    }
+
     /// Calls `each` for every known entry, and reports the rest.
     pub fn read(&self, tokens: TokenStream, errors: &mut Errors, each: &mut Visit<'_>) {
         let mut seen: Vec<String> = Vec::new();
         for entry in errors.check(entries.parse2(tokens)).unwrap_or_default() {
             let Entry { key, name, .. } = &entry;
             let Some(example) = self.examples.iter().find(|example| key_of(example) == name) else {
-                let known: Vec<&str> = self.examples.iter().map(|example| key_of(example)).collect();
-                errors.at(key, format!("`{}` has no key `{name}`; {}", self.attribute, suggest(name, &known)));
+                let advice = match self.inner.iter().find(|inner| inner.keys().contains(&name.as_str())) {
+                    Some(inner) => format!("write `{}({name} = …)`", inner.attribute),
+                    None => suggest(name, &self.keys()),
+                };
+                errors.at(key, format!("`{}` has no key `{name}`; {advice}", self.attribute));
                 continue;
             };
             if seen.contains(name) && !self.may_repeat {

@@ -14,6 +14,7 @@ const KEYS: Options = Options {
     attribute: "#[extension]",
     examples: &["name = \"team-notes\"", "provides = [\"memory\"]", "requires = [\"memory\"]", "required"],
     may_repeat: false,
+    inner: &[],
 };
 
 pub struct Extension {

@@ -9,12 +9,14 @@ use super::{Callee, Scope, Tool, parameter, tool, values};
 use crate::errors::Errors;
 use crate::parse::{Function, Kind, Marker, Options, Parameter, description};
 
-const HOOK: Options = Options { attribute: "#[hook]", examples: &["tool = \"notes_*\""], may_repeat: false };
+const HOOK: Options =
+    Options { attribute: "#[hook]", examples: &["tool = \"notes_*\""], may_repeat: false, inner: &[] };
 
 const COMMAND: Options = Options {
     attribute: "#[command]",
     examples: &["name = \"new-note\"", "description = \"Adds a note.\""],
     may_repeat: false,
+    inner: &[],
 };
 
 pub struct Member {

@@ -23,6 +23,7 @@ const KEYS: Options = Options {
         "flatten",
     ],
     may_repeat: false,
+    inner: &[],
 };
 
 pub struct Argument {

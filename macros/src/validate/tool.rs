@@ -29,12 +29,14 @@ const KEYS: Options = Options {
         "approval` or `approval(preview = \"Delete {id}\")",
     ],
     may_repeat: false,
+    inner: &[&APPROVAL, &NEEDS],
 };
 
 const NEEDS: Options = Options {
     attribute: "needs",
     examples: &["secret = \"token\"", "program = \"git\"", "feature = \"browser\""],
     may_repeat: true,
+    inner: &[],
 };
 
 const APPROVAL: Options = Options {
@@ -46,6 +48,7 @@ const APPROVAL: Options = Options {
         "approver = \"owner\"` or `approver = \"participant\"",
     ],
     may_repeat: false,
+    inner: &[],
 };
 
 pub struct Tool {

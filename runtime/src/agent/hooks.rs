@@ -55,6 +55,13 @@ impl Hooks {
         matches_pattern(pattern, tool) || self.aliases.get(tool).is_some_and(|own| matches_pattern(pattern, own))
     }
 
+    /// The patterns that match none of these tools, each with the extension whose hook has it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn idle(&self, tools: &[&str]) -> Vec<(&str, &str)> {
+        let narrowed = self.hooks.iter().filter_map(|hook| Some((&*hook.extension, hook.spec.tools.as_deref()?)));
+        narrowed.filter(|(_, pattern)| !tools.iter().any(|tool| self.covers(pattern, tool))).collect()
+    }
+
     /// Why calls of this tool can't be judged now, if they can't.
     pub(crate) fn absent_guard(&self, tool: &str) -> Option<&str> {
         self.absent_guards.iter().find(|(pattern, _)| self.covers(pattern, tool)).map(|(_, reason)| reason.as_str())

@@ -32,7 +32,7 @@ pub(crate) struct View {
     pub(crate) active: Vec<Arc<Loaded>>,
     pub(crate) tools: Arc<Catalog<ToolDefinition>>,
     /// With those that only runs have, and before any transform.
-    pub(super) registered_tools: Arc<Catalog<ToolDefinition>>,
+    pub(crate) registered_tools: Arc<Catalog<ToolDefinition>>,
     pub(super) transforms: Vec<(Origin, Transform)>,
     pub(crate) commands: Arc<Catalog<Command>>,
     pub(crate) instructions: Arc<Catalog<Instruction>>,

@@ -1,13 +1,14 @@
 //! `check`: what is wrong with the agent, and what each dialect does to its schemas.
 
-use helve::ToolDefinition;
+use helve::catalog::Command;
 use helve::model::Dialect;
+use helve::{Need, ToolDefinition};
 
 use super::exit::{Exit, Outcome};
 use super::folder::Untrusted;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
-use crate::{Purpose, manual, schema};
+use crate::{Agent, Purpose, manual, schema, text};
 
 pub(super) async fn run(setup: &Setup) -> Outcome {
     // Passing the check without the folder would say nothing about it.
@@ -23,9 +24,12 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
         let problems = manual::problems(declared);
         faults.extend(problems.iter().map(|problem| format!("manual of `{}`: {problem}", declared.name)));
     }
-    let (skipped_servers, warnings): (Vec<String>, Vec<String>) =
+    faults.extend(unknown_secrets(setup));
+    faults.extend(hidden_commands(&agent));
+    let (skipped_servers, mut warnings): (Vec<String>, Vec<String>) =
         agent.warnings().into_iter().partition(|it| crate::plugins::skips_server(it));
     faults.extend(skipped_servers);
+    warnings.extend(idle_hooks(&agent));
     for warning in &warnings {
         screen::line(Stream::Out, &[(Tone::Caution, "warning: "), (Tone::Plain, warning)]);
     }
@@ -40,6 +44,42 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
         _ => screen::line(Stream::Out, &[(Tone::Good, "ok: "), (Tone::Plain, &verdict)]),
     }
     Ok(())
+}
+
+/// Tools that need a secret which their extension doesn't have, and so stay locked for ever.
+fn unknown_secrets(setup: &Setup) -> Vec<String> {
+    let mut faults = Vec::new();
+    for declared in setup.host.declared() {
+        let schema = declared.secrets_schema();
+        let keys: Vec<&str> = schema["properties"].as_object().into_iter().flatten().map(|(key, _)| &**key).collect();
+        let is_open = schema["additionalProperties"].is_object();
+        for tool in declared.tools().iter().filter(|_| !is_open) {
+            faults.extend(tool.needs().iter().filter_map(|need| match need {
+                Need::Secret(key) if !keys.contains(&key.as_str()) => {
+                    Some(format!("tool `{}`: in `needs`, {}", tool.name(), text::unknown("secret", key, keys.clone())))
+                }
+                _ => None,
+            }));
+        }
+    }
+    faults
+}
+
+fn hidden_commands(agent: &Agent) -> Vec<String> {
+    let commands = agent.catalog::<Command>();
+    let hidden = commands.list().map(Command::name).filter(|name| super::chat::commands::is_built_in(name));
+    hidden.map(|name| format!("command `/{name}`: `chat` has its own of that name; rename it")).collect()
+}
+
+/// Only a warning, as the tool may come with other settings. A guard with a misspelt name guards nothing.
+fn idle_hooks(agent: &Agent) -> Vec<String> {
+    let view = agent.core().view();
+    let tools: Vec<&str> = view.tools.list().chain(view.registered_tools.list()).map(ToolDefinition::name).collect();
+    let say = |(extension, pattern): (&str, &str)| {
+        let unknown = text::unknown("tool", pattern, view.tools.list().map(ToolDefinition::name));
+        format!("a hook of `{extension}` never runs, as {unknown}")
+    };
+    view.hooks.idle(&tools).into_iter().map(say).collect()
 }
 
 /// Prints each of the tool's notes once, with the dialects that it holds for.

@@ -15,7 +15,7 @@ use crate::{Agent, Purpose, disk, schema};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The workflow's file
+    /// The workflow's file, or the name of one in the agent's `workflows` folder
     file: PathBuf,
     /// The inputs as one JSON object, or `-` for JSON on stdin
     #[arg(value_name = "JSON")]
@@ -40,12 +40,18 @@ fn pair(word: &str) -> Result<(String, String), &'static str> {
 }
 
 pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
-    if arguments.graph {
+    if arguments.graph && arguments.file.exists() {
         screen::out(Workflow::read(&arguments.file)?.mermaid());
         return Ok(());
     }
-    let agent = setup.open(if arguments.check { Purpose::Listing } else { Purpose::Single }).await?;
-    let workflow = Workflow::read_within(&arguments.file, agent.limits())?;
+    let agent = setup.open(if arguments.check || arguments.graph { Purpose::Listing } else { Purpose::Single }).await?;
+    let saved = agent.folder().filter(|_| !arguments.file.exists()).map(Workflow::saved_in).transpose()?;
+    let saved = saved.into_iter().flatten().find(|path| path.file_stem() == Some(arguments.file.as_os_str()));
+    let workflow = Workflow::read_within(saved.as_ref().unwrap_or(&arguments.file), agent.limits())?;
+    if arguments.graph {
+        screen::out(workflow.mermaid());
+        return Ok(());
+    }
     if !arguments.check {
         let inputs = inputs(&agent, &workflow, arguments).await?;
         return attend(&agent, &workflow, inputs).await;

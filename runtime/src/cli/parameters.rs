@@ -1,6 +1,6 @@
 //! A tool's parameters as command-line flags.
 
-use helve::__private::{is_required, types};
+use helve::__private::{branches, is_required, types};
 use helve::{Args, ToolDefinition};
 use serde_json::Value;
 
@@ -113,6 +113,18 @@ fn placeholder(property: &Value) -> String {
     }
 }
 
+/// One variant of an enum: its value, or its fields with the values of its tags.
+fn form(variant: &Value) -> Option<String> {
+    let only =
+        |schema: &Value| schema.get("const").or(schema["enum"].get(0).filter(|_| schema["enum"][1].is_null())).cloned();
+    let Some(fields) = variant["properties"].as_object() else {
+        let values = variant["enum"].as_array().into_iter().flatten().chain(variant.get("const"));
+        return Some(values.map(Value::to_string).collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty());
+    };
+    let fields = fields.iter().map(|(name, field)| only(field).map_or(name.clone(), |tag| format!("{name}: {tag}")));
+    Some(format!("{{{}}}", fields.collect::<Vec<_>>().join(", ")))
+}
+
 fn explain(property: &Value, required: bool) -> String {
     let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let mut facts: Vec<String> = required.then(|| "required".to_owned()).into_iter().collect();
@@ -121,6 +133,11 @@ fn explain(property: &Value, required: bool) -> String {
     }
     if let Some(fields) = property["properties"].as_object().or(property["items"]["properties"].as_object()) {
         facts.push(format!("fields: {}", fields.keys().map(String::as_str).collect::<Vec<_>>().join(", ")));
+    }
+    let forms = [property, &property["items"]].into_iter().flat_map(branches).filter_map(form);
+    let forms: Vec<String> = forms.collect();
+    if !forms.is_empty() {
+        facts.push(format!("one of: {}", forms.join(", ")));
     }
     let keywords = [
         ("default", "default"),

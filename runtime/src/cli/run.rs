@@ -58,6 +58,13 @@ pub(super) async fn run(setup: &Setup, Arguments { mut prompt, session: id, json
     let mut watcher = Watcher { activity: Activity::new(&agent), session: &session, json };
     let reply = watcher.follow(setup, prompt, requests).await;
     leave(&agent, &session, id.is_some() || reply.is_ok()).await;
+    for call in agent.approvals(agent.owner()).await?.iter().filter(|call| !json && call.session() == session.id()) {
+        let (id, program) = (call.id(), super::folder::program_name());
+        screen::note(format!(
+            "`{}` is pending approval {id}; answer with `{program} approve {id}` or `deny`.",
+            call.tool()
+        ));
+    }
     let reply = reply?;
     if !json && !reply.is_empty() {
         screen::out(reply);
@@ -130,7 +137,7 @@ impl Watcher<'_> {
             }
             Event::Notice { text, .. } => screen::note(text),
             _ if Stream::Err.is_terminal() => self.activity.observe(event),
-            Event::CallEnd { text, failure: Some(helve::Failure::Pending), .. } => screen::note(text),
+
             _ => {}
         }
     }

@@ -41,7 +41,7 @@ pub(crate) fn skill_problem(text: &str) -> Option<String> {
 
 /// How to bring a package's tables up to date.
 pub(crate) fn mend_hint(package: &str) -> String {
-    format!("mend it with: HELVE_UPDATE_MANUAL=1 cargo test -p {package} manual")
+    format!("mend it in that package's folder with: HELVE_UPDATE_MANUAL=1 cargo test -p {package} manual")
 }
 
 /// The tools that an extension added to a running agent's catalog.

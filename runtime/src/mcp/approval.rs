@@ -42,7 +42,8 @@ impl Question {
     pub(super) fn about(request: &ApprovalRequest, seal: &RequestStateCodec) -> Self {
         let message = format!("{}\n\nRun `{}` with {:#}?", request.preview(), request.tool(), request.args());
         // Keyed, because the client can read the note, and a hook may have put a secret in the arguments.
-        let digest = ids::sha256_hex(seal.seal(format!("{} {}", request.tool(), request.args_hash).as_bytes()));
+        let call = format!("{} {} {}", request.tool(), request.args_hash, request.preview());
+        let digest = ids::sha256_hex(seal.seal(call.as_bytes()));
         Self { message: text::printable(&message).into(), digest }
     }
 

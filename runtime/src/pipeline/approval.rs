@@ -39,8 +39,16 @@ pub(super) async fn obtain(
         if is_owner_only && !approved.by_owner {
             return Err(refuse(name, "it now needs the approval of the agent's owner"));
         }
-        let changed = || refuse(name, "hooks now give it other arguments than those that were approved");
-        return if approved.args_hash == hash_of(args) { Ok(()) } else { Err(changed()) };
+        if approved.args_hash != hash_of(args) {
+            return Err(refuse(name, "hooks now give it other arguments than those that were approved"));
+        }
+        return match computed_preview(call, tool, args).await? {
+            Some(now) if now != approved.preview => Err(refuse(
+                name,
+                format_args!("what it would do has changed since it was asked about, and is now: {now}"),
+            )),
+            _ => Ok(()),
+        };
     }
     // A tool that asks by itself is spared interactive mode's question, but not the one that it declares.
     if !tool_asks && !hooked.demands_approval && !asks_for_all(tool, mode) {
@@ -95,6 +103,12 @@ async fn judge<T: Send + 'static>(
     Err(refuse(tool.name(), format_args!("its approval filter or preview failed: {why}")))
 }
 
+/// The tool's own account of a call, which may depend on more than the arguments.
+async fn computed_preview(call: &CallState, tool: &ToolDefinition, args: &Value) -> Result<Option<String>, Stop> {
+    let computed = judge(call, tool, args, |approval, args| approval.__describe(args).transpose()).await?.flatten();
+    Ok(computed.map(|computed| text::printable(&call.agent().linked.redactor.text(&computed)).into_owned()))
+}
+
 async fn request(
     call: &CallState,
     tool: &ToolDefinition,
@@ -105,9 +119,8 @@ async fn request(
     // Redacted before the template shortens values, or half a secret could show.
     let mut shown = args.clone();
     redactor.json(&mut shown);
-    let computed = judge(call, tool, args, |approval, args| approval.__describe(args).transpose()).await?.flatten();
-    let preview = match (computed, tool.approval().and_then(Approval::preview)) {
-        (Some(computed), _) => text::printable(&redactor.text(&computed)).into_owned(),
+    let preview = match (computed_preview(call, tool, args).await?, tool.approval().and_then(Approval::preview)) {
+        (Some(computed), _) => computed,
         (None, Some(template)) => text::render_template(template, &shown, tool.input_schema()),
         (None, None) => call.scope.view.label(tool.name(), Some(tool), &shown),
     };

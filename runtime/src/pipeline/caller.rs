@@ -63,6 +63,7 @@ pub(crate) struct Run {
 pub(crate) struct Approved {
     pub(super) by_owner: bool,
     pub(super) args_hash: String,
+    pub(super) preview: String,
     pub(super) working_dir: PathBuf,
     pub(super) session: String,
 }

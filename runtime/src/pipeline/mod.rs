@@ -13,7 +13,7 @@ mod state;
 
 use std::sync::Arc;
 
-use helve::__private::Invocation;
+use helve::__private::{Access, Invocation};
 use helve::catalog::{Entry, McpServer, ServerStatus};
 use helve::{Failure, Mode, Output, ToolDefinition};
 use serde_json::Value;
@@ -121,7 +121,9 @@ fn file_gate(call: &CallState, tool: &ToolDefinition, invocation: &mut Invocatio
         let given = &invocation.object()[param.name];
         let paths = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
         for path in paths.iter().filter_map(Value::as_str) {
-            call.gate().check(path.as_ref(), access).map_err(|why| refuse(tool.name(), why))?;
+            call.gate()
+                .check(path.as_ref(), access)
+                .map_err(|why| stop(Failure::Refused, format_args!("`{}` was not run. {why}", tool.name())))?;
         }
     }
     Ok(())
@@ -130,7 +132,8 @@ fn file_gate(call: &CallState, tool: &ToolDefinition, invocation: &mut Invocatio
 fn mode_gate(scope: &Scope, tool: &ToolDefinition) -> Result<Mode, Stop> {
     let mode = scope.mode();
     match mode {
-        _ if tool.is_read_only() => Ok(mode),
+        // Settings and transforms can call any tool read-only.
+        _ if tool.is_read_only() && tool.__paths().all(|(_, access)| access == Access::Read) => Ok(mode),
         Mode::Plan => Err(refuse(tool.name(), "in plan mode only read-only tools run")),
         _ if scope.caller.read_only => Err(refuse(tool.name(), "this sub-agent may use only read-only tools")),
         _ => Ok(mode),

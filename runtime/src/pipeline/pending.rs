@@ -23,9 +23,24 @@ const VERSION: u32 = 1;
 /// How long after its expiry a claimed call counts as interrupted: a day, in milliseconds.
 const ABANDONED: u64 = 24 * 60 * 60 * 1000;
 
-/// A call that waits for approval.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A call that waits for approval. `approvals --json` prints these.
+#[derive(Clone, Debug, Serialize)]
 pub struct PendingApproval {
+    id: String,
+    tool: String,
+    args: Value,
+    preview: String,
+    session: String,
+    participant: String,
+    owner_only: bool,
+    /// Milliseconds since 1970.
+    created: u64,
+    expires: u64,
+}
+
+/// What is stored of it.
+#[derive(Serialize, Deserialize)]
+struct Frozen {
     version: u32,
     id: String,
     tool: String,
@@ -93,6 +108,13 @@ impl PendingApproval {
     }
 }
 
+impl Frozen {
+    fn shown(self) -> PendingApproval {
+        let Self { id, tool, args, preview, session, participant, owner_only, created, expires, .. } = self;
+        PendingApproval { id, tool, args, preview, session, participant, owner_only, created, expires }
+    }
+}
+
 pub(super) fn hash_of(value: &Value) -> String {
     ids::sha256_hex(value.to_string())
 }
@@ -148,7 +170,7 @@ impl Shelf<'_> {
         if original_args != *original {
             return Err("its arguments hold a secret, and secrets are never stored with a call".into());
         }
-        let pending = PendingApproval {
+        let pending = Frozen {
             version: VERSION,
             id: id.to_owned(),
             tool: request.tool,
@@ -182,29 +204,28 @@ impl Shelf<'_> {
             .transpose()
     }
 
-    fn is_visible(self, pending: &PendingApproval, participant: &str) -> bool {
+    fn is_visible(self, pending: &Frozen, participant: &str) -> bool {
         participant == self.0.options.owner || participant == pending.participant
     }
 
     pub(crate) async fn list(self, participant: &str) -> Result<Vec<PendingApproval>, Error> {
-        let mut all: Vec<PendingApproval> = Vec::new();
+        let mut all: Vec<Frozen> = Vec::new();
         for key in self.0.store.keys("approvals/").await.map_err(storage)?.iter().filter(|key| key.ends_with(".json")) {
             all.extend(self.read(key).await.inspect_err(|why| tracing::warn!("{why}")).ok().flatten());
         }
         all.retain(|pending| self.is_visible(pending, participant) && pending.expires > ids::now());
         all.sort_by_key(|pending| pending.created);
-        Ok(all)
+        Ok(all.into_iter().map(Frozen::shown).collect())
     }
 
-    async fn claim(self, id: &str, participant: &str) -> Result<PendingApproval, Error> {
+    async fn claim(self, id: &str, participant: &str) -> Result<Frozen, Error> {
         let gone = || {
             ErrorKind::Refused.because(format!(
                 "there is no pending approval `{}`; it may have been answered already",
                 text::printable(id)
             ))
         };
-        let pending: Option<PendingApproval> =
-            if ids::is_safe_id(id) { self.read(&key(id, "json")).await? } else { None };
+        let pending: Option<Frozen> = if ids::is_safe_id(id) { self.read(&key(id, "json")).await? } else { None };
         let pending =
             pending.filter(|pending| pending.id == id && self.is_visible(pending, participant)).ok_or_else(gone)?;
         if pending.owner_only && participant != self.0.options.owner {
@@ -220,7 +241,7 @@ impl Shelf<'_> {
         Ok(pending)
     }
 
-    async fn conclude(self, pending: &PendingApproval, how: &str) -> Result<(), Error> {
+    async fn conclude(self, pending: &Frozen, how: &str) -> Result<(), Error> {
         let text = format!("Approval {} for `{}` {how}", pending.id, pending.tool);
         self.write(&key(&pending.id, "outcome"), &Outcome { version: VERSION, text }).await.map_err(storage)?;
         self.0.store.remove(&key(&pending.id, "claimed")).await.map_err(storage)
@@ -245,6 +266,7 @@ impl Shelf<'_> {
         let approved = Approved {
             by_owner: participant == self.0.options.owner,
             args_hash: pending.args_hash.clone(),
+            preview: pending.preview.clone(),
             working_dir: pending.working_dir.clone(),
             session: pending.session.clone(),
         };
@@ -288,13 +310,13 @@ impl Shelf<'_> {
     /// How an approval ended, if it has. The record stays until [`discard`](Self::discard).
     pub(crate) async fn outcome(self, id: &str) -> Result<Option<String>, Error> {
         // Read in the order in which a record moves, so that one on the move is never missed.
-        if let Some(pending) = self.read::<PendingApproval>(&key(id, "json")).await? {
+        if let Some(pending) = self.read::<Frozen>(&key(id, "json")).await? {
             if pending.expires > ids::now() {
                 return Ok(None);
             }
             let _expired = self.claim(id, &self.0.options.owner).await;
         }
-        let claimed = self.read::<PendingApproval>(&key(id, "claimed")).await?;
+        let claimed = self.read::<Frozen>(&key(id, "claimed")).await?;
         Ok(match (self.read::<Outcome>(&key(id, "outcome")).await?, claimed) {
             (Some(outcome), _) => Some(outcome.text),
             (None, Some(claimed)) if claimed.expires.saturating_add(ABANDONED) > ids::now() => None,

@@ -32,6 +32,15 @@ impl ParamKind {
     }
 }
 
+/// Judges a parameter of a `read_only` tool while compiling.
+pub const fn only_reading(kind: ParamKind) -> ParamKind {
+    assert!(
+        !matches!(kind.access, Some(Access::Write)),
+        "a `read_only` tool can't take a `WritePath`; remove `read_only`, or take a `ReadPath`"
+    );
+    kind
+}
+
 pub fn schema_of<T: JsonSchema + ?Sized>(generator: &mut SchemaGenerator) -> Schema {
     generator.subschema_for::<T>()
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::portable::{Direction, Portable, drop_null, settle_descriptions};
 use super::{branches, is_required, types};
-use crate::__private::ParamSpec;
+use crate::__private::{Access, ParamSpec};
 use crate::Args;
 
 /// A tool's input schema, and what is wrong with the declaration that it came from.
@@ -80,8 +80,13 @@ impl Root {
 
     /// Applies the doc comment and `#[arg]`.
     fn constrain(&mut self, param: &ParamSpec, schema: &mut Value) {
-        if !param.description.is_empty() {
-            schema["description"] = param.description.trim().into();
+        let description = match param.kind.access.filter(|_| param.description.is_empty()) {
+            Some(Access::Read) => "A path to read, relative to the working folder.",
+            Some(Access::Write) => "A path to write, relative to the working folder. A file that is there is replaced.",
+            None => param.description,
+        };
+        if !description.is_empty() {
+            schema["description"] = description.trim().into();
         }
         if let Some(default) = param.default {
             schema["default"] = default();

@@ -229,3 +229,29 @@ async fn a_call_that_has_become_owner_only_is_not_the_participants_to_approve() 
     let agent = workshop(&trace).folder(folder.path()).host(|host| host.contribute(tightened)).start().await;
     assert_fails(&agent.approve(&id, "ann").await.unwrap(), Failure::Refused, "owner");
 }
+
+#[tokio::test]
+async fn a_pending_call_runs_only_while_its_computed_preview_still_holds() {
+    for is_changed in [false, true] {
+        let rows = Trace::default();
+        let (counted, cleared) = (rows.clone(), rows.clone());
+        let approval =
+            helve::Approval::new().with_preview_fn(move |_| Ok(format!("Clear {} rows", counted.all().len())));
+        let clear =
+            ToolDefinition::new("clear", "Clears.", move |_: Args, _| std::future::ready(Ok(cleared.all().len())));
+        let parts = Contribution::new().tool(clear.with_approval(approval));
+        let model = Script::new().call("clear", json!({})).say("waiting");
+        let agent = workshop(&Trace::default()).host(|host| host.contribute(parts)).model(model).start().await;
+        agent.run("go").await.reply();
+        let pending = agent.approvals("owner").await.unwrap().remove(0);
+        let keys: Vec<String> = json!(pending).as_object().unwrap().keys().cloned().collect();
+        assert_eq!(keys.join(" "), "id tool args preview session participant owner_only created expires");
+        if is_changed {
+            rows.add("one more");
+        }
+        match agent.approve(pending.id(), "owner").await.unwrap() {
+            output if is_changed => assert_fails(&output, Failure::Refused, "is now: Clear 1 rows"),
+            output => assert_eq!(output.to_text(), "0"),
+        }
+    }
+}

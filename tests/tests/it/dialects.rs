@@ -226,5 +226,14 @@ fn check_fails_on_mistakes_that_only_a_schema_shows() {
         "`unreachable`: nothing fits `level`: its minimum is 300 and its maximum is 255",
     ];
     assert!(faults.iter().all(|fault| said.contains(fault)), "{said}");
-    ended.fails(1, "3 faults");
+    ended.fails(1, "6 faults");
+}
+
+#[test]
+fn strict_mode_adds_null_to_a_type_or_a_list_only_once() {
+    let fields = json!({"a": {"type": "null", "enum": [5]}, "b": {"type": "string", "enum": ["x", null]}});
+    let lowered = lower(&json!({"type": "object", "properties": fields}), Dialect::OpenAiStrict);
+    let expected =
+        json!({"a": {"type": "null", "enum": [5, null]}, "b": {"type": ["string", "null"], "enum": ["x", null]}});
+    assert_eq!(lowered.schema()["properties"], expected);
 }

@@ -258,3 +258,13 @@ async fn random_paths_are_read_exactly_when_they_lead_to_an_open_file() {
     }
     assert!(outcomes.iter().all(|count| *count > 20), "{outcomes:?}");
 }
+
+#[tokio::test]
+async fn a_tool_with_a_write_path_stays_out_of_plan_mode_whatever_the_settings_say() {
+    let agent = TestAgent::builder().extension::<Folders>().mode(Mode::Plan);
+    let agent =
+        agent.settings(json!({"read_only_tools": ["*"], "file_tools": ["write"]})).answer(Answer::Once).start().await;
+    assert!(agent.tools().get("write").unwrap().is_read_only());
+    let output = agent.call("write", json!({"path": "new.txt", "content": "x"})).await;
+    crate::workshop::assert_fails(&output, Failure::Refused, "plan mode");
+}

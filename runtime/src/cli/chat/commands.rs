@@ -40,9 +40,13 @@ pub(super) fn parse(line: &str) -> Option<(&str, &str)> {
     (!name.contains('/')).then_some((name, text.trim()))
 }
 
+pub(in crate::cli) fn is_built_in(name: &str) -> bool {
+    BUILT_IN.iter().any(|command| command.0 == name)
+}
+
 /// Whether a command leaves nothing in the session that would be worth keeping.
 pub(super) fn only_looks(name: &str) -> bool {
-    !matches!(name, "call" | "name") && BUILT_IN.iter().any(|command| command.0 == name)
+    !matches!(name, "call" | "name") && is_built_in(name)
 }
 
 fn ids<T: Item>(agent: &Agent) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! `chat`: a conversation at the terminal.
 
-mod commands;
+pub(super) mod commands;
 mod keyboard;
 mod view;
 

@@ -1,7 +1,6 @@
 //! OpenAI's strict mode: every object is closed, and every field is required.
 
-use helve::__private::JSON_TYPES;
-use helve::__private::{branches, types};
+use helve::__private::{JSON_TYPES, branches, types};
 use serde_json::{Value, json};
 
 use super::visit::{
@@ -111,10 +110,11 @@ fn allow_null(field: &mut Value) {
     match schema.get_mut("type") {
         Some(Value::Array(names)) if names.contains(&"null".into()) => {}
         Some(Value::Array(names)) => names.push("null".into()),
-        Some(name) => *name = json!([name.take(), "null"]),
-        None => {}
+        Some(name) if *name != "null" => *name = json!([name.take(), "null"]),
+        _ => {}
     }
-    if let Some(Value::Array(values)) = schema.get_mut("enum") {
+    if let Some(values) = schema.get_mut("enum").and_then(Value::as_array_mut).filter(|all| !all.contains(&Value::Null))
+    {
         values.push(Value::Null);
     }
 }

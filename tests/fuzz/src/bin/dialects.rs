@@ -12,13 +12,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (Ok(args), Ok(mut schema)) = (object(&mut data, 3), root_schema(&mut data)) else { return };
     state_objects(&mut schema);
     let was_taken = jsonschema::draft202012::new(&schema).ok().map(|original| original.is_valid(&args));
+    // A union at the root becomes one object, in which a field is as the branches that declare it say.
+    let is_united = schema.get("anyOf").or(schema.get("oneOf")).or(schema.get("allOf")).is_some();
     for &dialect in Dialect::ALL {
         let lowered = lower(&schema, dialect);
         let (Some(was_taken), sent) = (was_taken, lowered.schema()) else { continue };
         assert!(sent["type"] == "object" && sent["properties"].is_object(), "{dialect}: {schema} became {sent}");
         let validator = jsonschema::draft202012::new(sent)
             .unwrap_or_else(|error| panic!("{dialect}: {schema} became {sent}: {error}"));
-        let is_lost = was_taken && !lowered.is_strict() && !validator.is_valid(&args);
+        let is_lost = was_taken && !is_united && !lowered.is_strict() && !validator.is_valid(&args);
         assert!(!is_lost, "{dialect}: {schema} became {sent}, which refuses {args}");
     }
 });

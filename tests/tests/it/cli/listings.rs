@@ -108,3 +108,22 @@ fn a_time_that_is_no_time_gets_an_example() {
         listed.fails(2, "\"30s\"");
     }
 }
+
+#[test]
+fn check_finds_names_that_name_nothing() {
+    let report = Sandbox::new("schema-faults").run(&["check"]).stdout;
+    let expected = [
+        "fault: tool `misspelt`: in `Drop {which.nmae}`, there is no field `nmae`; did you mean `name`?",
+        "fault: tool `misspelt`: in `needs`, there is no secret `tokn`",
+        "fault: command `/tools`",
+        "warning: a hook of `schema-faults` never runs, as there is no tool `overdrwan`; did you mean `overdrawn`?",
+    ];
+    crate::disk::assert_says(&report, &expected);
+    assert_eq!([report.matches("no field").count(), report.matches("never runs").count()], [1, 1], "{report}");
+}
+
+#[test]
+fn help_shows_the_forms_of_an_enum() {
+    let help = Sandbox::new("schema-faults").run(&["call", "misspelt", "--help"]);
+    crate::disk::assert_says(help.ok(), &[r#"kind: "numbered""#, r#"kind: "named""#]);
+}

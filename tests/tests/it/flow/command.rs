@@ -35,6 +35,14 @@ fn check_and_graph_run_nothing() {
 }
 
 #[test]
+fn a_saved_workflow_is_found_by_its_name() {
+    let sandbox = sandbox();
+    sandbox.configure("workflows/twice.json", crate::disk::text_of(sandbox.working_dir(), "many.json"));
+    assert_eq!(sandbox.run(&["flow", "twice", "--input", "word=a"]).ok(), "aa");
+    assert!(sandbox.run(&["flow", "twice", "--graph"]).ok().starts_with("flowchart LR"));
+}
+
+#[test]
 fn a_gated_node_needs_a_yes() {
     let sandbox = sandbox();
     sandbox.run(&["flow", "pay.json"]).fails(1, "skipped: `log`");
