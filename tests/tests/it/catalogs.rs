@@ -385,3 +385,19 @@ async fn a_sub_agent_that_is_cancelled_is_still_closed_and_accounted_for() {
     crate::workshop::eventually(|| session.transcript().usage().output() == 7).await;
     assert_eq!(trace.all(), ["hang", "hang dropped", "closed"]);
 }
+
+#[tokio::test]
+async fn a_sub_agent_answers_its_follow_ups_before_it_ends() {
+    let remind = ToolDefinition::new("remind", "Reminds.", |_: Args, call| async move {
+        call.session().unwrap().send_custom("reminders", "one more thing", helve::Timing::FollowUp);
+        Ok(())
+    });
+    let model = Script::new().call("spawn", json!({"agent": "helper", "task": "do it"})).call("remind", json!({}));
+    let model = model.say("helped").say("noted").say("thanks");
+    let agent = given(with_helper(&Trace::default(), helper(), &model), Contribution::new().tool(remind));
+    assert_eq!(agent.start().await.run("go").await.reply(), "thanks");
+    let follow_up = model.requests().remove(3);
+    assert!(
+        follow_up.system().starts_with("You help.") && follow_up.messages().last().unwrap().text().ends_with("thing")
+    );
+}

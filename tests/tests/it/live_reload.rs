@@ -12,6 +12,7 @@ use helve_runtime::{Event, Purpose};
 use tokio::sync::Notify;
 
 use crate::disk::{assert_says, put};
+use crate::workshop::eventually_async;
 
 #[derive(Default)]
 struct Probe {
@@ -100,23 +101,13 @@ async fn start(word: Option<&str>) -> Running {
     Running { agent: agent.start().await, probe, folder, _keep: keep }
 }
 
-async fn eventually(what: &str, holds: impl AsyncFn() -> bool) {
-    for _ in 0..6000 {
-        if holds().await {
-            return;
-        }
-        tokio::time::sleep(Duration::from_millis(10)).await;
-    }
-    panic!("it never happened: {what}");
-}
-
 impl Running {
     async fn word(&self) -> String {
         self.agent.call("speak", "{}").await.to_text()
     }
 
     async fn comes_to_say(&self, word: &str) {
-        eventually(word, async || self.word().await == word).await;
+        eventually_async(word, async || self.word().await == word).await;
     }
 }
 
@@ -157,9 +148,9 @@ async fn a_folder_that_appears_later_is_followed_in_all_its_parts() {
     put(&running.folder, CONFIG, config("new"));
     running.comes_to_say("new").await;
     put(&running.folder, "skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies.\n---\nTidy.");
-    eventually("the skill loads", async || running.agent.catalog::<Skill>().get("tidy").is_some()).await;
+    eventually_async("the skill loads", async || running.agent.catalog::<Skill>().get("tidy").is_some()).await;
     put(&running.folder, "capabilities.json", r#"{"extensions": {"speaker": {"enabled": false}}}"#);
-    eventually("the tool goes", async || running.agent.call("speak", "{}").await.is_error()).await;
+    eventually_async("the tool goes", async || running.agent.call("speak", "{}").await.is_error()).await;
 }
 
 #[cfg(unix)]
@@ -207,7 +198,7 @@ async fn a_change_made_while_another_file_is_broken_applies_once_that_is_mended(
     }
     assert_eq!(running.word().await, "first");
     put(&running.folder, "mcp.json", "{}");
-    eventually("the tool goes", async || running.agent.call("speak", "{}").await.is_error()).await;
+    eventually_async("the tool goes", async || running.agent.call("speak", "{}").await.is_error()).await;
 }
 
 #[tokio::test]
@@ -246,5 +237,5 @@ async fn a_thousand_reloads_leave_no_task_file_or_instance_behind() {
         reload(&round.to_string()).await;
     }
     assert!(running.probe.words.lock().unwrap().len() > 1000);
-    eventually("all is released", async || held().iter().zip(before).all(|(now, before)| *now <= before)).await;
+    eventually_async("all is released", async || held().iter().zip(before).all(|(now, before)| *now <= before)).await;
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use helve::catalog::Wire;
 use helve::prelude::*;
-use helve_runtime::testing::TestAgent;
+use helve_runtime::testing::{TestAgent, TestAgentBuilder};
 use helve_runtime::{Event, Session};
 use serde_json::{Value, json};
 
@@ -50,12 +50,15 @@ pub const KEY: &str = "key-for-the-mock";
 
 /// An agent that can reach no address but the server's.
 pub async fn agent(server: &ModelServer, settings: Value, folder: Option<&Path>) -> TestAgent {
+    folder.into_iter().fold(builder(server, settings), |builder, folder| builder.folder(folder)).start().await
+}
+
+fn builder(server: &ModelServer, settings: Value) -> TestAgentBuilder {
     let (model, url) = (settings["model"].as_str().map_or_else(|| server.model(), String::from), server.url());
     let keys = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"];
     let builder = TestAgent::builder().extension::<WireTools>().settings(settings);
     let builder = builder.host(move |host| keys.into_iter().fold(host, |host, name| host.env(name, KEY)));
-    let builder = builder.agent(move |agent| agent.model(model).base_url(url));
-    folder.into_iter().fold(builder, |builder, folder| builder.folder(folder)).start().await
+    builder.agent(move |agent| agent.model(model).base_url(url))
 }
 
 /// Every value in a document, itself included.
@@ -330,5 +333,29 @@ async fn more_tools_than_a_provider_takes_is_an_error_with_totals() {
         } else {
             assert!(server.body(0)["tools"].as_array().unwrap().len() >= 129);
         }
+    }
+}
+
+#[tokio::test]
+async fn thinking_as_version_1_stored_it_goes_back_to_each_provider() {
+    let expected = [
+        (Wire::Anthropic, vec![json!("c2ln"), json!({"type": "redacted_thinking", "data": "aGlk"})]),
+        (Wire::Gemini, vec![json!({"text": "As Gemini said it.", "thoughtSignature": "c2ln"})]),
+        (Wire::OpenAi, vec![json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2ln"})]),
+        (Wire::OpenAiCompatible, vec![json!("hmm")]),
+    ];
+    let sample = include_str!("../../samples/v1/reasoning.jsonl");
+    assert_eq!(sample.lines().count(), expected.len());
+    for (line, (wire, blocks)) in sample.lines().zip(expected) {
+        use helve::model::Message;
+        let messages = [Message::user("Go."), serde_json::from_str(line).unwrap(), Message::user("Go on.")];
+        let stored = helve::Hook::new(move |mut event: BeforeModel| {
+            event.edit(|request| request.with_messages(messages.clone()));
+            async { Ok(event) }
+        });
+        let server = ModelServer::start(wire, [Turn::say("done")]);
+        let agent = builder(&server, json!({})).host(|host| host.contribute(Contribution::new().hook(stored)));
+        assert_eq!(agent.start().await.run("Go on.").await.reply(), "done");
+        blocks.into_iter().for_each(|block| assert!(holds(&server.body(0), block), "{wire}: {}", server.body(0)));
     }
 }

@@ -27,13 +27,17 @@ impl Trace {
 }
 
 pub async fn eventually(mut holds: impl FnMut() -> bool) {
+    eventually_async("the condition", async || holds()).await;
+}
+
+pub async fn eventually_async(what: &str, mut holds: impl AsyncFnMut() -> bool) {
     for _ in 0..6000 {
-        if holds() {
+        if holds().await {
             return;
         }
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
-    panic!("it never happened");
+    panic!("it never happened: {what}");
 }
 
 #[track_caller]

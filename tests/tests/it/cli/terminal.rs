@@ -146,3 +146,12 @@ fn a_found_folder_that_changes_under_chat_starts_nothing_until_it_is_trusted_aga
     sandbox.run(&["run", "hello"]).ok();
     assert!(sandbox.ledger().contains(&"started".to_owned()));
 }
+
+#[test]
+fn a_question_that_was_withdrawn_does_not_take_the_next_answer() {
+    let sandbox = Sandbox::new("commanded");
+    let mut terminal = Terminal::start(&sandbox, &["call", "ask_twice"]);
+    terminal.sees("First?").sees("? ");
+    sandbox.write("withdraw.txt", "");
+    terminal.sees("Second?").enters("? ", "yes").sees("the answer is yes");
+}
