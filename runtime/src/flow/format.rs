@@ -51,7 +51,8 @@ struct EdgeEntry {
 pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflow, Error> {
     // Another version may have any shape, so its other keys are not worth complaining about.
     document.value()["version"].as_u64().map_or(Ok(()), |version| check_version(document, version))?;
-    let (mut file, mut faults) = document.decode::<File>().map_err(|reason| ErrorKind::Usage.because(reason))?;
+    let (mut file, mut faults) =
+        document.decode_closed::<File>(&[]).map_err(|reason| ErrorKind::Usage.because(reason))?;
     check_version(document, file.version)?;
     // Decoding can't tell a default of null, which makes an input optional, from none.
     for (index, entry) in file.nodes.iter_mut().enumerate() {

@@ -64,8 +64,8 @@ pub(super) fn servers(file: &Document, root: &Path, data: &Path) -> Result<(Vec<
 
 /// In this file an unknown key makes its entry invalid.
 fn closed<T: DeserializeOwned + JsonSchema>(file: &Document, path: &[String]) -> Result<T, String> {
-    let (entry, unknown) = file.decode_at(path)?;
-    unknown.first().map_or(Ok(entry), |warning| Err(warning.replacen(" is ignored", " is not allowed", 1)))
+    let (entry, unknown) = file.decode_closed(path)?;
+    unknown.into_iter().next().map_or(Ok(entry), Err)
 }
 
 impl Local {

@@ -88,11 +88,27 @@ impl Document {
         &self,
         under: &[String],
     ) -> Result<(T, Vec<String>), String> {
+        self.decode_saying(under, "is ignored")
+    }
+
+    /// Like [`decode_at`](Self::decode_at), for a format in which the caller takes each unknown key as a fault.
+    pub(crate) fn decode_closed<T: DeserializeOwned + JsonSchema>(
+        &self,
+        under: &[String],
+    ) -> Result<(T, Vec<String>), String> {
+        self.decode_saying(under, "is not allowed")
+    }
+
+    fn decode_saying<T: DeserializeOwned + JsonSchema>(
+        &self,
+        under: &[String],
+        fate: &str,
+    ) -> Result<(T, Vec<String>), String> {
         let schema = of_settings(schema_of::<T>);
         let mut value = under.iter().fold(&self.value, |value, key| &value[key]).clone();
         let place = |path: &[String]| self.locate(&[under, path].concat());
         let strays = shape::prune(&schema, &mut value);
-        let warnings: Vec<String> = strays.iter().map(|stray| stray.describe(&place(&stray.path))).collect();
+        let warnings: Vec<String> = strays.iter().map(|stray| stray.describe(&place(&stray.path), fate)).collect();
         shape::check(&schema, &value, place).map_err(|faults| shape::with_hints(faults, &warnings))?;
         match serde_path_to_error::deserialize(value) {
             Ok(decoded) => Ok((decoded, warnings)),

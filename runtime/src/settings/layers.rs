@@ -144,7 +144,7 @@ impl<'a> Merged<'a> {
             let place = place(&stray.path);
             // A secret pasted on the wrong side of the colon is a key.
             let nameless = format!("{place}: an unknown key is ignored{}", stray.hint());
-            self.warnings.push(if self.is_secret { nameless } else { stray.describe(&place) });
+            self.warnings.push(if self.is_secret { nameless } else { stray.describe(&place, "is ignored") });
         }
         let Value::Object(layer) = layer else { return };
         for (key, value) in layer.into_iter().filter(|(_, value)| !value.is_null()) {

@@ -16,8 +16,8 @@ pub(super) struct Stray {
 }
 
 impl Stray {
-    pub(super) fn describe(&self, place: &str) -> String {
-        format!("{place}: the unknown key `{}` is ignored{}", dotted(&self.path), self.hint())
+    pub(super) fn describe(&self, place: &str, fate: &str) -> String {
+        format!("{place}: the unknown key `{}` {fate}{}", dotted(&self.path), self.hint())
     }
 
     pub(super) fn hint(&self) -> String {

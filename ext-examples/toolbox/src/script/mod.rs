@@ -60,8 +60,13 @@ async fn run(script: Script, limits: Limits, call: Call) -> Result<Output> {
         return Err(format!("the script has {length} bytes, and the limit is {most} (`script_bytes`)").into());
     }
     let (sender, receiver) = tokio::sync::oneshot::channel();
-    std::thread::Builder::new().name("script".to_owned()).stack_size(STACK_BYTES).spawn(move || {
+    let thread = std::thread::Builder::new().name("script".to_owned()).stack_size(STACK_BYTES);
+    let started = thread.spawn(move || {
         let _ = sender.send(sandbox::evaluate(&script.source, &script.input, watchdog::Watchdog::start(limits, call)));
+    });
+    started.map_err(|error| {
+        let advice = "raise the process's limit on memory (`ulimit -d`, `ulimit -v`) or on threads";
+        format!("a script needs a thread with {} MiB of stack reserved for it ({error}); {advice}", STACK_BYTES >> 20)
     })?;
     Ok(Output::json(&receiver.await.map_err(|_| "the script engine panicked")??))
 }

@@ -37,6 +37,7 @@ fn a_malformed_graph_names_what_is_at_fault() {
             "the cycle `b` → `a.text` → `b.text`",
         ),
         (json!({ "version": 2, "steps": [] }), "has version 2"),
+        (json!({ "version": 1, "nodes": [echo("a")], "remarks": "" }), "`remarks` is not allowed"),
         (json!({ "version": "2", "nodes": [echo("a")] }), "has version 2"),
         (json!({ "version": 2.0, "nodes": [echo("a")] }), "has version 2"),
         (json!({ "nodes": [echo("a")] }), "version"),
