@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 
 use super::approval::{self, Answered, Question};
 use super::{Served, content};
-use crate::{Answer, ApprovalRequest, Event, UserInterface, text};
+use crate::{Answer, ApprovalRequest, CallBuilder, Event, UserInterface, text};
 
 /// Updates that may wait for a slow client. Further ones are dropped.
 const PROGRESS_BACKLOG: usize = 256;
@@ -37,7 +37,13 @@ impl Caller {
         if let Some(participant) = self.served.participant {
             call = call.participant(participant);
         }
-        let Some(token) = self.context.meta.get_progress_token() else { return call.await };
+        match self.context.meta.get_progress_token() {
+            None => call.await,
+            Some(token) => Box::pin(self.with_progress(call, token)).await,
+        }
+    }
+
+    async fn with_progress(&self, call: CallBuilder<'_>, token: ProgressToken) -> Output {
         let (sender, mut updates) = mpsc::channel(PROGRESS_BACKLOG);
         let call = call.on_event(move |event| match event {
             Event::Progress { progress, .. } => drop(sender.try_send(progress)),

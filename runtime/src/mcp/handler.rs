@@ -58,7 +58,7 @@ impl Handler {
 
     /// The output of a tool that stands behind a prompt or a resource.
     async fn fetch(&self, tool: &str, args: Args, context: Context) -> Reply<Output> {
-        let (_, output) = self.call(tool.to_owned(), args, None, context).await?;
+        let (_, output) = Box::pin(self.call(tool.to_owned(), args, None, context)).await?;
         match output.failure() {
             None => Ok(output),
             Some(Failure::BadArguments) => Err(ErrorData::invalid_params(output.to_text(), None)),
@@ -189,13 +189,13 @@ impl ServerHandler for Handler {
         let mut known = self.baseline.lock().clone();
         loop {
             let changes = tokio::select! {
-                changes = self.served.next_changes(&mut known) => changes,
+                changes = Box::pin(self.served.next_changes(&mut known)) => changes,
                 () = subscription.cancelled() => return Ok(()),
                 () = self.served.closing.cancelled() => return Ok(()),
             };
             for news in changes {
                 // The sink refuses the kinds that this subscriber didn't ask for.
-                let _ = subscription.sink().send(news).await;
+                let _ = Box::pin(subscription.sink().send(news)).await;
             }
         }
     }

@@ -27,6 +27,7 @@ mod transport;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
+use rmcp::ServiceExt;
 use rmcp::model::{Implementation, RequestStateCodec};
 use rmcp::service::ServerInitializeError;
 use tokio::sync::Semaphore;
@@ -85,7 +86,8 @@ impl Server {
         let transport = transport::Lines::start(streams, served.agent.limits(), served.closing.clone())
             .map_err(|error| ErrorKind::Failed.because(format!("can't start the MCP transport: {error}")))?;
         let serving = async {
-            match rmcp::serve_server(Handler::new(served.clone()), transport).await {
+            // Boxed, a request's future of several kilobytes isn't copied again and again as its task is spawned.
+            match rmcp::serve_server(Handler::new(served.clone()).into_dyn(), transport).await {
                 Ok(service) => service.waiting().await.map(drop).map_err(|error| ErrorKind::Failed.because(error)),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(ErrorKind::Failed.because(format!("the MCP handshake failed: {error}"))),

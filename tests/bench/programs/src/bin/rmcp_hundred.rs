@@ -5,6 +5,6 @@ use with_rmcp::hundred::Library;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
-    Library(Library::tool_router()).serve(rmcp::transport::io::stdio_pipes()).await?.waiting().await?;
+    Library(Library::tool_router()).into_dyn().serve(rmcp::transport::io::stdio_pipes()).await?.waiting().await?;
     Ok(())
 }
