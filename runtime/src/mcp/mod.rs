@@ -13,6 +13,7 @@
 //! ```
 
 mod approval;
+mod boxed;
 mod caller;
 mod content;
 mod handler;
@@ -27,13 +28,14 @@ mod transport;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-use rmcp::ServiceExt;
+
 use rmcp::model::{Implementation, RequestStateCodec};
 use rmcp::service::ServerInitializeError;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Agent, Error, ErrorKind, ids};
+use boxed::Boxed;
 use handler::Handler;
 #[cfg(feature = "http")]
 pub use http::Http;
@@ -86,8 +88,7 @@ impl Server {
         let transport = transport::Lines::start(streams, served.agent.limits(), served.closing.clone())
             .map_err(|error| ErrorKind::Failed.because(format!("can't start the MCP transport: {error}")))?;
         let serving = async {
-            // Boxed, a request's future of several kilobytes isn't copied again and again as its task is spawned.
-            match rmcp::serve_server(Handler::new(served.clone()).into_dyn(), transport).await {
+            match rmcp::serve_server(Boxed(Handler::new(served.clone())), transport).await {
                 Ok(service) => service.waiting().await.map(drop).map_err(|error| ErrorKind::Failed.because(error)),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(ErrorKind::Failed.because(format!("the MCP handshake failed: {error}"))),

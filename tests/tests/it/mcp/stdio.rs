@@ -288,3 +288,15 @@ fn the_printed_entry_starts_the_same_server_from_anywhere() {
         json!({ "type": "http", "url": "http://127.0.0.1:8080/mcp", "headers": headers }),
     );
 }
+
+#[tokio::test]
+async fn a_host_can_serve_on_a_task_of_its_own() {
+    use helve_runtime::mcp::{Http, Server, Streams};
+
+    let agent = helve_runtime::testing::TestAgent::builder().host(|host| host.no_extensions()).start().await;
+    let server = || Server::new(helve_runtime::Agent::clone(&agent), "test", "1");
+    let streams = Streams::new(std::io::empty(), std::io::sink());
+    tokio::spawn(server().serve(streams, std::future::pending())).await.unwrap().unwrap();
+    let http = Http::bind(([127, 0, 0, 1], 0).into(), None).unwrap();
+    tokio::spawn(server().serve_http(http, async {})).await.unwrap().unwrap();
+}
