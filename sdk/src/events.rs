@@ -209,14 +209,14 @@ impl AfterTool {
     /// Replaces the result. Metadata stays.
     #[inline]
     pub fn set_output(&mut self, mut output: Output) {
-        output.metadata = std::mem::take(&mut self.output.metadata);
+        output.0.metadata = std::mem::take(&mut self.output.0.metadata);
         self.output = output;
     }
 
     /// Writes metadata under a [`Namespace`](crate::Namespace) that this extension has claimed.
     pub fn set_metadata(&mut self, namespace: &str, value: impl Into<Value>) {
-        self.output.metadata.retain(|(name, _)| name != namespace);
-        self.output.metadata.push((namespace.to_owned(), value.into()));
+        self.output.0.metadata.retain(|(name, _)| name != namespace);
+        self.output.0.metadata.push((namespace.to_owned(), value.into()));
     }
 }
 

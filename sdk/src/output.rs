@@ -11,13 +11,36 @@ use serde_json::Value;
 /// assert_eq!(output.content().len(), 2);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Output {
-    pub(crate) content: Vec<Content>,
-    // Boxed, because a call moves its output many times.
-    pub(crate) value: Option<Box<Value>>,
-    pub(crate) details: Option<Box<Value>>,
+pub struct Output(pub(crate) Box<Fields>);
+
+/// Behind one pointer, because a call moves its output many times.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Fields {
+    pub(crate) content: Pieces,
+    pub(crate) value: Option<Value>,
+    pub(crate) details: Option<Value>,
     pub(crate) metadata: Vec<(String, Value)>,
     failure: Option<Failure>,
+}
+
+/// Nearly every output has one piece, which then needs no list.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Pieces {
+    #[default]
+    None,
+    One(Content),
+    Several(Vec<Content>),
+}
+
+impl Pieces {
+    #[inline]
+    pub(crate) fn as_mut_slice(&mut self) -> &mut [Content] {
+        match self {
+            Self::None => &mut [],
+            Self::One(piece) => std::slice::from_mut(piece),
+            Self::Several(pieces) => pieces,
+        }
+    }
 }
 
 /// One piece of an [`Output`].
@@ -86,7 +109,9 @@ impl Output {
 
     /// A success that is this text.
     pub fn text(text: impl Into<String>) -> Self {
-        Self { content: vec![Content::Text(text.into())], ..Self::new() }
+        let mut output = Self::new();
+        output.0.content = Pieces::One(Content::Text(text.into()));
+        output
     }
 
     /// A success that is this value, as text and as structured data. A string is just text.
@@ -109,7 +134,14 @@ impl Output {
 
     #[inline]
     fn with(mut self, content: Content) -> Self {
-        self.content.push(content);
+        self.0.content = match std::mem::take(&mut self.0.content) {
+            Pieces::None => Pieces::One(content),
+            Pieces::One(first) => Pieces::Several(vec![first, content]),
+            Pieces::Several(mut pieces) => {
+                pieces.push(content);
+                Pieces::Several(pieces)
+            }
+        };
         self
     }
 
@@ -149,29 +181,74 @@ impl Output {
         self.with(Content::Link { uri: uri.into(), name: name.into() })
     }
 
-    properties! {
-        /// The pieces, in order.
-        list content: Content;
-        /// The result as structured data, for MCP clients and workflows.
-        maybe_boxed value / with_value: Value;
-        /// Data for hooks and the host's events. It is logged with the session, and never shown to the model.
-        maybe_boxed details / with_details: Value;
-        /// What hooks wrote, by [`Namespace`](crate::Namespace).
-        list metadata: (String, Value);
-        /// Why the call failed, if it did.
-        maybe_copy failure / with_failure: Failure;
+    /// The pieces, in order.
+    #[inline]
+    pub fn content(&self) -> &[Content] {
+        match &self.0.content {
+            Pieces::None => &[],
+            Pieces::One(piece) => std::slice::from_ref(piece),
+            Pieces::Several(pieces) => pieces,
+        }
+    }
+
+    /// The result as structured data, for MCP clients and workflows.
+    #[inline]
+    pub fn value(&self) -> Option<&Value> {
+        self.0.value.as_ref()
+    }
+
+    /// Sets [`value`](Self::value).
+    #[inline]
+    #[must_use]
+    pub fn with_value(mut self, value: impl Into<Value>) -> Self {
+        self.0.value = Some(value.into());
+        self
+    }
+
+    /// Data for hooks and the host's events. It is logged with the session, and never shown to the model.
+    #[inline]
+    pub fn details(&self) -> Option<&Value> {
+        self.0.details.as_ref()
+    }
+
+    /// Sets [`details`](Self::details).
+    #[inline]
+    #[must_use]
+    pub fn with_details(mut self, details: impl Into<Value>) -> Self {
+        self.0.details = Some(details.into());
+        self
+    }
+
+    /// What hooks wrote, by [`Namespace`](crate::Namespace).
+    #[inline]
+    pub fn metadata(&self) -> &[(String, Value)] {
+        &self.0.metadata
+    }
+
+    /// Why the call failed, if it did.
+    #[inline]
+    pub fn failure(&self) -> Option<Failure> {
+        self.0.failure
+    }
+
+    /// Sets [`failure`](Self::failure).
+    #[inline]
+    #[must_use]
+    pub fn with_failure(mut self, failure: Failure) -> Self {
+        self.0.failure = Some(failure);
+        self
     }
 
     /// Whether this is an error result.
     #[inline]
     pub fn is_error(&self) -> bool {
-        self.failure.is_some()
+        self.0.failure.is_some()
     }
 
     /// All content as text, one piece after another. Media are named in brackets.
     pub fn to_text(&self) -> String {
         let mut all = String::new();
-        for piece in &self.content {
+        for piece in self.content() {
             if !all.is_empty() {
                 all.push('\n');
             }

@@ -28,10 +28,6 @@ macro_rules! properties {
         properties!(@get [$($doc)*] $field, Option<&$type>, |this| this.$field.as_ref());
         $(properties!(@set $field $with, impl Into<$type>, |value| Some(value.into()));)?
     };
-    (@maybe_boxed [$($doc:tt)*] $field:ident [$($with:ident)?] $type:ty) => {
-        properties!(@get [$($doc)*] $field, Option<&$type>, |this| this.$field.as_deref());
-        $(properties!(@set $field $with, impl Into<$type>, |value| Some(Box::new(value.into())));)?
-    };
     (@list [$($doc:tt)*] $field:ident [$($with:ident)?] $type:ty) => {
         properties!(@get [$($doc)*] $field, &[$type], |this| &this.$field);
         $(properties!(@set $field $with, impl IntoIterator<Item = impl Into<$type>>,

@@ -29,7 +29,7 @@ impl Drop for StopOnDrop<'_> {
 
 pub(super) async fn run(call: &CallState, entry: &Entry<ToolDefinition>, invocation: Invocation) -> Output {
     if call.cancel.as_ref().is_some_and(|cancel| cancel.is_cancelled()) {
-        return *stop(Failure::Cancelled, NEVER_STARTED);
+        return stop(Failure::Cancelled, NEVER_STARTED);
     }
     let tool: &ToolDefinition = entry.item();
     let span = match entry.origin() {
@@ -61,10 +61,10 @@ pub(super) async fn run(call: &CallState, entry: &Entry<ToolDefinition>, invocat
     match finished {
         Ok(Ok(Ok(output))) => output,
         Ok(Ok(Err(BadArgument(why)))) => {
-            *stop(Failure::BadArguments, format_args!("`{name}` was not run. Invalid argument {why}"))
+            stop(Failure::BadArguments, format_args!("`{name}` was not run. Invalid argument {why}"))
         }
-        Ok(Err(panic)) => *stop(Failure::Panicked, format_args!("`{name}` panicked: {panic}")),
-        Err(interrupted) => *interrupted,
+        Ok(Err(panic)) => stop(Failure::Panicked, format_args!("`{name}` panicked: {panic}")),
+        Err(interrupted) => interrupted,
     }
 }
 

@@ -33,10 +33,10 @@ use crate::schema::Checker;
 use crate::{servers, text};
 
 /// A result that ends a call before its tool has run.
-type Stop = Box<Output>;
+type Stop = Output;
 
 fn stop(failure: Failure, message: impl std::fmt::Display) -> Stop {
-    Box::new(Output::error(message).with_failure(failure))
+    Output::error(message).with_failure(failure)
 }
 
 fn refuse(tool: &str, reason: impl std::fmt::Display) -> Stop {
@@ -48,7 +48,7 @@ pub(crate) async fn call(call: Arc<CallState>, name: &str, arguments: Arguments<
     let span = tracing::info_span!("call", tool = name, outcome = tracing::field::Empty);
     let steps = steps(&call, name, arguments);
     let result = if span.is_disabled() { steps.await } else { Box::pin(steps.instrument(span.clone())).await };
-    let mut output = result.unwrap_or_else(|stop| *stop);
+    let mut output = result.unwrap_or_else(|stopped: Stop| stopped);
     call.agent().linked.redactor.output(&mut output);
     span.record("outcome", output.failure().map_or("ok", Failure::name));
     output

@@ -280,7 +280,7 @@ impl Shelf<'_> {
         let is_unchanged =
             scope.tools.get(&pending.tool).is_some_and(|tool| definition_hash(tool) == pending.tool_hash);
         let output = if !is_unchanged {
-            *super::refuse(
+            super::refuse(
                 &pending.tool,
                 "the tool has changed or gone since the call was made, so the approval is void",
             )
@@ -292,7 +292,7 @@ impl Shelf<'_> {
             )
             .await
         } else {
-            *super::refuse(&pending.tool, "the answer for this tool is \"never\"")
+            super::refuse(&pending.tool, "the answer for this tool is \"never\"")
         };
         let verdict = if output.is_error() {
             "was given, but the call failed"

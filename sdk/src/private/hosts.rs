@@ -149,7 +149,8 @@ pub fn program_output(status: ExitStatus, stdout: String, stderr: String) -> Pro
 
 /// Every piece of text and of JSON in an output, for redaction.
 pub fn edit_output(output: &mut Output, text: impl Fn(&mut String), json: impl Fn(&mut Value)) {
-    for piece in &mut output.content {
+    let output = &mut *output.0;
+    for piece in output.content.as_mut_slice() {
         match piece {
             Content::Text(body) | Content::Blob { uri: body, .. } => text(body),
             Content::Resource { uri, text: body, .. } | Content::Link { uri, name: body } => {
@@ -160,5 +161,5 @@ pub fn edit_output(output: &mut Output, text: impl Fn(&mut String), json: impl F
         }
     }
     let metadata = output.metadata.iter_mut().map(|(_, value)| value);
-    output.value.as_deref_mut().into_iter().chain(output.details.as_deref_mut()).chain(metadata).for_each(json);
+    output.value.iter_mut().chain(&mut output.details).chain(metadata).for_each(json);
 }
