@@ -172,7 +172,6 @@ impl AgentFiles {
         &self,
         extension: &str,
         spec: &SettingsSpec,
-
         options: &Options,
         linked: &Linked,
     ) -> Result<Resolution, String> {

@@ -5,6 +5,7 @@ use helve::{Args, ToolDefinition};
 use serde_json::Value;
 
 use super::screen::{self, Stream, Tone};
+use crate::schema::choices;
 
 /// `--name`, `--name VALUE` or `--name=VALUE`.
 #[derive(Clone, PartialEq)]
@@ -115,13 +116,14 @@ fn placeholder(property: &Value) -> String {
 
 /// One variant of an enum: its value, or its fields with the values of its tags.
 fn form(variant: &Value) -> Option<String> {
-    let only =
-        |schema: &Value| schema.get("const").or(schema["enum"].get(0).filter(|_| schema["enum"][1].is_null())).cloned();
     let Some(fields) = variant["properties"].as_object() else {
-        let values = variant["enum"].as_array().into_iter().flatten().chain(variant.get("const"));
+        let values = choices(variant).iter();
         return Some(values.map(Value::to_string).collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty());
     };
-    let fields = fields.iter().map(|(name, field)| only(field).map_or(name.clone(), |tag| format!("{name}: {tag}")));
+    let fields = fields.iter().map(|(name, field)| match choices(field) {
+        [tag] => format!("{name}: {tag}"),
+        _ => name.clone(),
+    });
     Some(format!("{{{}}}", fields.collect::<Vec<_>>().join(", ")))
 }
 

@@ -58,7 +58,8 @@ pub(super) async fn run(setup: &Setup, Arguments { mut prompt, session: id, json
     let mut watcher = Watcher { activity: Activity::new(&agent), session: &session, json };
     let reply = watcher.follow(setup, prompt, requests).await;
     leave(&agent, &session, id.is_some() || reply.is_ok()).await;
-    for call in agent.approvals(agent.owner()).await?.iter().filter(|call| !json && call.session() == session.id()) {
+    let pending = if json { Vec::new() } else { agent.approvals(agent.owner()).await? };
+    for call in pending.iter().filter(|call| call.session() == session.id()) {
         let (id, program) = (call.id(), super::folder::program_name());
         screen::note(format!(
             "`{}` is pending approval {id}; answer with `{program} approve {id}` or `deny`.",
@@ -137,7 +138,6 @@ impl Watcher<'_> {
             }
             Event::Notice { text, .. } => screen::note(text),
             _ if Stream::Err.is_terminal() => self.activity.observe(event),
-
             _ => {}
         }
     }

@@ -28,7 +28,6 @@ mod transport;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-
 use rmcp::model::{Implementation, RequestStateCodec};
 use rmcp::service::ServerInitializeError;
 use tokio::sync::Semaphore;

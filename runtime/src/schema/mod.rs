@@ -18,4 +18,4 @@ pub(crate) use dialect::spelt_out;
 pub use dialect::{Lowered, lower};
 pub(crate) use explain::Problem;
 pub(crate) use faults::faults;
-pub(crate) use node::referred;
+pub(crate) use node::{choices, referred};

@@ -124,7 +124,7 @@ pub(crate) fn referred<'a>(document: &'a Value, schema: &Value) -> Option<&'a Va
 }
 
 /// The values that a schema lists as the only ones.
-pub(super) fn choices(schema: &Value) -> &[Value] {
+pub(crate) fn choices(schema: &Value) -> &[Value] {
     schema.get("const").map(std::slice::from_ref).or(schema["enum"].as_array().map(Vec::as_slice)).unwrap_or_default()
 }
 
