@@ -1,5 +1,8 @@
 //! Runs, and the log that they leave.
 
+mod hooks;
+mod log;
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -143,61 +146,6 @@ async fn a_run_ends_at_its_limit_of_turns_and_a_failed_attempt_leaves_no_trace()
 }
 
 #[tokio::test]
-async fn a_log_cut_at_any_byte_resumes_with_every_whole_entry() {
-    let source = tempfile::tempdir().unwrap();
-    let model = Script::new().calls([("look", json!({"text": "één"})), ("save", json!({"name": "é"}))]).say("klaar é");
-    go_on(source.path(), model, "café").await;
-    let log = std::fs::read(source.path().join("sessions/s.jsonl")).unwrap();
-    let mut random = fastrand::Rng::with_seed(7);
-    let inside_characters = (0..log.len()).filter(|at| log[*at] & 0xC0 == 0x80);
-    let line_ends = (0..log.len()).filter(|at| log[*at] == b'\n').flat_map(|at| [at, at + 1]);
-    let cuts: Vec<usize> =
-        inside_characters.chain(line_ends).chain((0..10).map(|_| random.usize(..log.len()))).collect();
-    for cut in cuts {
-        let folder = tempfile::tempdir().unwrap();
-        std::fs::create_dir(folder.path().join("sessions")).unwrap();
-        std::fs::write(folder.path().join("sessions/s.jsonl"), &log[..cut]).unwrap();
-        go_on(folder.path(), Script::new().say("second"), "resume").await;
-        let request = go_on(folder.path(), Script::new().say("third"), "again").await;
-        let whole = log[..(cut + 1).min(log.len())].iter().rposition(|byte| *byte == b'\n').unwrap_or(0);
-        assert!(
-            std::fs::read(folder.path().join("sessions/s.jsonl")).unwrap().starts_with(&log[..whole]),
-            "cut at {cut}"
-        );
-        let messages = request.messages();
-        assert!(texts(messages).ends_with(&["resume".into(), "second".into(), "again".into()]));
-        let results = messages.iter().filter(|message| message.role() == Role::Tool).count();
-        assert_eq!(messages.iter().flat_map(Message::calls).count(), results, "cut at {cut}");
-    }
-}
-
-#[tokio::test]
-async fn an_open_call_is_interrupted_not_run_again_and_damage_is_reported_by_line() {
-    let (trace, folder) = (Trace::default(), tempfile::tempdir().unwrap());
-    let save = |name| ("save", json!({"name": name}));
-    go_on(folder.path(), Script::new().calls([save("a"), save("b")]).say("done"), "go").await;
-    let path = folder.path().join("sessions/s.jsonl");
-    let log = std::fs::read_to_string(&path).unwrap();
-    let lines: Vec<&str> = log.split_inclusive('\n').collect();
-    std::fs::write(&path, lines[..lines.len() - 2].concat()).unwrap();
-    let agent = workshop(&trace).folder(folder.path()).start().await;
-    let session = agent.session().id("s").open().await.unwrap();
-    assert_eq!(texts(&session.transcript().messages()[2..]), ["(no output)", "interrupted, effects unknown"]);
-    assert!(trace.all().is_empty());
-    session.close().await;
-
-    for (damaged, says) in [
-        (log.replacen("{\"said\"", "{said", 1), "line 3"),
-        (log.replacen("\"version\":1", "\"version\":2", 1), "version 2"),
-    ] {
-        std::fs::write(&path, &damaged).unwrap();
-        let error = agent.session().id("s").open().await.unwrap_err().to_string();
-        assert!(error.contains(says), "{error}");
-        assert_eq!(std::fs::read_to_string(&path).unwrap(), damaged);
-    }
-}
-
-#[tokio::test]
 async fn the_prefix_is_stable_across_turns_restarts_and_a_change_of_mode() {
     let folder = tempfile::tempdir().unwrap();
     let signed = Part::Reasoning(Reasoning::default().with_text("hm").with_signature("sig"));
@@ -288,62 +236,6 @@ async fn near_the_window_older_turns_become_a_summary_and_the_log_keeps_them() {
 }
 
 #[tokio::test]
-async fn hooks_edit_the_input_the_run_and_a_copy_of_the_request() {
-    let model = Script::new().say("one").say("two");
-    let agent = hooked(workshop(&Trace::default()), |event: &mut Input| match event.text() {
-        "ping" => event.handle("pong"),
-        other => event.set_text(other.to_uppercase()),
-    });
-    let agent = hooked(agent, |event: &mut BeforeRun| {
-        *event.system_prompt_mut() = "Be brief.".into();
-        event.session().set_thinking(Thinking::High);
-    });
-    let agent = hooked(agent, |event: &mut BeforeModel| {
-        event.edit(|request| {
-            let messages = [request.messages(), &[Message::user("psst")]].concat();
-            request.with_messages(messages).with_header("x-trace", "1")
-        });
-    });
-    let agent = hooked(agent, |event: &mut BeforeModel| {
-        event.edit(|request| request.with_system("lost"));
-        panic!("after its edit");
-    });
-    let agent = agent.model(model.clone()).start().await;
-    assert_eq!(agent.run("ping").await.reply(), "pong");
-    agent.run("a").await;
-    agent.run("b").await;
-    let request = model.requests().remove(1);
-    assert_eq!(texts(request.messages()), ["A", "one", "B", "psst"]);
-    assert_eq!((request.system(), request.thinking(), request.headers().len()), ("Be brief.", Some(Thinking::High), 1));
-}
-
-#[tokio::test]
-async fn observers_see_a_session_in_order() {
-    fn note<E: helve::events::Event>(agent: TestAgentBuilder, trace: &Trace, name: &'static str) -> TestAgentBuilder {
-        let trace = trace.clone();
-        hooked(agent, move |_: &mut E| trace.add(name))
-    }
-    let seen = Trace::default();
-    let agent =
-        note::<SessionStart>(note::<SessionEnd>(workshop(&Trace::default()), &seen, "/session"), &seen, "session");
-    let agent = note::<RunStart>(note::<RunEnd>(agent, &seen, "/run"), &seen, "run");
-    let agent = note::<TurnStart>(note::<TurnEnd>(agent, &seen, "/turn"), &seen, "turn");
-    let agent = note::<ToolProgress>(note::<helve::events::MessageUpdate>(agent, &seen, "text"), &seen, "progress");
-    let agent =
-        note::<helve::events::ModeChange>(note::<helve::events::ModelChange>(agent, &seen, "model"), &seen, "mode");
-    let agent = agent
-        .settings(json!({"limits": {"call_time": "500ms"}}))
-        .model(Script::new().call("hang", json!({})).say("hi"))
-        .start()
-        .await;
-    agent.run("go").await;
-    agent.conversation().await.set_mode(Mode::Plan);
-    agent.conversation().await.set_model("script/other").unwrap();
-    agent.close().await;
-    assert_eq!(seen.all().join(" "), "session run turn progress /turn turn text /turn /run mode model /session");
-}
-
-#[tokio::test]
 async fn messages_steer_follow_up_or_wait_for_the_next_run() {
     let agent = hooked(workshop(&Trace::default()), |event: &mut BeforeTool| {
         let session = event.session().unwrap();
@@ -364,63 +256,6 @@ async fn messages_steer_follow_up_or_wait_for_the_next_run() {
         ["go", "", "x", steered, "one", "later", "two", "whenever", "last", "three"]
     );
     assert_eq!(session.entries("mark"), [json!(1)]);
-}
-
-#[tokio::test]
-async fn version_1_of_the_log_opens_whole() {
-    let folder = tempfile::tempdir().unwrap();
-    copy_sample(folder.path());
-    let agent = workshop(&Trace::default()).folder(folder.path()).start().await;
-    let session = agent.session().id("s").open().await.unwrap();
-    assert_eq!(
-        (session.participant(), session.mode(), session.thinking()),
-        ("ann", Mode::Interactive, Some(Thinking::Low))
-    );
-    assert_eq!((session.model().as_deref(), session.entries("mark")), (Some("ollama/small"), vec![json!({"n": 1})]));
-    assert_eq!(session.active_tools(), ["read_result", "look"]);
-    let transcript = session.transcript();
-    assert_eq!(
-        (transcript.name(), transcript.usage().input(), transcript.usage().cost()),
-        (Some("Sample"), 130, Some(0.5))
-    );
-    assert_eq!(
-        texts(transcript.messages()),
-        ["Show me.", "Looking.", "the start", "There.", "[Message from approvals]"]
-    );
-    let reply = transcript.messages()[1].parts();
-    assert_eq!(
-        reply[0],
-        Part::Reasoning(Reasoning::default().with_text("hm").with_signature("sig").with_opaque(json!({"k": 1})))
-    );
-    assert_eq!(reply[2], Part::Call(ToolCall::new("c1", "look", "{}").with_signature("call-sig")));
-    assert!(matches!(&transcript.messages()[2].parts()[1], Part::Image { mime, .. } if mime == "image/png"));
-}
-
-#[tokio::test]
-async fn a_fork_has_its_history_when_it_starts() {
-    let (seen, trace) = (Trace::default(), Trace::default());
-    let noted = seen.clone();
-    let agent = hooked(workshop(&trace), move |event: &mut SessionStart| {
-        noted.add(event.session().entries("mark").len().to_string())
-    });
-    let agent = agent.start().await;
-    agent.conversation().await.append("mark", 1);
-    agent.conversation().await.fork().await.unwrap();
-    assert_eq!(seen.all(), ["0", "1"]);
-}
-
-#[tokio::test(start_paused = true)]
-async fn an_observer_that_hangs_holds_a_run_up_once_and_not_for_each_event() {
-    let trace = Trace::default();
-    let noting = trace.clone();
-    let hangs = Hook::new(move |_: helve::events::MessageUpdate| {
-        noting.add("observing");
-        std::future::pending()
-    });
-    let model = Script::new().reply(Reply::new(vec![Part::Text("word ".into()); 500]));
-    let agent = workshop(&trace).model(model).host(|host| host.contribute(Contribution::new().hook(hangs)));
-    assert_eq!(agent.start().await.run("go").await.reply().len(), 2500);
-    assert!((1..=3).contains(&trace.all().len()), "{}", trace.all().len());
 }
 
 #[tokio::test]
