@@ -3,9 +3,11 @@
 mod bench;
 mod interop;
 mod manuals;
+mod metadata;
 mod new;
 mod peers;
 mod process;
+mod released;
 mod workspace;
 
 use std::process::ExitCode;
@@ -20,6 +22,8 @@ enum Task {
     New(new::Options),
     /// Rewrites the generated tables in the examples' manuals.
     Manuals,
+    /// Builds and runs the release's examples and tests against today's crates.
+    Released(released::Options),
     /// Checks Helve against outside programs, installing them into target/peers when first needed.
     Interop(interop::Options),
     /// Measures build cost, calls, sessions and MCP throughput, beside rmcp and rig.
@@ -30,6 +34,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::New(options) => new::run(&options),
         Task::Manuals => manuals::run(),
+        Task::Released(options) => released::run(&options),
         Task::Interop(options) => interop::run(&options),
         Task::Bench(options) => bench::run(&options),
     };
