@@ -12,50 +12,38 @@
     allow(dead_code, unused_imports)
 )]
 
-mod agent;
+mod address;
 mod builtin;
-mod catalog;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "console")]
 pub mod console;
-mod disk;
-mod error;
-mod event;
-mod files;
+mod facilities;
 pub mod flow;
-mod guard;
 mod host;
-mod ids;
-mod limits;
 #[cfg(any(feature = "cli", feature = "console"))]
 mod listing;
 mod manual;
 #[cfg(feature = "mcp")]
 pub mod mcp;
-mod pipeline;
 mod plugins;
-mod program;
 mod providers;
-mod redact;
 pub mod schema;
+#[cfg(feature = "mcp")]
 mod servers;
 mod session;
-mod settings;
 pub mod store;
 pub mod testing;
-mod text;
 mod trust;
 mod watch;
 
-pub use agent::Purpose;
 #[cfg(feature = "cli")]
 pub use cli::{main, main_with};
-pub use error::{Error, ErrorKind};
-pub use event::{Event, Events};
-
-pub use host::{Agent, AgentBuilder, CallBuilder, ExtensionInfo, Host, HostBuilder, Session, SessionBuilder};
-use limits::Limits;
-pub use pipeline::{Answer, ApprovalRequest, Approver, Arguments, PendingApproval, UserInterface};
-
+pub use helve_core::agent::{ExtensionInfo, Purpose};
+pub use helve_core::event::{Event, Events};
+pub use helve_core::pipeline::{
+    Answer, ApprovalRequest, Approver, Arguments, CallBuilder, PendingApproval, UserInterface,
+};
+pub use helve_core::{Error, ErrorKind, Reason};
+pub use host::{Agent, AgentBuilder, Host, HostBuilder, Session, SessionBuilder};
 pub use session::{SessionInfo, Transcript};

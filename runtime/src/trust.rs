@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Limits;
-use crate::disk::write_private;
-use crate::ids::sha256_hex;
-use crate::settings::Document;
+use helve_core::Limits;
+use helve_core::disk::write_private;
+use helve_core::ids::sha256_hex;
+use helve_core::settings::Document;
 
 const VERSION: u32 = 1;
 

@@ -11,9 +11,9 @@ use std::{fs, io};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use crate::disk::read_text;
-use crate::ids::sha256_hex;
-use crate::settings::Document;
+use helve_core::disk::read_text;
+use helve_core::ids::sha256_hex;
+use helve_core::settings::Document;
 
 /// The silence that ends a burst of events.
 const QUIET: Duration = Duration::from_millis(80);

@@ -1,7 +1,7 @@
 use helve::prelude::*;
 
-use crate::agent::Surroundings;
 use crate::flow::Workflow;
+use helve_core::agent::Surroundings;
 
 /// Makes tools of the workflows in the agent's folder that ask for it.
 #[extension(name = "helve-flows")]

@@ -3,9 +3,9 @@
 use helve::catalog::Skill;
 use helve::prelude::*;
 
-use crate::pipeline::state_of;
 use crate::session::SessionCore;
-use crate::text;
+use helve_core::pipeline::state_of;
+use helve_core::text;
 
 /// Paging, skills and sub-agents.
 #[extension(name = "helve-session")]

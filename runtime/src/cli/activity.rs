@@ -147,7 +147,7 @@ fn report(mark: (Tone, &str), label: &str, detail: &str) {
     let detail = match (detail.trim(), mark.0) {
         ("", _) => String::new(),
         // The reason for a failure is worth more than one line of the terminal.
-        (reason, Tone::Bad) => format!(" · {}", crate::text::shortened(&screen::one_line(reason), 400)),
+        (reason, Tone::Bad) => format!(" · {}", helve_core::text::shortened(&screen::one_line(reason), 400)),
         (result, _) => format!(" · {}", screen::fitted(result, label.chars().count() + 5)),
     };
     screen::line(Stream::Err, &[mark, (Tone::Plain, &label), (Tone::Faint, &detail)]);

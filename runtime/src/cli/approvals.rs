@@ -48,7 +48,7 @@ pub(super) async fn print(agent: &Agent) -> Outcome {
         screen::line(Stream::Out, &[(Tone::Strong, call.id()), (Tone::Plain, &about)]);
         let arguments = serde_json::to_string(call.args()).unwrap_or_default();
         for line in call.preview().lines().chain([arguments.as_str()]) {
-            screen::out(format!("│ {}", crate::text::printable(line)));
+            screen::out(format!("│ {}", helve_core::text::printable(line)));
         }
     }
     Ok(())

@@ -13,7 +13,8 @@ use super::parameters::{self, Flag};
 use super::person::{self, Person};
 use super::setup::{Options, Setup, print_warnings};
 use super::{activity, screen};
-use crate::{Agent, Purpose, text};
+use crate::{Agent, Purpose};
+use helve_core::text;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

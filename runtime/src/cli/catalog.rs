@@ -7,8 +7,8 @@ use super::exit::Outcome;
 use super::setup::Setup;
 use super::{screen, tools};
 use crate::listing::{Kind, Row, items};
-use crate::text::shortened;
 use crate::{Agent, Purpose};
+use helve_core::text::shortened;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

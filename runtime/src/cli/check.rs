@@ -8,7 +8,8 @@ use super::exit::{Exit, Outcome};
 use super::folder::Untrusted;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
-use crate::{Agent, Purpose, manual, schema, text};
+use crate::{Agent, Purpose, manual};
+use helve_core::{schema, text};
 
 pub(super) async fn run(setup: &Setup) -> Outcome {
     // Passing the check without the folder would say nothing about it.

@@ -3,9 +3,9 @@
 use helve::catalog::Credential;
 
 use super::exit::Exit;
-use crate::agent::Declared;
-use crate::settings::secret_variable;
-use crate::{Host, HostBuilder, providers};
+use crate::{Host, HostBuilder};
+use helve_core::agent::Declared;
+use helve_core::settings::secret_variable;
 
 pub(super) fn take_secrets(mut builder: HostBuilder) -> Result<Host, Exit> {
     let is_set = |name: String| Some((std::env::var(&name).ok()?, name));
@@ -28,9 +28,11 @@ pub(super) fn take_secrets(mut builder: HostBuilder) -> Result<Host, Exit> {
 }
 
 fn secret_names() -> Vec<String> {
-    let keys = providers::built_in().into_iter().filter_map(|provider| match provider.credential() {
-        Credential::Env(name) => Some(name.clone()),
-        _ => None,
+    let keys = helve_core::agent::built_in_providers::built_in().into_iter().filter_map(|provider| {
+        match provider.credential() {
+            Credential::Env(name) => Some(name.clone()),
+            _ => None,
+        }
     });
     let mut names: Vec<String> = keys.collect();
     #[cfg(feature = "http")]

@@ -8,8 +8,9 @@ use super::folder::{self, Untrusted};
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
 use super::{Format, tools};
-use crate::agent::Declared;
-use crate::{Agent, Limits, Purpose, settings, text};
+use crate::{Agent, Purpose};
+use helve_core::agent::Declared;
+use helve_core::{Limits, settings, text};
 
 #[derive(clap::Args)]
 pub(super) struct Secret {

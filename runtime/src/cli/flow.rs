@@ -11,7 +11,8 @@ use super::person::{self, Person};
 use super::setup::Setup;
 use super::{call, screen};
 use crate::flow::{NodeEvent, NodeKind, NodeState, Workflow};
-use crate::{Agent, Purpose, disk, schema};
+use crate::{Agent, Purpose};
+use helve_core::{disk, schema};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -13,8 +13,9 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::exit::{Exit, Outcome};
 use super::screen::{self, Stream, Tone};
-use crate::agent::FAULTS;
-use crate::{Host, guard};
+use crate::Host;
+use helve_core::agent::FAULTS;
+use helve_core::guard;
 
 /// A subcommand that lists the catalogs' faults itself doesn't have them logged as well.
 pub(super) fn install(host: &Host, lists_faults: bool) -> Outcome {
@@ -26,7 +27,7 @@ pub(super) fn install(host: &Host, lists_faults: bool) -> Outcome {
             let authored = host.declared().iter().filter(|declared| !declared.built_in);
             let crates = authored.map(|declared| (declared.package.replace('-', "_"), Level::INFO));
             // genai warns of chunks without text, which every streamed call has.
-            let ours = [("helve_runtime::agent", Level::INFO), ("genai", Level::ERROR)];
+            let ours = [("helve_core::agent", Level::INFO), ("genai", Level::ERROR)];
             // rmcp's worker prints the insides of errors that we report ourselves.
             let muted = ("rmcp::transport::worker", LevelFilter::OFF);
             Targets::new().with_default(Level::WARN).with_targets(ours).with_targets([muted]).with_targets(crates)

@@ -5,7 +5,7 @@ use helve::{Args, ToolDefinition};
 use serde_json::Value;
 
 use super::screen::{self, Stream, Tone};
-use crate::schema::choices;
+use helve_core::schema::choices;
 
 /// `--name`, `--name VALUE` or `--name=VALUE`.
 #[derive(Clone, PartialEq)]

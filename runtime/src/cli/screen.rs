@@ -14,8 +14,8 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::tty;
-use crate::redact::Redactor;
-use crate::text::{printable, shortened};
+use helve_core::redact::Redactor;
+use helve_core::text::{printable, shortened};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stream {

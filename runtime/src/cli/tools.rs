@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::exit::Outcome;
 use super::screen::{self, Stream, Tone};
 use super::setup::{Setup, one_of};
-use crate::{Purpose, schema};
+use crate::Purpose;
+use helve_core::schema;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

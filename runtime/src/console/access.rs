@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
 
 use super::Site;
-use crate::ids::random_id;
+use helve_core::ids::random_id;
 
 const HEADERS: [(HeaderName, &str); 4] = [
     (

@@ -12,8 +12,8 @@ use super::form::{self, Control, Field, Posted};
 use super::page::{Flash, Named, Problem, Reply, Shared};
 use super::{Site, markdown};
 use crate::ExtensionInfo;
-use crate::agent::Declared;
-use crate::settings::set_keys;
+use helve_core::agent::Declared;
+use helve_core::settings::set_keys;
 
 type Changes = Vec<(Vec<String>, Option<Value>)>;
 
@@ -82,7 +82,7 @@ impl Page {
         let declared: &Declared = site.agent.core().linked.find(name).map_err(Problem::missing)?;
         let info = site.agent.extensions().into_iter().find(|info| info.name() == name);
         let info = info.ok_or_else(|| Problem::missing("That extension is built in, and has no settings."))?;
-        let view = site.agent.settings_view(name);
+        let view = site.agent.core().settings_view(name);
         let found = site.found.lock().get(name).cloned();
         let mut settings = form::fields("setting", &declared.config_schema(), &view.config);
         for field in &mut settings {
@@ -109,7 +109,7 @@ impl Page {
         }
         for (own, changes) in [("config", settings), ("secrets", secrets)] {
             if !changes.is_empty() {
-                set_keys(&file(site, &crate::settings::file_of(name, own))?, &changes, site.agent.limits())?;
+                set_keys(&file(site, &helve_core::settings::file_of(name, own))?, &changes, site.agent.limits())?;
             }
         }
         Ok(())
@@ -118,7 +118,7 @@ impl Page {
     fn check(&mut self, site: &Site, name: &str, changes: &Changes) -> Result<Vec<String>, String> {
         let declared = site.agent.core().linked.find(name)?;
         let Some(spec) = declared.settings.filter(|_| !changes.is_empty()) else { return Ok(Vec::new()) };
-        let mut draft = site.agent.settings_view(name).config.as_object().cloned().unwrap_or_default();
+        let mut draft = site.agent.core().settings_view(name).config.as_object().cloned().unwrap_or_default();
         for (key, value) in changes {
             match value {
                 Some(value) => draft.insert(key[0].clone(), value.clone()),
@@ -127,7 +127,7 @@ impl Page {
         }
         let mut unplaced = form::mark_problems(&mut self.settings, &declared.config_schema(), &draft.clone().into());
         let is_valid = unplaced.is_empty() && self.settings.iter().all(|field| field.error.is_none());
-        if let (true, Ok(Err(refusal))) = (is_valid, crate::guard::catch(|| (spec.config.decode)(&draft))) {
+        if let (true, Ok(Err(refusal))) = (is_valid, helve_core::guard::catch(|| (spec.config.decode)(&draft))) {
             match self.settings.iter_mut().find(|field| Some(&field.key) == refusal.key.as_ref()) {
                 Some(field) if field.control == Control::Secret => field.error = Some("this value is refused".into()),
                 Some(field) => field.error = Some(refusal.message),

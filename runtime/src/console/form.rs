@@ -6,8 +6,8 @@ use helve::__private::{is_required, types};
 use helve::Args;
 use serde_json::Value;
 
-use crate::redact::MARKER;
-use crate::schema::Checker;
+use helve_core::redact::MARKER;
+use helve_core::schema::Checker;
 
 /// A form as it was sent.
 pub(super) type Posted = HashMap<String, String>;

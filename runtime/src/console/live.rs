@@ -19,7 +19,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::Site;
 use super::page::{Shared, pretty};
-use crate::{Answer, ApprovalRequest, Approver, UserInterface, ids};
+use crate::{Answer, ApprovalRequest, Approver, UserInterface};
+use helve_core::ids;
 
 /// The questions that pages are showing, by id.
 #[derive(Default)]

@@ -68,5 +68,5 @@ impl Site {
 }
 
 pub(super) fn pretty(value: &Value) -> String {
-    crate::text::printable(&format!("{value:#}")).into_owned()
+    helve_core::text::printable(&format!("{value:#}")).into_owned()
 }

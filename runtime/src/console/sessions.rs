@@ -6,8 +6,8 @@ use helve::model::{Part, Role, ToolCall};
 use serde_json::Value;
 
 use super::page::{Named, Problem, Reply, Shared, pretty};
-use crate::agent::View;
 use crate::{SessionInfo, Transcript};
+use helve_core::agent::View;
 
 #[derive(Template)]
 #[template(path = "sessions.html")]

@@ -12,8 +12,9 @@ use helve::{Output, ToolDefinition};
 use super::form::{self, Control, Field, Posted};
 use super::page::{Named, Problem, Reply, Shared, pretty};
 use super::{Site, live};
-use crate::schema::lower;
-use crate::{Event, text};
+use crate::Event;
+use helve_core::schema::lower;
+use helve_core::text;
 
 #[derive(Template)]
 #[template(path = "tools.html")]
@@ -35,7 +36,7 @@ pub(super) async fn palette(State(site): Shared) -> Reply {
     let mut groups: Vec<(String, Vec<Arc<ToolDefinition>>)> = Vec::new();
     for entry in site.agent.tools().entries() {
         let name =
-            entry.item().group().map_or_else(|| crate::catalog::name_of(entry.origin()).to_string(), String::from);
+            entry.item().group().map_or_else(|| helve_core::catalog::name_of(entry.origin()).to_string(), String::from);
         match groups.iter_mut().find(|(group, _)| *group == name) {
             Some((_, tools)) => tools.push(entry.item().clone()),
             None => groups.push((name, vec![entry.item().clone()])),

@@ -8,8 +8,9 @@ use helve::Output;
 use super::form::{self, Control, Field, Posted};
 use super::page::{Named, Problem, Reply, Shared};
 use super::{Site, live};
+use crate::Error;
 use crate::flow::Workflow;
-use crate::{Error, text};
+use helve_core::text;
 
 const NODE_WIDTH: usize = 150;
 const NODE_HEIGHT: usize = 48;

@@ -6,8 +6,9 @@ use helve::catalog::Catalog;
 use helve::{Output, ToolDefinition};
 use serde_json::Value;
 
-use crate::pipeline::Nested;
-use crate::{Agent, Approver, Event, Limits, UserInterface};
+use crate::{Agent, Approver, Event, UserInterface};
+use helve_core::Limits;
+use helve_core::pipeline::Nested;
 
 pub(super) enum Caller<'a> {
     /// The host program.

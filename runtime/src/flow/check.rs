@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::node::AGENT_PORT;
 use super::{Node, NodeKind, Workflow, refuse_if_any};
-use crate::schema::Checker;
-use crate::servers::is_imported;
-use crate::{Error, text};
+use crate::Error;
+use helve_core::agent::imported_names::is_imported;
+use helve_core::schema::Checker;
+use helve_core::text;
 
 /// Tools by name.
 pub(super) type Tools<'t> = BTreeMap<&'t str, &'t ToolDefinition>;

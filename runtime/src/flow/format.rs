@@ -8,8 +8,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Edge, Node, NodeKind, Workflow, graph, refuse_if_any};
-use crate::settings::Document;
-use crate::{Error, ErrorKind, text};
+use crate::{Error, ErrorKind};
+use helve_core::settings::Document;
+use helve_core::text;
 
 const VERSION: u64 = 1;
 const NAME_RULE: &str = "use at most 64 letters, digits, `_` and `-`, and start with a letter or `_`";

@@ -42,5 +42,9 @@ fn describe_cycle(nodes: &[Node], edges: &[Edge], waiting: &[usize], mut at: usi
         None => format!(" → `{}`", nodes[edge.to].id),
     });
     let route = steps.collect::<String>();
-    format!("node `{0}` depends on itself; break the cycle `{0}`{1}", nodes[at].id, crate::text::shortened(&route, 600))
+    format!(
+        "node `{0}` depends on itself; break the cycle `{0}`{1}",
+        nodes[at].id,
+        helve_core::text::shortened(&route, 600)
+    )
 }

@@ -18,8 +18,9 @@ use helve::Args;
 pub(crate) use node::{Edge, Node, NodeKind};
 pub use run::{NodeEvent, NodeState, WorkflowRun};
 
-use crate::settings::Document;
-use crate::{Agent, Error, ErrorKind, Limits};
+use crate::{Agent, Error, ErrorKind};
+use helve_core::Limits;
+use helve_core::settings::Document;
 
 /// A graph of input, tool and agent nodes. One that exists has no cycle and no loose edge; whether it
 /// fits an agent's tools is for [`check`](Self::check) to say.
@@ -118,7 +119,7 @@ impl Workflow {
 
     /// Whether a node calls a tool of an MCP server.
     pub(crate) fn uses_servers(&self) -> bool {
-        self.nodes.iter().filter_map(Node::tool).any(crate::servers::is_imported)
+        self.nodes.iter().filter_map(Node::tool).any(helve_core::agent::imported_names::is_imported)
     }
 
     /// Checks the workflow and the inputs, then runs it. Await it for the result.

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::caller::{Caller, Direct};
 use super::{Workflow, schedule};
-use crate::schema::Checker;
 use crate::{Agent, Approver, Error, ErrorKind, UserInterface};
+use helve_core::schema::Checker;
 
 pub(super) type Listener = Arc<dyn Fn(NodeEvent) + Send + Sync>;
 

@@ -13,8 +13,9 @@ use super::caller::Caller;
 use super::node::AGENT_PORT;
 use super::run::Listener;
 use super::{Node, NodeEvent, NodeKind, NodeState, Workflow, listed};
-use crate::pipeline::may_run_beside_others;
-use crate::{Error, ErrorKind, text};
+use crate::{Error, ErrorKind};
+use helve_core::pipeline::may_run_beside_others;
+use helve_core::text;
 
 pub(super) async fn run(
     workflow: &Workflow,

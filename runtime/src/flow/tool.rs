@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::caller::Caller;
 use super::check::{self, Imported, Tools};
 use super::{Node, NodeEvent, NodeKind, NodeState, Workflow, schedule};
-use crate::pipeline::Nested;
 use crate::{Agent, Error, ErrorKind};
+use helve_core::pipeline::Nested;
 
 impl Workflow {
     /// The JSON Schema of its inputs: an object with a property for each input node.

@@ -7,13 +7,14 @@ use helve::catalog::{Catalog, Item, ServerStatus};
 use helve::{Connection, Extension, Mode, Output, ToolDefinition};
 use parking_lot::Mutex;
 
-use super::{CallBuilder, SessionBuilder};
-use crate::agent::{AgentCore, staging_of};
-use crate::event::Events;
-use crate::pipeline::{Arguments, Caller, Grants, PendingApproval, Shelf};
+use super::SessionBuilder;
 use crate::session::{SessionCore, SessionInfo, Transcript};
 use crate::watch::Watcher;
-use crate::{Error, ErrorKind, Limits};
+use crate::{Error, ErrorKind};
+use helve_core::Limits;
+use helve_core::agent::{AgentCore, ExtensionInfo, staging_of};
+use helve_core::event::Events;
+use helve_core::pipeline::{Arguments, CallBuilder, Caller, Grants, PendingApproval, PendingApprovals};
 
 /// One instance of each extension, with its settings, catalogs and sessions. Clones are the same agent.
 ///
@@ -85,11 +86,14 @@ impl Agent {
         self.core().view().tools.clone()
     }
 
-    /// Each extension's name, and its section of the system prompt.
-    pub(crate) fn prompt_sections(&self) -> Vec<(String, String)> {
-        let mut sections = self.core().view().prompt_sections();
-        sections.iter_mut().for_each(|(_, text)| self.core().linked.redactor.string(text));
-        sections
+    /// Its extensions, in load order.
+    pub fn extensions(&self) -> Vec<ExtensionInfo> {
+        self.core().extensions()
+    }
+
+    /// What is amiss without stopping anything: unknown keys, skipped plugins, undone transforms.
+    pub fn warnings(&self) -> Vec<String> {
+        self.core().warnings()
     }
 
     /// The lines that extensions add to `/help`.
@@ -150,7 +154,7 @@ impl Agent {
 
     /// Calls a tool through the pipeline, outside any session. Await it for the result.
     pub fn call<'a>(&'a self, tool: &'a str, args: impl Into<Arguments<'a>>) -> CallBuilder<'a> {
-        CallBuilder::new(self.0.caller.clone(), tool, args.into())
+        CallBuilder::__new(self.0.caller.clone(), tool, args.into())
     }
 
     /// Starts describing a session to open.
@@ -182,7 +186,7 @@ impl Agent {
         drop(core.store.open_log(session).await.map_err(failed)?);
         core.store.delete_log(session).await.map_err(failed)?;
         for id in pending {
-            Shelf(core).discard(&id).await;
+            PendingApprovals(core).discard(&id).await;
         }
         let staging = core.folder.existing_root().map(|root| root.join(staging_of(session)));
         match staging.filter(|staging| staging.exists()) {
@@ -193,7 +197,7 @@ impl Agent {
 
     /// A participant's pending approvals, oldest first. The owner sees everyone's.
     pub async fn approvals(&self, participant: &str) -> Result<Vec<PendingApproval>, Error> {
-        Shelf(self.core()).list(participant).await
+        PendingApprovals(self.core()).list(participant).await
     }
 
     /// Claims a pending call in this participant's name, checks the gates again and runs it at most once.
@@ -201,7 +205,7 @@ impl Agent {
         let (caller, id, participant) = (self.0.caller.clone(), id.to_owned(), participant.to_owned());
         // On its own task, because a call that has been claimed must come to an outcome.
         let approved = tokio::spawn(async move {
-            let shelf = Shelf(&caller.agent);
+            let shelf = PendingApprovals(&caller.agent);
             let mode = match shelf.list(&participant).await?.iter().find(|pending| pending.id() == id) {
                 Some(pending) => crate::session::chosen_mode(&caller.agent, pending.session()).await?,
                 None => None,
@@ -213,7 +217,7 @@ impl Agent {
 
     /// Refuses a pending call in this participant's name.
     pub async fn deny(&self, id: &str, participant: &str) -> Result<(), Error> {
-        Shelf(self.core()).deny(id, participant).await
+        PendingApprovals(self.core()).deny(id, participant).await
     }
 
     /// Takes back a participant's "always" or "never" for a tool, and says whether there was one.

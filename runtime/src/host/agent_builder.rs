@@ -6,11 +6,12 @@ use serde_json::Value;
 
 use super::agent::Inner;
 use super::{Agent, Host};
-use crate::agent::{AgentCore, Options, Purpose, Upward};
-use crate::pipeline::Caller;
-use crate::store::{FileStore, MemoryStore, Store};
+use crate::facilities::AllFacilities;
 use crate::watch::Watcher;
 use crate::{Error, ErrorKind};
+use helve_core::agent::{AgentCore, Options, Purpose, Upward};
+use helve_core::pipeline::Caller;
+use helve_core::store::{FileStore, MemoryStore, Store};
 
 /// Describes an [`Agent`]. What is given here takes the place of the file that would say the same.
 #[must_use]
@@ -136,11 +137,12 @@ impl AgentBuilder {
             Some(folder) => Arc::new(FileStore::new(folder)),
             None => Arc::new(MemoryStore::default()),
         });
-        let core = AgentCore::new(host.linked.clone(), self.options, store)?;
+        let core = AgentCore::new(host.linked.clone(), self.options, store, Arc::new(AllFacilities))?;
         let caller = Caller {
             approver: host.approver.clone(),
             ui: host.ui.clone(),
-            ..Caller::new(core.clone(), crate::session::spawn)
+            spawn: crate::session::spawn,
+            ..Caller::owner(core.clone())
         };
         let agent = Agent(Arc::new(Inner::new(caller)));
         let _ = core.upward.set(Arc::downgrade(&agent.0) as Weak<dyn Upward>);

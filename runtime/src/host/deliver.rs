@@ -13,10 +13,10 @@ use tokio::time::Instant;
 
 use super::Agent;
 use super::agent::Inner;
-use crate::agent::{Purpose, Upward};
-use crate::pipeline::Caller;
 use crate::session::{Letter, Opening, SessionCore};
-use crate::{guard, text};
+use helve_core::agent::{Purpose, Upward};
+use helve_core::pipeline::Caller;
+use helve_core::{guard, text};
 
 /// Receives what has no channel while no session is the default one.
 const DEFAULT_SESSION: &str = "default";
@@ -59,7 +59,12 @@ impl Inner {
             Some(session) => session.clone(),
             // Nobody watches this session, so its calls become pending rather than ask whoever uses the host.
             None => {
-                Opening { id: Some(id), ..Opening::new(Caller::new(agent.clone(), self.caller.spawn)) }.open().await?
+                Opening {
+                    id: Some(id),
+                    ..Opening::new(Caller { spawn: self.caller.spawn, ..Caller::owner(agent.clone()) })
+                }
+                .open()
+                .await?
             }
         };
         let mut letter = Letter::new(Some(format!("the extension {from}")), delivery.text, delivery.timing);

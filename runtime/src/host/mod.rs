@@ -3,9 +3,7 @@
 mod agent;
 mod agent_builder;
 mod builder;
-mod call;
 mod deliver;
-mod extension_info;
 mod session;
 
 use std::path::Path;
@@ -16,15 +14,13 @@ use parking_lot::Mutex;
 pub use agent::Agent;
 pub use agent_builder::AgentBuilder;
 pub use builder::HostBuilder;
-pub use call::CallBuilder;
-pub use extension_info::ExtensionInfo;
 pub use session::{Session, SessionBuilder};
 
-use crate::Limits;
-use crate::agent::{Declared, Linked};
-use crate::pipeline::{Approver, UserInterface};
-use crate::redact::Redactor;
-use crate::store::Store;
+use helve_core::Limits;
+use helve_core::agent::{Declared, Linked};
+use helve_core::pipeline::{Approver, UserInterface};
+use helve_core::redact::Redactor;
+use helve_core::store::Store;
 
 /// The extensions and resources of a process, from which it opens agents. Clones are the same host.
 ///
@@ -104,7 +100,7 @@ impl Host {
     }
 
     pub(crate) fn configured_commands(&self, folder: &Path) -> Vec<String> {
-        crate::agent::configured_commands(&self.0.linked, folder)
+        crate::facilities::configured_commands(&self.0.linked, folder)
     }
 }
 

@@ -6,9 +6,9 @@ use helve::{Mode, Output};
 
 use super::Agent;
 use crate::Error;
-use crate::event::Events;
-use crate::pipeline::{Approver, Arguments, Caller, UserInterface};
 use crate::session::{Opening, SessionCore, Transcript};
+use helve_core::event::Events;
+use helve_core::pipeline::{Approver, Arguments, Caller, UserInterface};
 
 /// Describes a [`Session`].
 #[must_use]

@@ -10,8 +10,8 @@ pub(crate) use tables::Tables;
 use helve::ToolDefinition;
 use helve::catalog::{Catalog, Origin};
 
-use crate::agent::Declared;
 use crate::plugins;
+use helve_core::agent::Declared;
 
 /// What is wrong with an extension's embedded manual. One without a manual has nothing to be wrong.
 pub(crate) fn problems(declared: &Declared) -> Vec<String> {

@@ -5,8 +5,8 @@ use helve::{Need, ToolDefinition};
 use serde_json::Value;
 
 use super::wording::{self, Field};
-use crate::agent::Declared;
-use crate::settings::secret_variable;
+use helve_core::agent::Declared;
+use helve_core::settings::secret_variable;
 
 /// Each is empty when it would have no rows.
 pub(crate) struct Tables {

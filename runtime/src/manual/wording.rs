@@ -3,7 +3,7 @@
 use helve::__private::{branches, is_required};
 use serde_json::Value;
 
-use crate::schema::referred;
+use helve_core::schema::referred;
 
 /// How far nested and recursive types are followed.
 const DEPTH: usize = 3;

@@ -10,7 +10,8 @@ use rmcp::model::{
 };
 use serde_json::{Value, json};
 
-use crate::{ApprovalRequest, ids, text};
+use crate::ApprovalRequest;
+use helve_core::{ids, text};
 
 const QUESTION: &str = "approval";
 /// Sealed along with the note, so that a note of another layout doesn't open.

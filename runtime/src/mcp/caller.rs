@@ -14,7 +14,8 @@ use tokio::sync::mpsc;
 
 use super::approval::{self, Answered, Question};
 use super::{Served, content};
-use crate::{Answer, ApprovalRequest, CallBuilder, Event, UserInterface, text};
+use crate::{Answer, ApprovalRequest, CallBuilder, Event, UserInterface};
+use helve_core::text;
 
 /// Updates that may wait for a slow client. Further ones are dropped.
 const PROGRESS_BACKLOG: usize = 256;
@@ -32,7 +33,7 @@ impl Caller {
     /// Takes the call through the pipeline, telling the client of progress if it asked for that.
     pub(super) async fn run(self: &Arc<Self>, args: helve::Args) -> Output {
         let among = self.served.offer().callable.clone();
-        let mut call = self.served.agent.call(&self.tool, serde_json::Value::Object(args)).among(among).isolated();
+        let mut call = self.served.agent.call(&self.tool, serde_json::Value::Object(args)).__among(among).isolated();
         call = call.approver(self.clone()).ui(self.clone());
         if let Some(participant) = self.served.participant {
             call = call.participant(participant);

@@ -19,7 +19,7 @@ use super::approval::Answered;
 use super::caller::Caller;
 use super::offer::{self, MARKDOWN, Offer};
 use super::{Served, content};
-use crate::text;
+use helve_core::text;
 
 type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;

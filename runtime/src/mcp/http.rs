@@ -20,7 +20,8 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
 use super::{Handler, Served, Server, size};
-use crate::{Error, ErrorKind, ids};
+use crate::{Error, ErrorKind};
+use helve_core::ids;
 
 /// Whom calls over HTTP are made for. Holding the token doesn't make a client the agent's owner.
 const PARTICIPANT: &str = "mcp";

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer};
 use tokio::sync::mpsc;
 
 use super::size;
-use crate::Limits;
+use helve_core::Limits;
 
 const BUFFER: usize = 64 * 1024;
 

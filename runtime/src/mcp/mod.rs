@@ -33,9 +33,10 @@ use rmcp::service::ServerInitializeError;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Agent, Error, ErrorKind, ids};
+use crate::{Agent, Error, ErrorKind};
 use boxed::Boxed;
 use handler::Handler;
+use helve_core::ids;
 #[cfg(feature = "http")]
 pub use http::Http;
 use offer::{Choice, Offer};

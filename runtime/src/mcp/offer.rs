@@ -6,7 +6,8 @@ use helve::catalog::{Catalog, Entry, Origin, Skill};
 use helve::{Args, ToolDefinition};
 use rmcp::model::{Prompt, PromptArgument, Resource, ResourceTemplate, Tool, ToolAnnotations};
 
-use crate::{Agent, text};
+use crate::Agent;
+use helve_core::text;
 
 pub(super) const MARKDOWN: &str = "text/markdown";
 
@@ -97,7 +98,7 @@ impl Offer {
 
 fn listed(tool: &ToolDefinition) -> Tool {
     let object = |schema: &serde_json::Value| {
-        Arc::new(crate::schema::spelt_out(schema).as_object().cloned().unwrap_or_default())
+        Arc::new(helve_core::schema::spelt_out(schema).as_object().cloned().unwrap_or_default())
     };
     let hints = ToolAnnotations::new().read_only(tool.is_read_only()).destructive(tool.is_destructive());
     let mut listed = Tool::new(tool.name().to_owned(), tool.description().to_owned(), object(tool.input_schema()));
@@ -140,7 +141,7 @@ fn skill_resource(skill: &Skill) -> (Resource, Option<String>) {
 
 /// The extensions' prompt sections, then what a person would have to mend.
 pub(super) fn instructions(agent: &Agent, offer: &Offer) -> Option<String> {
-    let mut parts: Vec<String> = agent.prompt_sections().into_iter().map(|(_, section)| section).collect();
+    let mut parts: Vec<String> = agent.core().prompt_sections().into_iter().map(|(_, section)| section).collect();
     for extension in agent.extensions().iter().filter(|extension| extension.is_enabled() && !extension.is_active()) {
         parts.push(format!("The extension `{}` is inactive: {}", extension.name(), extension.reason().unwrap_or("")));
     }

@@ -1,6 +1,6 @@
 //! Why a client's message is refused before it is parsed.
 
-use crate::Limits;
+use helve_core::Limits;
 
 pub(super) fn too_large(most: usize) -> String {
     format!("a message may have {most} bytes; `limits.message_bytes` in agent.json sets that limit")

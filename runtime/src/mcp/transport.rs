@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Streams;
 use super::lines::{self, Line};
-use crate::Limits;
+use helve_core::Limits;
 
 /// Unwritten output beyond which no new request is taken up.
 const MOST_UNWRITTEN: usize = 1024 * 1024;

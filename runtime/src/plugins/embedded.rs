@@ -5,13 +5,13 @@ use std::path::Path;
 
 use helve::__private::EmbeddedFiles;
 
-use super::{Found, load_folder, manifest, skills};
-use crate::Limits;
-use crate::disk::{create_private_dir, decode_text};
-use crate::ids::sha256_hex;
-use crate::settings::Document;
+use super::{FoundPlugin, load_folder, manifest, skills};
+use helve_core::Limits;
+use helve_core::disk::{create_private_dir, decode_text};
+use helve_core::ids::sha256_hex;
+use helve_core::settings::Document;
 
-pub(super) fn load(files: EmbeddedFiles, data_root: &Path, limits: &Limits) -> Result<Found, String> {
+pub(super) fn load(files: EmbeddedFiles, data_root: &Path, limits: &Limits) -> Result<FoundPlugin, String> {
     let (_, bytes) = files.iter().find(|(path, _)| *path == "plugin.json").ok_or("a plugin needs a plugin.json")?;
     let text = decode_text(bytes).map_err(|error| format!("plugin.json: {error}"))?;
     let mut found = manifest::read(&Document::parse("plugin.json", &text)?)?;

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Found;
-use crate::settings::Document;
+use super::FoundPlugin;
+use helve_core::settings::Document;
 
 const SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
 
@@ -23,7 +23,7 @@ struct Manifest {
 }
 
 /// The plugin with nothing in it yet, or why the whole of it is refused.
-pub(super) fn read(file: &Document) -> Result<Found, String> {
+pub(super) fn read(file: &Document) -> Result<FoundPlugin, String> {
     let at = |key: &str| file.locate(&[key.into()]);
     if file.value()["$schema"] != SCHEMA {
         return Err(format!("{}: `$schema`: expected \"{SCHEMA}\", the only version that is supported", at("$schema")));
@@ -39,7 +39,7 @@ pub(super) fn read(file: &Document) -> Result<Found, String> {
     if manifest.extensions.is_some_and(|extensions| !extensions.is_object()) {
         skipped.push(format!("{}: `extensions` is not an object, and is ignored", at("extensions")));
     }
-    Ok(Found { name: manifest.name, skills: Vec::new(), servers: Vec::new(), skipped })
+    Ok(FoundPlugin { name: manifest.name, skills: Vec::new(), servers: Vec::new(), skipped })
 }
 
 fn is_name(name: &str) -> bool {

@@ -9,31 +9,22 @@ mod skills;
 use std::path::{Path, PathBuf};
 
 use helve::__private::PluginSource;
-use helve::catalog::{McpServer, Skill};
+use helve_core::agent::FoundPlugin;
 pub(crate) use servers::{servers_in, skips_server};
 pub(crate) use skills::{parse_skill, skills_in};
 
-use crate::Limits;
-use crate::settings::Document;
-
-/// What a plugin holds.
-pub(crate) struct Found {
-    pub(crate) name: String,
-    pub(crate) skills: Vec<Skill>,
-    pub(crate) servers: Vec<McpServer>,
-    /// What was left out, each by name and with its reason.
-    pub(crate) skipped: Vec<String>,
-}
+use helve_core::Limits;
+use helve_core::settings::Document;
 
 /// Reads a plugin. Its servers keep their data in a folder of its name under `data_root`.
-pub(crate) fn load(source: &PluginSource, data_root: &Path, limits: &Limits) -> Result<Found, String> {
+pub(crate) fn load(source: &PluginSource, data_root: &Path, limits: &Limits) -> Result<FoundPlugin, String> {
     match source {
         PluginSource::Folder(folder) => load_folder(folder, data_root, limits),
         PluginSource::Embedded(files) => embedded::load(files, data_root, limits),
     }
 }
 
-fn load_folder(folder: &Path, data_root: &Path, limits: &Limits) -> Result<Found, String> {
+fn load_folder(folder: &Path, data_root: &Path, limits: &Limits) -> Result<FoundPlugin, String> {
     let root = folder.canonicalize().map_err(|error| format!("{}: {error}", folder.display()))?;
     let read = |name: &str| inside(&root, &root.join(name)).and_then(|_| Document::read(&root.join(name), limits));
     let missing = || format!("{}: a plugin needs a plugin.json", folder.display());
@@ -57,7 +48,7 @@ fn load_folder(folder: &Path, data_root: &Path, limits: &Limits) -> Result<Found
 
 /// Where a path leads, provided that it stays in a folder that is already resolved.
 fn inside(root: &Path, path: &Path) -> Result<PathBuf, String> {
-    match crate::files::resolve(path) {
+    match helve_core::files::resolve(path) {
         Ok(target) if target.starts_with(root) => Ok(target),
         Ok(_) => Err(format!("{} leads out of {}", path.display(), root.display())),
         Err(error) => Err(format!("{}: {error}", path.display())),

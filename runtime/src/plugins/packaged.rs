@@ -11,8 +11,8 @@ use url::Url;
 
 use super::inside;
 use super::servers::{NO_SSE, skipped, substitute};
-use crate::disk::create_private_dir;
-use crate::settings::Document;
+use helve_core::disk::create_private_dir;
+use helve_core::settings::Document;
 
 const SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/mcp.schema.json";
 
@@ -70,7 +70,7 @@ fn closed<T: DeserializeOwned + JsonSchema>(file: &Document, path: &[String]) ->
 
 impl Local {
     fn server(self, name: &str, root: &Path, data: &Path) -> Result<McpServer, String> {
-        let data = crate::files::resolve(data).map_err(|error| format!("{}: {error}", data.display()))?;
+        let data = helve_core::files::resolve(data).map_err(|error| format!("{}: {error}", data.display()))?;
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let own = [("PLUGIN_ROOT".to_owned(), text(root)), ("PLUGIN_DATA".to_owned(), text(&data))];
         let expand =
@@ -105,7 +105,7 @@ impl Remote {
     fn server(self, name: &str) -> Result<McpServer, String> {
         let url = Url::parse(&self.url).map_err(|error| format!("`url`: {error}"))?;
 
-        if url.scheme() != "https" && !(url.scheme() == "http" && crate::ids::is_local(&url)) {
+        if url.scheme() != "https" && !(url.scheme() == "http" && crate::address::is_local(&url)) {
             return Err("`url`: expected https, or http to this machine".into());
         }
         if !url.username().is_empty() || url.password().is_some() || url.fragment().is_some() {

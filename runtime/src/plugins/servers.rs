@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::settings::Document;
-use crate::text::printable;
+use helve_core::settings::Document;
+use helve_core::text::printable;
 
 /// Looks a variable up, also one that the host has taken out of the process's environment.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::inside;
-use crate::Limits;
-use crate::disk::read_text;
+use helve_core::Limits;
+use helve_core::disk::read_text;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]

@@ -14,8 +14,8 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use super::Shared;
-use crate::redact::Redactor;
-use crate::text::{printable, shortened};
+use helve_core::redact::Redactor;
+use helve_core::text::{printable, shortened};
 
 /// What a program needs to find its way about, and nothing that could be a credential.
 #[cfg(not(windows))]

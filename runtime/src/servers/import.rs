@@ -9,8 +9,8 @@ use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
 
 use super::link::Link;
-use super::names;
-use crate::text::{printable, shortened};
+use helve_core::agent::imported_names;
+use helve_core::text::{printable, shortened};
 
 /// The usable tools of a list, each with its `readOnlyHint`.
 pub(super) fn tools(link: &Arc<Link>, listed: Vec<Value>) -> Vec<(ToolDefinition, bool)> {
@@ -36,7 +36,7 @@ fn tool(link: &Arc<Link>, entry: &Value) -> Result<ToolDefinition, String> {
     }
     let title = entry["title"].as_str().or(entry["annotations"]["title"].as_str());
     let description = entry["description"].as_str().or(title).unwrap_or(&own_name).to_owned();
-    let name = names::imported(link.server().name(), &own_name);
+    let name = imported_names::imported(link.server().name(), &own_name);
     let weak = Arc::downgrade(link);
     let mut tool = ToolDefinition::raw(name, description, schema.into(), move |args, call| {
         let (link, own_name) = (weak.upgrade(), own_name.clone());
@@ -51,7 +51,7 @@ fn tool(link: &Arc<Link>, entry: &Value) -> Result<ToolDefinition, String> {
     if entry["outputSchema"].is_object() {
         tool = tool.with_output_schema(entry["outputSchema"].clone());
     }
-    crate::schema::Checker::of(&tool).map_err(|reason| format!("its `inputSchema` can't be used: {reason}"))?;
+    helve_core::schema::Checker::of(&tool).map_err(|reason| format!("its `inputSchema` can't be used: {reason}"))?;
     Ok(tool)
 }
 

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::connection::{Connection, Running};
 use super::{Shared, import};
-use crate::text::{printable, shortened};
+use helve_core::text::{printable, shortened};
 
 /// How long a connection that was opened for one call outlives its last use.
 const IDLE: Duration = Duration::from_secs(60);

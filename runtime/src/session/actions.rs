@@ -12,9 +12,9 @@ use serde_json::Value;
 
 use super::log::Entry;
 use super::{Letter, SessionCore};
-use crate::catalog::name_of;
-use crate::pipeline::{Conversation, Scope, Turn};
-use crate::{guard, text};
+use helve_core::catalog::name_of;
+use helve_core::pipeline::{Conversation, Scope, Turn};
+use helve_core::{guard, text};
 
 impl SessionCore {
     /// The conversation whose mode, grants and approvals a sub-agent shares.
@@ -131,7 +131,7 @@ impl ActorHost for SessionCore {
     }
 
     fn run(&self, program: Program) -> BoxFuture<'_, helve::Result<ProgramOutput>> {
-        Box::pin(crate::program::run(
+        Box::pin(helve_core::program::run(
             program_spec(program),
             &self.agent().options.working_dir,
             &self.agent().linked.redactor,

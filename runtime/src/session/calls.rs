@@ -11,10 +11,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::SessionCore;
 use super::plan::Plan;
-use crate::event::Event;
-use crate::pipeline::{self, Arguments, CallState, Listener, Scope};
-use crate::schema::Checker;
-use crate::{Error, ids};
+use crate::Error;
+use helve_core::event::{Event, make};
+use helve_core::ids;
+use helve_core::pipeline::{self, Arguments, CallState, Listener, Scope};
+use helve_core::schema::Checker;
 
 impl SessionCore {
     /// Neighbouring concurrent calls run together, any other runs alone, and results keep their order.
@@ -69,14 +70,10 @@ impl SessionCore {
         args: Arguments<'_>,
         cancel: &CancellationToken,
     ) -> Output {
-        let mut shown = args.clone().parse(&self.agent().limits).unwrap_or_default();
+        let mut shown = args.clone().__parse(&self.agent().limits).unwrap_or_default();
         self.agent().linked.redactor.json(&mut shown);
-        self.emit(Event::CallStart {
-            id: id.clone(),
-            tool: tool.to_owned(),
-            label: scope.view.label(tool, scope.tools.get(tool), &shown),
-            args: shown,
-        });
+        let label = scope.view.label(tool, scope.tools.get(tool), &shown);
+        self.emit(make::call_start(id.clone(), tool.to_owned(), label, shown));
         let (this, name) = (self.this.clone(), tool.to_owned());
         let listener: Listener = Arc::new(move |event| {
             let Some(this) = this.upgrade() else { return };
@@ -87,8 +84,7 @@ impl SessionCore {
         });
         let state = CallState::new(scope, Some(id.clone()), Some(listener), Some(cancel.clone()), false);
         let output = Box::pin(pipeline::call(state, tool, args)).await;
-        let (text, failure, details) = (output.to_text(), output.failure(), output.details().cloned());
-        self.emit(Event::CallEnd { id, tool: tool.to_owned(), text, failure, details });
+        self.emit(make::call_end(id, tool.to_owned(), &output));
         output
     }
 
@@ -104,7 +100,7 @@ fn is_concurrent(scope: &Scope, call: &ToolCall) -> bool {
         if let Some(always) = tool.__fixed_concurrency() {
             return Some(always);
         }
-        let mut args: Value = Arguments::from(call.arguments()).parse(&scope.caller.agent.limits).ok()?;
+        let mut args: Value = Arguments::from(call.arguments()).__parse(&scope.caller.agent.limits).ok()?;
         let checker = Checker::of(tool).ok()?;
         (checker.coerce(&mut args) || checker.validate(&args).is_ok()).then_some(())?;
         Some(pipeline::may_run_beside_others(tool, &args))

@@ -9,8 +9,9 @@ use super::SessionCore;
 use super::history::estimate;
 use super::log::Entry;
 use super::plan::Plan;
-use crate::event::Event;
-use crate::{Error, ErrorKind, text};
+use crate::{Error, ErrorKind};
+use helve_core::event::make;
+use helve_core::text;
 
 const INSTRUCTIONS: &str = "Summarise this conversation for the assistant that will carry it on without seeing it. Keep the user's \
     goals and constraints, what was decided, what was done and found, exact names, paths and ids, and what is still to do. The \
@@ -28,7 +29,7 @@ impl SessionCore {
             Ok(false) => return,
             Err(error) => format!("The conversation couldn't be compacted: {error}"),
         };
-        self.emit(Event::Notice { text: self.agent().linked.redactor.text(&text).into_owned() });
+        self.emit(make::notice(text));
     }
 
     /// Compacts all messages now.

@@ -7,8 +7,8 @@ use tracing::Instrument;
 
 use super::log::{Entry, Header};
 use super::{Opening, SessionCore, State};
-use crate::ids;
-use crate::pipeline::{Caller, Scope};
+use helve_core::ids;
+use helve_core::pipeline::{Caller, Scope};
 
 /// The parent's scope is all that the child has: its mode, grants, approver, gate and tools.
 pub(super) struct Delegated {

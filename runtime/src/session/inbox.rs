@@ -11,9 +11,9 @@ use tokio::sync::oneshot;
 use super::SessionCore;
 use super::log::Entry;
 use crate::Error;
-use crate::agent::Purpose;
-use crate::event::Event;
-use crate::pipeline::Shelf;
+use helve_core::agent::Purpose;
+use helve_core::event::make;
+use helve_core::pipeline::PendingApprovals;
 
 /// How often an open session looks whether another process has answered its approvals.
 const POLL: Duration = Duration::from_millis(500);
@@ -83,7 +83,7 @@ impl SessionCore {
         };
         self.record(Entry::Said { message, settles });
         if let Some(from) = from {
-            self.emit(Event::Message { from: from.to_owned(), text });
+            self.emit(make::message(from.to_owned(), text));
         }
     }
 
@@ -104,7 +104,7 @@ impl SessionCore {
         }
         self.flush().await?;
         for id in settled {
-            Shelf(self.agent()).discard(&id).await;
+            PendingApprovals(self.agent()).discard(&id).await;
         }
         Ok(())
     }
@@ -139,7 +139,7 @@ impl SessionCore {
             if self.state.lock().inbox.iter().any(|letter| letter.settles.as_ref() == Some(&id)) {
                 continue;
             }
-            match Shelf(self.agent()).outcome(&id).await {
+            match PendingApprovals(self.agent()).outcome(&id).await {
                 Ok(Some(text)) => {
                     let text = self.bounded(&id, &text);
                     self.post(Letter { settles: Some(id), ..Letter::new(Some("approvals".into()), text, timing) });

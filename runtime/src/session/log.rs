@@ -21,7 +21,7 @@ pub(crate) struct Header {
 impl Header {
     pub(super) fn new(id: &str, participant: &str) -> Self {
         let (id, participant) = (id.to_owned(), participant.to_owned());
-        Self { version: VERSION, id, participant, created: crate::ids::now(), forked_from: None }
+        Self { version: VERSION, id, participant, created: helve_core::ids::now(), forked_from: None }
     }
 }
 

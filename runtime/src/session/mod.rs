@@ -31,11 +31,11 @@ pub(crate) use open::Opening;
 pub(crate) use transcript::chosen_mode;
 pub use transcript::{SessionInfo, Transcript};
 
-use crate::agent::AgentCore;
-use crate::event::{Event, Subscribers};
-use crate::pipeline::{Caller, Scope};
-use crate::store::Journal;
 use crate::{Error, ErrorKind};
+use helve_core::agent::AgentCore;
+use helve_core::event::{Event, Subscribers};
+use helve_core::pipeline::{Caller, Scope};
+use helve_core::store::Journal;
 use history::History;
 use log::{Entry, Header};
 
@@ -138,7 +138,7 @@ impl SessionCore {
     }
 
     fn emit(&self, event: Event) {
-        self.events.send(&event);
+        self.events.send(&self.agent().linked.redactor.redact(event));
     }
 
     /// Shows hooks something that they can only observe, without waiting for them.

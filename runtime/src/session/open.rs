@@ -13,9 +13,10 @@ use parking_lot::Mutex;
 use super::delegate::Delegated;
 use super::log::{self, Entry, Header, Tail};
 use super::{SessionCore, State};
-use crate::pipeline::Caller;
-use crate::store::Journal;
-use crate::{Error, ErrorKind, ids, text};
+use crate::{Error, ErrorKind};
+use helve_core::pipeline::Caller;
+use helve_core::store::Journal;
+use helve_core::{ids, text};
 
 /// How to open a session.
 pub(crate) struct Opening {

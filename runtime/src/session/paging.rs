@@ -6,8 +6,8 @@ use helve::{Content, Failure, Output};
 
 use super::SessionCore;
 use super::log::Entry;
-use crate::Limits;
-use crate::agent::PAGING_TOOL;
+use helve_core::Limits;
+use helve_core::agent::PAGING_TOOL;
 
 impl SessionCore {
     pub(super) fn result_entry(&self, call: &ToolCall, output: &Output) -> Entry {

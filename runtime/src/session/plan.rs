@@ -9,10 +9,11 @@ use helve::events::BeforeRun;
 use helve::model::{OfferedTool, Provider, Request, Thinking};
 
 use super::SessionCore;
-use crate::agent::{ChosenModel, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, View, is_for_runs};
-use crate::pipeline::Scope;
-use crate::schema::{Checker, lower};
-use crate::{Error, ErrorKind, ids, providers, text};
+use crate::{Error, ErrorKind, providers};
+use helve_core::agent::{ChosenModel, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, View, is_for_runs};
+use helve_core::pipeline::Scope;
+use helve_core::schema::{Checker, lower};
+use helve_core::{ids, text};
 
 /// Assumed for a model that doesn't state its own, unless `agent.json` does.
 const USUAL_WINDOW: u64 = 128_000;
@@ -81,7 +82,7 @@ impl SessionCore {
     pub(super) async fn plan(self: &Arc<Self>) -> Result<Plan, Error> {
         let mut scope = self.scope();
         let model = self.chosen_model(&scope.view)?;
-        let provider = model.provider()?;
+        let provider = model.provider(providers::speak)?;
         model.addressed(self.agent(), Request::default())?;
         if self.delegated.is_none() {
             self.agent().connect_servers().await;

@@ -10,8 +10,9 @@ use tokio::time::Instant;
 
 use super::SessionCore;
 use super::plan::Plan;
-use crate::event::Event;
-use crate::{Error, ErrorKind, guard};
+use crate::{Error, ErrorKind};
+use helve_core::event::make;
+use helve_core::guard;
 
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
@@ -32,10 +33,10 @@ impl SessionCore {
         }
         let show = |delta: Delta<'_>| match delta {
             Delta::Text(text) if !text.is_empty() => {
-                self.emit(Event::Text { text: text.to_owned() });
+                self.emit(make::text(text.to_owned()));
                 self.observe(|session| MessageUpdate::__new(session, text.to_owned()));
             }
-            Delta::Thinking(text) if !text.is_empty() => self.emit(Event::Thinking { text: text.to_owned() }),
+            Delta::Thinking(text) if !text.is_empty() => self.emit(make::thinking(text.to_owned())),
             _ => {}
         };
         Ok((self.with_retries(plan, request, &show).await?, binding))
@@ -73,7 +74,7 @@ impl SessionCore {
                 }
                 true => {
                     let reason = self.agent().linked.redactor.text(&error.to_string()).into_owned();
-                    self.emit(Event::Retry { attempt, reason, wait_ms: wait.as_millis() as u64 });
+                    self.emit(make::retry(attempt, reason, wait.as_millis() as u64));
                     tokio::time::sleep(wait).await;
                     attempt += 1;
                     continue;

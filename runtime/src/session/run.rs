@@ -13,10 +13,10 @@ use super::SessionCore;
 use super::inbox::Answered;
 use super::log::Entry;
 use super::plan::Plan;
-use crate::agent::Purpose;
-use crate::event::Event;
-use crate::pipeline::Conversation;
 use crate::{Error, ErrorKind};
+use helve_core::agent::Purpose;
+use helve_core::event::{Event, make};
+use helve_core::pipeline::Conversation;
 
 /// What a run has come to so far.
 #[derive(Default)]
@@ -86,7 +86,7 @@ impl SessionCore {
         self.observe(|session| RunEnd::__new(session, progress.reply.clone(), error.clone()));
         self.observed().await;
         self.state.lock().cancel = None;
-        self.emit(Event::RunEnd { reply: progress.reply.clone(), error, usage: progress.usage });
+        self.emit(make::run_end(progress.reply.clone(), error, progress.usage));
         self.poll_outcomes();
         ended.map(|()| progress.reply)
     }
@@ -101,7 +101,7 @@ impl SessionCore {
             let input = self.agent().view().hooks.pass(Input::__new(self.handle(), text)).await;
             if let Some(reply) = input.handled() {
                 progress.reply = self.agent().linked.redactor.text(reply).into_owned();
-                self.emit(Event::Text { text: progress.reply.clone() });
+                self.emit(make::text(progress.reply.clone()));
                 return Ok(());
             }
             prompt = Some(input.text().to_owned());
@@ -139,7 +139,7 @@ impl SessionCore {
         progress: &mut Progress,
     ) -> Result<bool, Error> {
         self.flush().await?;
-        self.emit(Event::TurnStart { turn });
+        self.emit(make::turn_start(turn));
         self.observe(|session| TurnStart::__new(session, turn));
         let asked = async {
             self.compact_if_full(plan).await;
@@ -161,13 +161,11 @@ impl SessionCore {
             StopReason::Filtered => {
                 return Err(ErrorKind::Model.because("the provider's content filter stopped the reply"));
             }
-            StopReason::Length => {
-                self.emit(Event::Notice { text: "The reply was cut off at the model's output limit.".into() })
-            }
+            StopReason::Length => self.emit(make::notice("The reply was cut off at the model's output limit.".into())),
             _ => {}
         }
         self.answer_calls(plan, &message, cancel).await?;
-        self.emit(Event::TurnEnd { usage });
+        self.emit(make::turn_end(usage));
         self.observe(|session| TurnEnd::__new(session, usage));
         self.observed().await;
         Ok(has_called)

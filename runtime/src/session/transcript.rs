@@ -8,8 +8,9 @@ use serde::Serialize;
 use super::history::History;
 use super::log::{self, Header};
 use super::{SessionCore, inbox, run};
-use crate::agent::AgentCore;
-use crate::{Error, ErrorKind, guard, ids, text};
+use crate::{Error, ErrorKind};
+use helve_core::agent::AgentCore;
+use helve_core::{guard, ids, text};
 
 /// One row in a list of sessions.
 #[derive(Clone, Debug, Serialize)]

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::{env, fs, io};
 
 use super::TestAgent;
-use crate::agent::Declared;
 use crate::manual::{self, Readme, Tables};
+use helve_core::agent::Declared;
 
 /// Panics if a package's `manual/README.md` lacks a section or has a table that the code has outgrown.
 ///

@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 
 use self::search::Search;
 use self::text::{Text, image_type, load};
-use crate::ids::sha256_hex;
-use crate::pipeline::gate_of;
+use helve_core::ids::sha256_hex;
+use helve_core::pipeline::gate_of;
 
 /// Reads, writes and searches the files in the working folder.
 #[extension(name = "helve-files")]

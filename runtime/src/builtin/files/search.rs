@@ -10,8 +10,8 @@ use helve::__private::Access;
 use helve::{Call, Error, ReadPath, Result};
 use ignore::WalkBuilder;
 
-use crate::files::Survey;
-use crate::pipeline::gate_of;
+use helve_core::files::Survey;
+use helve_core::pipeline::gate_of;
 
 const SHOWN_CHARACTERS: usize = 500;
 const LONGEST_PATTERN: usize = 1000;

@@ -5,8 +5,8 @@ use std::io::Read;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use helve::{Error, ReadPath, Result};
 
-use crate::disk::encoding_of;
-use crate::redact::MARKER;
+use helve_core::disk::encoding_of;
+use helve_core::redact::MARKER;
 
 const LARGEST_MIB: usize = 32;
 

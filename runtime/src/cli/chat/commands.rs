@@ -9,7 +9,8 @@ use super::Then;
 use super::keyboard::Suggest;
 use crate::cli::exit::{Exit, Outcome};
 use crate::cli::{approvals, call, extensions, parameters, screen, sessions, tools};
-use crate::{Agent, Session, text};
+use crate::{Agent, Session};
+use helve_core::text;
 
 /// Each command's name, arguments and purpose.
 const BUILT_IN: &[(&str, &str, &str)] = &[
@@ -200,7 +201,9 @@ fn context(agent: &Agent, session: &Session) {
     let mut rows = vec![["Session".into(), session.id().into()]];
     rows.push(["Model".into(), format!("{}{window}", model.as_deref().unwrap_or("not set"))]);
     rows.push(["System prompt".into(), size(session.prompt_bytes())]);
-    rows.extend(agent.prompt_sections().iter().map(|(name, text)| [format!("Prompt: {name}"), size(text.len())]));
+    rows.extend(
+        agent.core().prompt_sections().iter().map(|(name, text)| [format!("Prompt: {name}"), size(text.len())]),
+    );
     rows.push(["Tools".into(), format!("{}, {}", active.len(), size(tool_bytes))]);
     rows.push(["Used".into(), used]);
     rows.extend(transcript.context_rows().iter().map(|(name, value)| [name.clone(), value.clone()]));

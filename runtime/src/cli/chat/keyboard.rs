@@ -157,7 +157,9 @@ impl Editor {
     fn remember(&mut self, line: &str) {
         let added = self.lines.add_history_entry(screen::redacted(line)).unwrap_or(false);
         if let Some(path) = self.history.as_ref().filter(|_| added)
-            && path.parent().is_some_and(|folder| folder.is_dir() || crate::disk::create_private_dir(folder).is_ok())
+            && path
+                .parent()
+                .is_some_and(|folder| folder.is_dir() || helve_core::disk::create_private_dir(folder).is_ok())
         {
             let _ = self.lines.append_history(path);
         }

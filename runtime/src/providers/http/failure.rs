@@ -7,7 +7,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 use url::Url;
 
-use crate::text::{printable, shortened};
+use helve_core::text::{printable, shortened};
 
 /// Parts of the types and codes of errors that would come again.
 const LASTING: [&str; 7] =

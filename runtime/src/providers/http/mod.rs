@@ -109,7 +109,7 @@ impl Http {
     }
 
     async fn client(&self, base: &Url) -> Result<&Client, ProviderError> {
-        let is_local = crate::ids::is_local(base);
+        let is_local = crate::address::is_local(base);
         let build = || async move {
             // A redirect would carry the key's header to whichever host it names.
             let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());

@@ -7,7 +7,7 @@ use serde_json::Map;
 
 use super::names::Names;
 use super::responses;
-use crate::ids::sha256_hex;
+use helve_core::ids::sha256_hex;
 
 pub(super) fn of(wire: Wire, request: &Request, names: &Names) -> ChatOptions {
     let thinks = request.thinking().is_some_and(|level| level != Thinking::Off);

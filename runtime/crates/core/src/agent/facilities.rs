@@ -1,0 +1,89 @@
+//! What an agent can have that is too heavy for a small server to build. `helve-runtime` supplies all of it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use helve::__private::{PluginSource, Shared};
+use helve::catalog::{McpServer, Origin, Skill};
+
+use super::AgentCore;
+use super::mcp_client::{McpClient, McpClientSetup, NoMcpClient};
+
+/// Every method but [`mcp_client`](Self::mcp_client) and [`private_folders`](Self::private_folders) may block.
+pub trait Facilities: Send + Sync + 'static {
+    /// The skills, MCP servers and plugins on disk. After an error the servers in use are kept.
+    fn discover(&self, agent: &AgentCore) -> helve::Result<Discovered>;
+
+    fn load_plugin(&self, agent: &AgentCore, source: &PluginSource) -> helve::Result<FoundPlugin>;
+
+    /// Reads the text of a `SKILL.md`.
+    fn read_skill(&self, text: &str) -> helve::Result<Skill>;
+
+    /// Fails if the agent's folder needs trust that it doesn't have now.
+    fn check_trust(&self, agent: &AgentCore) -> helve::Result<()>;
+
+    /// Folders outside the agent's own that file tools must never reach.
+    fn private_folders(&self) -> Vec<PathBuf>;
+
+    fn mcp_client(&self, setup: McpClientSetup) -> Box<dyn McpClient>;
+}
+
+#[derive(Default)]
+pub struct Discovered {
+    pub items: Vec<(Origin, Shared)>,
+    pub warnings: Vec<String>,
+}
+
+/// What a plugin holds.
+pub struct FoundPlugin {
+    pub name: String,
+    pub skills: Vec<Skill>,
+    pub servers: Vec<McpServer>,
+    /// What was left out, each by name and with its reason.
+    pub skipped: Vec<String>,
+}
+
+/// Skills and servers as items for the catalogs.
+pub fn items_of(origin: Origin, skills: Vec<Skill>, servers: Vec<McpServer>) -> impl Iterator<Item = (Origin, Shared)> {
+    let skills = skills.into_iter().map(|skill| Arc::new(skill) as Shared);
+    let servers = servers.into_iter().map(|server| Arc::new(server) as Shared);
+    skills.chain(servers).map(move |item| (origin.clone(), item))
+}
+
+/// The facilities of a program that has only its linked extensions.
+pub struct LinkedOnly;
+
+impl Facilities for LinkedOnly {
+    fn discover(&self, _: &AgentCore) -> helve::Result<Discovered> {
+        Ok(Discovered::default())
+    }
+
+    fn load_plugin(&self, _: &AgentCore, _: &PluginSource) -> helve::Result<FoundPlugin> {
+        Err("this program can't load plugins; build it on helve-runtime".into())
+    }
+
+    /// Reads only front matter that needs no YAML parser: `name` and `description`, each as plain text on one line.
+    fn read_skill(&self, text: &str) -> helve::Result<Skill> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let parts = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
+        let (front, body) = parts.ok_or("it must start with front matter, between lines of `---`")?;
+        let plain_value = |key: &str| {
+            let value = front.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).map(str::trim);
+            let plain = value.filter(|value| value.starts_with(char::is_alphanumeric));
+            plain.ok_or_else(|| format!("without helve-runtime, its `{key}` must be plain text on one line"))
+        };
+        Ok(Skill::new(plain_value("name")?, plain_value("description")?, body.trim()))
+    }
+
+    fn check_trust(&self, _: &AgentCore) -> helve::Result<()> {
+        Ok(())
+    }
+
+    fn private_folders(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn mcp_client(&self, _: McpClientSetup) -> Box<dyn McpClient> {
+        Box::new(NoMcpClient { reason: "this program has no MCP client; build it on helve-runtime" })
+    }
+}

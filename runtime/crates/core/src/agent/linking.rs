@@ -1,0 +1,67 @@
+//! Choosing among the extensions that a program links.
+
+use std::any::TypeId;
+
+use super::declared::Declared;
+use super::linked::Linked;
+use crate::{Error, ErrorKind, text};
+
+/// A [`Linked`] in the making. Once any extension is chosen, only the chosen ones are used.
+#[derive(Default)]
+pub struct Linking {
+    pub linked: Linked,
+    /// `None` for all.
+    chosen: Option<Vec<Choice>>,
+}
+
+enum Choice {
+    Type(TypeId),
+    Name(String),
+}
+
+impl Choice {
+    fn picks(&self, declared: &Declared) -> bool {
+        match self {
+            Self::Type(id) => declared.spec.is_some_and(|spec| spec.id == *id),
+            Self::Name(name) => *declared.name == **name,
+        }
+    }
+}
+
+impl Linking {
+    pub fn choose_type(&mut self, extension: TypeId) {
+        self.chosen.get_or_insert_default().push(Choice::Type(extension));
+    }
+
+    pub fn choose_name(&mut self, extension: String) {
+        self.chosen.get_or_insert_default().push(Choice::Name(extension));
+    }
+
+    /// Leaves out all that aren't chosen, even if none is.
+    pub fn choose_none(&mut self) {
+        self.chosen.get_or_insert_default();
+    }
+
+    /// Fails if a chosen extension isn't linked, or two have one name.
+    pub fn finish(mut self) -> Result<Linked, Error> {
+        let all = Declared::all();
+        for choice in self.chosen.iter().flatten() {
+            if let (Choice::Name(name), false) = (choice, all.iter().any(|declared| choice.picks(declared))) {
+                let unknown =
+                    text::unknown("extension", name, all.iter().filter(|it| !it.built_in).map(|it| &*it.name));
+                let advice = "An extension is linked only if the program names its crate: add `use crate_name as _;`";
+                return Err(ErrorKind::Configuration.because(format!("{unknown}\n{advice}")));
+            }
+        }
+        let is_chosen =
+            |declared: &Declared| self.chosen.as_ref().is_none_or(|chosen| chosen.iter().any(|it| it.picks(declared)));
+        let (chosen, others): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|declared| declared.built_in || is_chosen(declared));
+        self.linked.left_out = others.into_iter().map(|declared| declared.name).collect();
+        self.linked.choose(chosen).map_err(|why| ErrorKind::Configuration.because(why))?;
+        for name in self.linked.prefixes.keys().chain(self.linked.excluded.keys()) {
+            self.linked.find(name).map_err(|why| ErrorKind::Configuration.because(why))?;
+        }
+        Ok(self.linked)
+    }
+}

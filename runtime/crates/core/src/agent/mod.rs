@@ -1,0 +1,214 @@
+//! An agent: a folder, one instance of each extension, and the catalogs that they add up to.
+
+mod background;
+pub mod built_in_providers;
+mod declared;
+mod extension_info;
+mod facilities;
+mod folder;
+mod hooks;
+pub mod imported_names;
+mod instance;
+mod labels;
+mod lifecycle;
+mod linked;
+mod linking;
+mod loaded;
+mod mcp_client;
+mod models;
+mod options;
+mod settings;
+mod tools;
+mod view;
+
+use std::cell::Cell;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+
+use helve::__private::DeliverySpec;
+use helve::{BoxFuture, Mode, Output};
+use parking_lot::{Mutex, ReentrantMutex, RwLock};
+use serde_json::Value;
+use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
+
+pub use declared::Declared;
+pub use extension_info::{ExtensionInfo, SettingsView};
+pub use facilities::{Discovered, Facilities, FoundPlugin, LinkedOnly, items_of};
+pub use folder::{Folder, staging_of};
+pub use linked::Linked;
+pub use linking::Linking;
+pub use mcp_client::{ImportedTool, McpClient, McpClientSetup, NoMcpClient};
+pub use models::ChosenModel;
+pub use options::Options;
+pub use options::Purpose;
+pub use tools::{PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, is_for_runs};
+pub use view::View;
+
+use crate::event::{Event, Subscribers};
+use crate::store::Store;
+use crate::{Error, ErrorKind, Limits};
+
+/// What an extension's handle needs of the layers above. The host wires it with a weak reference.
+pub trait Upward: Send + Sync {
+    fn deliver(self: Arc<Self>, from: Arc<str>, delivery: DeliverySpec) -> BoxFuture<'static, helve::Result<String>>;
+    fn call(self: Arc<Self>, tool: String, args: Value) -> BoxFuture<'static, Output>;
+}
+
+/// The log target of the catalogs' faults, each of which is logged when it first appears.
+pub const FAULTS: &str = "helve_core::agent::faults";
+
+/// A resource for built-in extensions.
+pub struct Surroundings {
+    pub folder: Option<PathBuf>,
+    pub limits: Arc<Limits>,
+}
+
+pub struct AgentCore {
+    pub linked: Arc<Linked>,
+    pub options: Options,
+    pub folder: Arc<Folder>,
+    pub limits: Arc<Limits>,
+    pub store: Arc<dyn Store>,
+    pub facilities: Arc<dyn Facilities>,
+    pub servers: Box<dyn McpClient>,
+    pub events: Subscribers,
+    pub upward: OnceLock<Weak<dyn Upward>>,
+    pub state: Mutex<State>,
+    /// Counts changes. A view that is behind it is rebuilt when next read, so a burst costs one replay.
+    generation: AtomicU64,
+    is_closed: AtomicBool,
+    changes: watch::Sender<u64>,
+    view: RwLock<Option<Arc<View>>>,
+    rebuilding: ReentrantMutex<Cell<bool>>,
+    reloading: tokio::sync::Mutex<()>,
+    /// Files whose change couldn't be followed, as another was broken. The next change takes them up again.
+    unfollowed: tokio::sync::Mutex<BTreeSet<PathBuf>>,
+    /// Unloaded instances, waiting for their calls to end before they are stopped.
+    retiring: TaskTracker,
+}
+
+#[derive(Clone, Default)]
+pub struct State {
+    pub settings: Arc<settings::AgentFiles>,
+    /// One for each extension of the host, in load order.
+    pub slots: Vec<lifecycle::Slot>,
+    discovered: Arc<Discovered>,
+    /// The account that each provider was switched to.
+    accounts: HashMap<String, String>,
+}
+
+impl AgentCore {
+    /// Reads the agent's own settings. No extension is loaded until [`reload`](Self::reload).
+    pub fn new(
+        linked: Arc<Linked>,
+        options: Options,
+        store: Arc<dyn Store>,
+        facilities: Arc<dyn Facilities>,
+    ) -> Result<Arc<Self>, Error> {
+        let settings =
+            settings::AgentFiles::read(&options, &linked).map_err(|why| ErrorKind::Configuration.because(why))?;
+        let limits = Arc::new(settings.agent.limits.clone());
+        let folder = Arc::new(Folder::new(options.folder.clone(), options.purpose));
+        Ok(Arc::new_cyclic(|this: &Weak<Self>| {
+            let this = this.clone();
+            let changed = Arc::new(move || this.upgrade().iter().for_each(|agent| agent.invalidate()));
+            Self {
+                servers: facilities.mcp_client(McpClientSetup {
+                    limits: limits.clone(),
+                    working_dir: options.working_dir.clone(),
+                    redactor: linked.redactor.clone(),
+                    changed,
+                }),
+                facilities,
+                state: Mutex::new(State { settings: Arc::new(settings), ..State::default() }),
+                linked,
+                options,
+                folder,
+                limits,
+                store,
+                events: Subscribers::default(),
+                upward: OnceLock::new(),
+                generation: AtomicU64::new(0),
+                is_closed: AtomicBool::new(false),
+                changes: watch::Sender::new(0),
+                view: RwLock::new(None),
+                rebuilding: ReentrantMutex::new(Cell::new(false)),
+                reloading: tokio::sync::Mutex::new(()),
+                unfollowed: tokio::sync::Mutex::default(),
+                retiring: TaskTracker::new(),
+            }
+        }))
+    }
+
+    /// The catalogs as they are now.
+    pub fn view(&self) -> Arc<View> {
+        let current = || self.view.read().clone().filter(|view| view.generation == self.generation());
+        if let Some(view) = current() {
+            return view;
+        }
+        let rebuilding = self.rebuilding.lock();
+        if let Some(view) = current() {
+            return view;
+        }
+        // A transform that reads a catalog gets the one from before its own replay.
+        if rebuilding.replace(true) {
+            return self.view.read().clone().unwrap_or_else(|| Arc::new(View::empty(self)));
+        }
+        let view = Arc::new(View::build(self));
+        let before = self.view.write().replace(view.clone());
+        rebuilding.set(false);
+        for fault in view.faults.iter().filter(|fault| before.iter().all(|before| !before.faults.contains(fault))) {
+            tracing::warn!(target: FAULTS, "{fault}");
+        }
+        view
+    }
+
+    /// Whether its extensions are being stopped, or have been.
+    pub fn is_closed(&self) -> bool {
+        self.is_closed.load(Ordering::Acquire)
+    }
+
+    pub fn generation(&self) -> u64 {
+        self.generation.load(Ordering::Acquire)
+    }
+
+    pub fn invalidate(&self) {
+        let generation = self.generation.fetch_add(1, Ordering::AcqRel) + 1;
+        self.changes.send_replace(generation);
+    }
+
+    pub async fn changed(&self, seen: u64) -> u64 {
+        let _ = self.changes.subscribe().wait_for(|_| self.generation() != seen).await;
+        self.generation()
+    }
+
+    /// The mode of calls outside a session, and of new sessions.
+    pub fn mode(&self) -> Mode {
+        self.options.mode.or_else(|| self.state.lock().settings.agent.mode).unwrap_or_default()
+    }
+
+    /// Tells the operator: whoever listens to the agent's events, or else the log.
+    pub fn notice(&self, text: &str) {
+        if !self.events.send(&self.linked.redactor.redact(Event::Notice { text: text.to_owned() })) {
+            tracing::warn!("{}", self.linked.redactor.text(text));
+        }
+    }
+
+    /// Starts the MCP servers, and waits a while for their tools.
+    pub async fn connect_servers(&self) {
+        self.view();
+        self.servers.connect_all().await;
+    }
+
+    /// Starts the MCP servers that a call of this tool needs, if it needs any.
+    pub async fn connect_servers_for(&self, tool: &str) {
+        match (self.view().needs_servers(tool), imported_names::is_imported(tool)) {
+            (true, true) => self.servers.connect_for(tool).await,
+            (true, false) => self.servers.connect_all().await,
+            (false, _) => {}
+        }
+    }
+}

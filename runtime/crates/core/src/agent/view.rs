@@ -1,0 +1,227 @@
+//! All that an agent's extensions add up to at one moment.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use helve::__private::{Addition, Contributed, Member, Shared, Transform};
+use helve::catalog::{
+    Account, Catalog, Command, Instruction, McpServer, Model, Origin, Profile, ProviderDefinition, Skill, SubAgent,
+};
+use helve::events::BeforeTool;
+use helve::{Mode, Namespace, ToolDefinition};
+
+use super::hooks::Hooks;
+use super::lifecycle::Slot;
+use super::loaded::Loaded;
+use super::settings::AgentFiles;
+use super::tools::ToolRules;
+use super::{AgentCore, State, models};
+use crate::catalog::{Ledger, name_of};
+use crate::files::Gate;
+use crate::guard;
+
+type PromptText = Arc<dyn Fn() -> Option<String> + Send + Sync>;
+
+/// Immutable, so that readers never see half a replay, and a run keeps the one that it began with.
+pub struct View {
+    pub(super) generation: u64,
+    pub settings: Arc<AgentFiles>,
+    pub mode: Mode,
+    pub active: Vec<Arc<Loaded>>,
+    pub tools: Arc<Catalog<ToolDefinition>>,
+    /// With those that only runs have, and before any transform.
+    pub registered_tools: Arc<Catalog<ToolDefinition>>,
+    pub(super) transforms: Vec<(Origin, Transform)>,
+    pub commands: Arc<Catalog<Command>>,
+    pub instructions: Arc<Catalog<Instruction>>,
+    pub skills: Arc<Catalog<Skill>>,
+    pub profiles: Arc<Catalog<Profile>>,
+    pub sub_agents: Arc<Catalog<SubAgent>>,
+    pub providers: Arc<Catalog<ProviderDefinition>>,
+    pub accounts: Arc<Catalog<Account>>,
+    pub models: Arc<Catalog<Model>>,
+    pub servers: Arc<Catalog<McpServer>>,
+    /// The account in use, by provider.
+    pub active_accounts: HashMap<String, Arc<Account>>,
+    pub hooks: Hooks,
+    pub gate: Gate,
+    pub help: Vec<String>,
+    pub apis: HashMap<String, Shared>,
+    pub namespaces: Vec<(Arc<str>, Namespace)>,
+    prompts: Vec<(Arc<str>, PromptText)>,
+    pub faults: Vec<String>,
+}
+
+impl View {
+    pub(super) fn empty(agent: &AgentCore) -> Self {
+        Self {
+            generation: agent.generation(),
+            settings: Arc::default(),
+            mode: agent.mode(),
+            active: Vec::new(),
+            tools: Arc::default(),
+            registered_tools: Arc::default(),
+            transforms: Vec::new(),
+            commands: Arc::default(),
+            instructions: Arc::default(),
+            skills: Arc::default(),
+            profiles: Arc::default(),
+            sub_agents: Arc::default(),
+            providers: Arc::default(),
+            accounts: Arc::default(),
+            models: Arc::default(),
+            servers: Arc::default(),
+            active_accounts: HashMap::new(),
+            hooks: Hooks::new(agent.limits.hook_time, agent.linked.redactor.clone()),
+            gate: Gate::new(&agent.options.working_dir),
+            help: Vec::new(),
+            apis: HashMap::new(),
+            namespaces: Vec::new(),
+            prompts: Vec::new(),
+            faults: Vec::new(),
+        }
+    }
+
+    pub(super) fn build(agent: &AgentCore) -> Self {
+        let mut view = Self::empty(agent);
+        let state = agent.state.lock().clone();
+        view.settings = state.settings.clone();
+        view.faults.clone_from(&state.discovered.warnings);
+        let (mut ledger, mut rules) = (Ledger::default(), ToolRules::new(&state.settings.agent));
+        view.gather(agent, &state, &mut ledger, &mut rules);
+        let faults = &mut view.faults;
+        view.commands = ledger.build(faults);
+        view.instructions = ledger.build(faults);
+        view.skills = ledger.build(faults);
+        view.profiles = ledger.build(faults);
+        if let Some(name) = state.settings.agent.profile.as_ref().filter(|name| view.profiles.get(name).is_none()) {
+            faults.push(format!(
+                "agent.json: {}",
+                crate::text::unknown("profile", name, view.profiles.list().map(Profile::name))
+            ));
+        }
+        view.sub_agents = ledger.build(faults);
+        view.servers = ledger.build(faults);
+        agent.servers.want(view.servers.list().cloned().collect());
+        models::build(&mut view, agent, &state, &mut ledger);
+        rules.build(&mut view, agent, &state, &ledger);
+        view.transforms = ledger.transforms;
+        view.guard_own_files(agent);
+        view
+    }
+
+    /// Reads every source in the order in which it applies: built-ins, extensions, the host, what is
+    /// on disk, and last what was registered at run time.
+    fn gather(&mut self, agent: &AgentCore, state: &State, ledger: &mut Ledger, rules: &mut ToolRules) {
+        super::built_in_providers::built_in()
+            .into_iter()
+            .for_each(|provider| ledger.register(&Origin::BuiltIn, provider));
+        let mut late: Vec<(u64, Origin, Shared)> = Vec::new();
+        for slot in &state.slots {
+            let Ok(loaded) = &slot.loaded else {
+                self.stand_in_for_guards(slot);
+                continue;
+            };
+            loaded.parts.iter().for_each(|part| self.take(&loaded.instance.origin, part, ledger, rules));
+            for (number, (origin, addition)) in loaded.instance.additions.lock().iter() {
+                match addition {
+                    Addition::Item(item) => late.push((*number, origin.clone(), item.clone())),
+                    Addition::Transform(transform) => ledger.transforms.push((origin.clone(), transform.clone())),
+                }
+            }
+            self.active.push(loaded.clone());
+        }
+        for loaded in &self.active {
+            ledger.items.extend(loaded.replacing.iter().map(|tool| (loaded.instance.origin.clone(), tool.clone())));
+        }
+        agent.linked.contributed.iter().for_each(|part| self.take(&Origin::Host, part, ledger, rules));
+        ledger.items.extend(state.discovered.items.iter().cloned());
+        models::register_settings(&state.settings.agent, ledger, &mut self.faults);
+        late.sort_by_key(|(number, ..)| *number);
+        ledger.items.extend(late.into_iter().map(|(_, origin, item)| (origin, item)));
+    }
+
+    fn take(&mut self, origin: &Origin, part: &Contributed, ledger: &mut Ledger, rules: &mut ToolRules) {
+        match part {
+            Contributed::Item(item) => ledger.items.push((origin.clone(), item.clone())),
+            Contributed::Transform(transform) => ledger.transforms.push((origin.clone(), transform.clone())),
+            Contributed::Fault(fault) => self.faults.push(format!("{origin}: {fault}")),
+            Contributed::Hook(hook) => self.hooks.add(name_of(origin), hook.clone()),
+            Contributed::Prompt(text) => self.prompts.push((name_of(origin), text.clone())),
+            Contributed::Help(line) => self.help.push(line.clone()),
+            Contributed::ReadOnlyFolder(folder) => self.gate = self.gate.clone().read_only(folder),
+            Contributed::ToolOnlyFolder(folder, instead) => self.gate = self.gate.clone().tool_only(folder, instead),
+            Contributed::Api(name, value) => drop(self.apis.insert(name.clone(), value.clone())),
+            Contributed::Namespace(namespace) => {
+                match self.namespaces.iter().find(|(_, it)| it.name() == namespace.name()) {
+                    Some((owner, _)) => self
+                        .faults
+                        .push(format!("{origin}: `{owner}` has claimed the namespace `{}`", namespace.name())),
+                    None => self.namespaces.push((name_of(origin), namespace.clone())),
+                }
+            }
+            about_tools => rules.take(origin, about_tools),
+        }
+    }
+
+    /// A guard doesn't fail open: the calls that an inactive extension would have seen are refused.
+    fn stand_in_for_guards(&mut self, slot: &Slot) {
+        let (Err(why), true) = (&slot.loaded, slot.is_enabled()) else { return };
+        for member in &slot.declared.members {
+            if let Member::Hook { event, tools, .. } = member
+                && *event == TypeId::of::<BeforeTool>()
+            {
+                let name = &slot.declared.name;
+                let reason = format!(
+                    "`{name}` guards this tool but is inactive: {why}\nMend it, or switch it off in capabilities.json."
+                );
+                self.hooks.add_absent_guard(tools.unwrap_or("*"), reason);
+            }
+        }
+    }
+
+    fn guard_own_files(&mut self, agent: &AgentCore) {
+        let mut gate = self.gate.clone();
+        if let Some(root) = agent.folder.existing_root() {
+            gate = gate.forbidden(root).read_only(root.join("shared")).read_only(root.join("skills"));
+        }
+        gate = agent.facilities.private_folders().into_iter().fold(gate, Gate::forbidden);
+        self.gate = self.skills.list().filter_map(Skill::folder).fold(gate, Gate::read_only);
+    }
+
+    pub fn catalog_of(&self, item: TypeId) -> Option<Shared> {
+        let all: [(TypeId, Shared); 10] = [
+            keyed(&self.tools),
+            keyed(&self.commands),
+            keyed(&self.instructions),
+            keyed(&self.skills),
+            keyed(&self.profiles),
+            keyed(&self.sub_agents),
+            keyed(&self.providers),
+            keyed(&self.accounts),
+            keyed(&self.models),
+            keyed(&self.servers),
+        ];
+        all.into_iter().find_map(|(kind, catalog)| (kind == item).then_some(catalog))
+    }
+
+    /// Each extension's name, and what it tells the model now.
+    pub fn prompt_sections(&self) -> Vec<(String, String)> {
+        let mut sections: Vec<(String, String)> = Vec::new();
+        for (name, text) in &self.prompts {
+            let _span = guard::span(name).entered();
+            let text = guard::catch(|| text()).inspect_err(|panic| tracing::error!("its prompt panicked: {panic}"));
+            let Some(text) = text.ok().flatten().filter(|text| !text.trim().is_empty()) else { continue };
+            match sections.last_mut() {
+                Some((last, section)) if **last == **name => *section += &format!("\n\n{}", text.trim()),
+                _ => sections.push((name.to_string(), text.trim().to_owned())),
+            }
+        }
+        sections
+    }
+}
+
+fn keyed<T: Send + Sync + 'static>(catalog: &Arc<Catalog<T>>) -> (TypeId, Shared) {
+    (TypeId::of::<T>(), catalog.clone())
+}

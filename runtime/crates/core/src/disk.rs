@@ -1,0 +1,81 @@
+//! Reading text in any usual encoding, and writing files whole or not at all.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+/// Reads a file of at most `limits.settings_bytes`, without its byte-order mark. Line ends stay as they are.
+pub fn read_text(path: &Path, limit: usize) -> io::Result<String> {
+    read_text_within(path, limit, "settings_bytes")
+}
+
+/// Like [`read_text`], under the limit of this name.
+pub fn read_text_within(path: &Path, limit: usize, setting: &str) -> io::Result<String> {
+    // Asked before opening, because opening a pipe would wait for a writer.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        let message = format!("it is larger than {limit} bytes (`limits.{setting}`)");
+        return Err(io::Error::new(ErrorKind::FileTooLarge, message));
+    }
+    decode_text(&bytes)
+}
+
+/// Decodes UTF-8, UTF-16 or Windows-1252. A damaged file is an error, never text with holes in it.
+pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
+    let (encoding, mark) = encoding_of(bytes);
+    let (text, damaged) = encoding.decode_without_bom_handling(&bytes[mark..]);
+    match text.find(|c| c == '\0' || (damaged && c == char::REPLACEMENT_CHARACTER)) {
+        None => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+        Some(at) => {
+            let line = text[..at].matches('\n').count() + 1;
+            let message = format!("line {line} is not {} text; save the file as UTF-8", encoding.name());
+            Err(io::Error::new(ErrorKind::InvalidData, message))
+        }
+    }
+}
+
+/// The encoding of some text, and the length of its byte-order mark.
+pub fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
+    Encoding::for_bom(bytes).unwrap_or_else(|| (unmarked_encoding(bytes), 0))
+}
+
+fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
+    let has_utf8 = || bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+    match bytes {
+        [1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, ..] => UTF_16BE,
+        _ if str::from_utf8(bytes).is_ok() || has_utf8() => UTF_8,
+        _ => WINDOWS_1252,
+    }
+}
+
+/// Makes a folder, and those above it, so that only the user can enter them.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Replaces a file atomically and durably with one that only the user can read.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    create_private_dir(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    sync_folder(folder);
+    Ok(())
+}
+
+/// Makes a new name in a folder survive a power cut, on the systems that can.
+pub fn sync_folder(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+}

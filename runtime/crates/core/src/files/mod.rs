@@ -1,0 +1,7 @@
+//! The file gate: which files tools may read and write.
+
+mod gate;
+mod resolved;
+
+pub use gate::{Gate, Survey};
+pub use resolved::resolve;

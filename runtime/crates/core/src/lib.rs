@@ -1,0 +1,25 @@
+//! What `helve-runtime` and `helve-mcp` share: catalogs, extensions' lives, schemas and the pipeline.
+//!
+//! This crate is internal. The crates above it pin it exactly, and only what they re-export is promised.
+
+#![allow(missing_docs, reason = "items are public for Helve's other crates; what those re-export has docs")]
+
+pub mod agent;
+pub mod catalog;
+pub mod disk;
+pub mod error;
+pub mod event;
+pub mod files;
+pub mod guard;
+pub mod ids;
+pub mod limits;
+pub mod pipeline;
+pub mod program;
+pub mod redact;
+pub mod schema;
+pub mod settings;
+pub mod store;
+pub mod text;
+
+pub use error::{Error, ErrorKind, Reason};
+pub use limits::Limits;

@@ -1,0 +1,123 @@
+//! How a host puts questions to a person.
+
+use std::sync::Arc;
+
+use helve::{BoxFuture, Question};
+use serde_json::Value;
+
+/// Decides whether calls may run. An error or a panic means no.
+pub trait Approver: Send + Sync + 'static {
+    /// Answers one request, taking as long as the person needs.
+    fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>>;
+}
+
+/// What an [`Approver`] says. An answer is also an approver that always gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// Run this call.
+    Once,
+    /// Run it, and this tool's other calls in this session.
+    Session,
+    /// Run it, and all of this participant's calls of this tool.
+    Always,
+    /// Don't run it.
+    No,
+    /// Don't run it, and refuse from now on whatever would be asked about this tool.
+    Never,
+    /// Leave it pending. Outside a session that means no.
+    Defer,
+}
+
+impl Approver for Answer {
+    fn decide<'a>(&'a self, _: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
+        Box::pin(async { Ok(*self) })
+    }
+}
+
+impl<T: Approver + ?Sized> Approver for Arc<T> {
+    fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
+        T::decide(self, request)
+    }
+}
+
+/// A call that needs approval. Its arguments are final, with secrets redacted.
+#[derive(Clone, Debug)]
+pub struct ApprovalRequest {
+    pub(super) tool: String,
+    pub(super) preview: String,
+    pub(super) args: Value,
+    pub(super) participant: String,
+    pub(super) session: Option<String>,
+    pub(super) is_owner_only: bool,
+    /// Of the arguments before redaction, so it must not be shown.
+    #[doc(hidden)]
+    pub args_hash: String,
+}
+
+impl ApprovalRequest {
+    /// The tool's name.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+
+    /// What the call will do, with control characters escaped.
+    pub fn preview(&self) -> &str {
+        &self.preview
+    }
+
+    /// The arguments that will run.
+    pub fn args(&self) -> &Value {
+        &self.args
+    }
+
+    /// Whose call it is, and who is being asked.
+    pub fn participant(&self) -> &str {
+        &self.participant
+    }
+
+    /// The session's id, if there is one.
+    pub fn session(&self) -> Option<&str> {
+        self.session.as_deref()
+    }
+
+    /// Whether only the owner may answer. An approver is asked such a thing only in the owner's own calls.
+    pub fn is_owner_only(&self) -> bool {
+        self.is_owner_only
+    }
+}
+
+/// Where extensions' questions and messages go. Their text may come from a model: show it as text.
+pub trait UserInterface: Send + Sync + 'static {
+    /// Puts a question to the person. `None` means that they gave no answer.
+    fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>>;
+
+    /// Shows a message.
+    fn notify(&self, text: &str);
+
+    /// Sets the status line, or clears it if the text is empty. By default there is no such line.
+    fn status(&self, _text: &str) {}
+
+    /// Whether someone is there to be asked.
+    fn is_present(&self) -> bool {
+        true
+    }
+}
+
+impl<T: UserInterface + ?Sized> UserInterface for Arc<T> {
+    fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>> {
+        T::ask(self, question)
+    }
+
+    fn notify(&self, text: &str) {
+        T::notify(self, text);
+    }
+
+    fn status(&self, text: &str) {
+        T::status(self, text);
+    }
+
+    fn is_present(&self) -> bool {
+        T::is_present(self)
+    }
+}

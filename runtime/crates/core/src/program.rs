@@ -1,0 +1,112 @@
+//! Runs a program for a tool, and leaves none of its processes behind.
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::pin::pin;
+use std::process::Stdio;
+use std::time::Duration;
+
+use helve::__private::{LineListener, ProgramSpec, program_output};
+use helve::ProgramOutput;
+use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::process::Command;
+
+use crate::redact::Redactor;
+
+const KEPT_BYTES: usize = 1 << 20;
+const LONGEST_LINE: u64 = 64 << 10;
+/// A daemon that left the group may hold the pipes for ever.
+const DRAIN_TIME: Duration = Duration::from_secs(2);
+
+pub fn run(
+    spec: ProgramSpec,
+    working: &Path,
+    redactor: &Redactor,
+) -> impl Future<Output = helve::Result<ProgramOutput>> + Send + use<> {
+    let folder = working.join(&spec.dir);
+    let command = command(&spec, &folder, redactor);
+    async move {
+        let name = spec.program.to_string_lossy();
+        let group = Group::start(command).map_err(|error| match error.kind() {
+            _ if !folder.is_dir() => format!("can't run `{name}`: there is no folder {}", folder.display()),
+            ErrorKind::NotFound => format!("can't run `{name}`: it is not installed, or not on the PATH"),
+            _ => format!("can't run `{name}`: {error}"),
+        })?;
+        Ok(group.finish(spec.on_line.as_ref()).await?)
+    }
+}
+
+fn command(spec: &ProgramSpec, folder: &Path, redactor: &Redactor) -> Command {
+    // Systems differ on whether `./tool` starts at the parent's folder or the child's.
+    let is_path = Path::new(&spec.program).components().count() > 1;
+    let in_folder = is_path.then(|| std::path::absolute(folder.join(&spec.program)).ok()).flatten();
+    let mut command = Command::new(in_folder.map_or(spec.program.clone(), Into::into));
+    for (name, value) in std::env::vars_os() {
+        // The secrets of an extension that is switched off are known by their names alone.
+        let is_ours = name.as_encoded_bytes().starts_with(b"HELVE_");
+        if is_ours || (name != "PATH" && name != "HOME" && redactor.finds(&value.to_string_lossy())) {
+            command.env_remove(name);
+        }
+    }
+    command.args(&spec.args).envs(spec.env.iter().cloned()).current_dir(folder);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// A child and all that it starts. Dropping it kills them.
+struct Group(Box<dyn ChildWrapper>);
+
+impl Group {
+    fn start(command: Command) -> io::Result<Self> {
+        let mut command = CommandWrap::from(command);
+        // A session rather than a group, so that asking the terminal for a password fails instead of hanging.
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessSession);
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+        command.wrap(KillOnDrop).spawn().map(Self)
+    }
+
+    async fn finish(mut self, listener: Option<&LineListener>) -> io::Result<ProgramOutput> {
+        let (mut stdout, mut stderr) = (VecDeque::new(), VecDeque::new());
+        let (out, err) = (self.0.stdout().take(), self.0.stderr().take());
+        let status = {
+            let both = async { tokio::join!(copy(out, &mut stdout, listener), copy(err, &mut stderr, listener)) };
+            let mut both = pin!(both);
+            tokio::select! {
+                _ = &mut both => self.0.inner_mut().wait().await?,
+                status = self.0.inner_mut().wait() => {
+                    drop(self);
+                    let _ = tokio::time::timeout(DRAIN_TIME, both).await;
+                    status?
+                }
+            }
+        };
+        Ok(program_output(status, text(stdout), text(stderr)))
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = self.0.start_kill();
+    }
+}
+
+async fn copy(pipe: Option<impl AsyncRead + Unpin>, tail: &mut VecDeque<u8>, listener: Option<&LineListener>) {
+    let Some(pipe) = pipe else { return };
+    let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
+    while let Ok(1..) = (&mut pipe).take(LONGEST_LINE).read_until(b'\n', &mut line).await {
+        if let Some(listener) = listener {
+            listener(String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']));
+        }
+        tail.extend(line.drain(..));
+        tail.drain(..tail.len().saturating_sub(KEPT_BYTES));
+    }
+}
+
+fn text(tail: VecDeque<u8>) -> String {
+    let whole: Vec<u8> = tail.into_iter().skip_while(|byte| byte & 0xc0 == 0x80).collect();
+    String::from_utf8_lossy(&whole).into_owned()
+}

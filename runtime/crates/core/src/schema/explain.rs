@@ -1,0 +1,188 @@
+//! Finds every place where a value breaks its schema.
+//!
+//! The validator's own errors name one keyword each and list all the branches of a union. A model corrects
+//! itself best from a field's whole rule, taken from the one branch that it meant.
+
+use serde_json::{Map, Value};
+
+use super::node::{MOST_HOPS, Node, choices};
+use super::phrase::{expectation, listed, shown};
+use crate::text::{nearest, printable, shortened};
+
+const MOST_FINDINGS: usize = 50;
+
+/// One place where a value breaks its schema. It holds keys, and none of the values.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub path: Vec<String>,
+    /// Completes "expected …".
+    pub expected: String,
+}
+
+pub(super) fn problems(schema: &Node<'_>, value: &Value) -> Vec<Problem> {
+    let problem = |finding: Finding<'_>| Problem {
+        path: finding.path.iter().map(Step::text).collect(),
+        expected: match finding.fault {
+            Fault::Wrong { expected, .. } => expected,
+            Fault::Missing { expected } => format!("{expected}, and it is missing"),
+            Fault::Unknown { advice } => format!("no key of this name{advice}"),
+        },
+    };
+    search(schema, value).into_iter().map(problem).collect()
+}
+
+pub(super) fn for_a_model(schema: &Node<'_>, args: &Value) -> String {
+    let findings = search(schema, args);
+    let mut lines: Vec<String> = findings.iter().take(MOST_FINDINGS).map(Finding::line).collect();
+    if findings.len() > MOST_FINDINGS {
+        lines.push("and more".into());
+    }
+    match lines.as_slice() {
+        [only] => format!("invalid arguments: {only}"),
+        _ => format!("invalid arguments:\n- {}", lines.join("\n- ")),
+    }
+}
+
+#[derive(Clone, PartialEq)]
+enum Step {
+    Field(String),
+    Item(usize),
+}
+
+impl Step {
+    fn text(&self) -> String {
+        match self {
+            Self::Field(name) => name.clone(),
+            Self::Item(index) => index.to_string(),
+        }
+    }
+}
+
+enum Fault<'v> {
+    Wrong { expected: String, given: &'v Value, hint: String },
+    Missing { expected: String },
+    Unknown { advice: String },
+}
+
+struct Finding<'v> {
+    path: Vec<Step>,
+    fault: Fault<'v>,
+}
+
+impl Finding<'_> {
+    fn line(&self) -> String {
+        let steps = self.path.iter().enumerate().map(|(position, step)| match step {
+            Step::Field(name) => format!("{}{}", if position == 0 { "" } else { "." }, shortened(name, 80)),
+            Step::Item(index) => format!("[{index}]"),
+        });
+        let path = printable(&steps.collect::<String>()).replace('\n', "\\n");
+        let place = if self.path.is_empty() { "as a whole".to_owned() } else { format!("`{path}`") };
+        match &self.fault {
+            Fault::Wrong { expected, given, hint } => {
+                format!("{place}: expected {expected}, got {}{hint}", shown(given))
+            }
+            Fault::Missing { expected } => format!("{place} is missing; expected {expected}"),
+            Fault::Unknown { advice } => format!("{place} is not a known field{advice}"),
+        }
+    }
+}
+
+/// Explains a value that the schema has refused.
+fn search<'v>(schema: &Node<'_>, value: &'v Value) -> Vec<Finding<'v>> {
+    let mut search = Search { path: Vec::new(), findings: Vec::new(), faults: 0 };
+    search.explain(schema, value, 0);
+    search.findings
+}
+
+struct Search<'v> {
+    path: Vec<Step>,
+    findings: Vec<Finding<'v>>,
+    /// Also counts what wasn't kept, as two parts of a schema can fault the same place.
+    faults: usize,
+}
+
+impl<'v> Search<'v> {
+    fn explain(&mut self, node: &Node<'_>, value: &'v Value, hops: usize) {
+        let before = self.faults;
+        let mut wrong_size = false;
+        for part in node.parts().iter().filter(|part| !part.fits(value)) {
+            match value {
+                Value::Object(fields) => self.fields(part, fields),
+                Value::Array(items) => {
+                    let bound = |keyword: &str| part.schema[keyword].as_u64();
+                    let size = items.len() as u64;
+                    wrong_size |= !(bound("minItems").unwrap_or(0)..=bound("maxItems").unwrap_or(size)).contains(&size);
+                    for (index, item) in items.iter().enumerate() {
+                        part.item(index).inspect(|schema| self.enter(Step::Item(index), schema, item));
+                    }
+                }
+                _ => {}
+            }
+            if let [meant] = part.likely_branches(value).as_slice()
+                && (value.is_object() || value.is_array())
+                && hops < MOST_HOPS
+                && !part.branches().iter().any(|branch| branch.fits(value))
+            {
+                self.explain(meant, value, hops + 1);
+            }
+        }
+        if wrong_size || self.faults == before {
+            self.report(None, Fault::Wrong { expected: expectation(node), given: value, hint: hint(node, value) });
+        }
+    }
+
+    fn enter(&mut self, step: Step, schema: &Node<'_>, value: &'v Value) {
+        if !self.is_full() && !schema.fits(value) {
+            self.path.push(step);
+            self.explain(schema, value, 0);
+            self.path.pop();
+        }
+    }
+
+    fn fields(&mut self, object: &Node<'_>, fields: &'v Map<String, Value>) {
+        for (name, value) in fields {
+            match object.field(name) {
+                _ if self.is_full() => return,
+                Some(field) if *field.schema == false => {
+                    self.report(Some(name), Fault::Unknown { advice: advice(object.schema, name) });
+                }
+                Some(field) => self.enter(Step::Field(name.clone()), &field, value),
+                None => {}
+            }
+        }
+        for name in object.schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+            if !fields.contains_key(name) {
+                let expected = object.field(name).map_or("a value".into(), |field| expectation(&field));
+                self.report(Some(name), Fault::Missing { expected });
+            }
+        }
+    }
+
+    fn report(&mut self, field: Option<&str>, fault: Fault<'v>) {
+        self.faults += 1;
+        let path: Vec<Step> = self.path.iter().cloned().chain(field.map(|name| Step::Field(name.into()))).collect();
+        if !self.is_full() && !self.findings.iter().any(|known| known.path == path) {
+            self.findings.push(Finding { path, fault });
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.findings.len() > MOST_FINDINGS
+    }
+}
+
+fn advice(object: &Value, wrong: &str) -> String {
+    let names = || object["properties"].as_object().into_iter().flat_map(|names| names.keys().map(String::as_str));
+    match nearest(wrong, names()).first() {
+        Some(name) => format!("; did you mean `{name}`?"),
+        None if names().next().is_none() => "; there are no fields".into(),
+        None => format!("; the fields are {}", listed(names().map(|name| format!("`{name}`")))),
+    }
+}
+
+fn hint(node: &Node<'_>, given: &Value) -> String {
+    let Some(given) = given.as_str() else { return String::new() };
+    let nodes = node.parts().into_iter().flat_map(|part| part.branches().into_iter().chain([part]));
+    let names = nodes.flat_map(|node| choices(node.schema)).filter_map(Value::as_str);
+    nearest(given, names).first().map_or_else(String::new, |name| format!("; did you mean \"{name}\"?"))
+}

@@ -1,0 +1,154 @@
+//! Walks a schema beside a value. Whether a value fits is always the validator's judgement.
+
+use helve::__private::{branches, types};
+use jsonschema::{Validator, ValidatorMap};
+use serde_json::Value;
+
+/// How many references and unions are followed without moving into the value, as a schema may loop.
+pub(super) const MOST_HOPS: usize = 16;
+
+/// One subschema.
+#[derive(Clone)]
+pub(super) struct Node<'a> {
+    pub(super) schema: &'a Value,
+    pointer: String,
+    document: &'a Value,
+    validators: Option<&'a ValidatorMap>,
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn root(schema: &'a Value, validators: Option<&'a ValidatorMap>) -> Self {
+        Self { schema, pointer: "#".into(), document: schema, validators }
+    }
+
+    pub(super) fn validator(&self) -> Option<&'a Validator> {
+        self.validators?.get(&self.pointer)
+    }
+
+    pub(super) fn fits(&self, value: &Value) -> bool {
+        self.validator().is_none_or(|validator| validator.is_valid(value))
+    }
+
+    pub(super) fn child(&self, key: &str) -> Option<Self> {
+        let schema = self.schema.get(key)?;
+        let pointer = format!("{}/{}", self.pointer, key.replace('~', "~0").replace('/', "~1"));
+        Some(Self { schema, pointer, ..*self })
+    }
+
+    fn nth(&self, index: usize) -> Option<Self> {
+        Some(Self { schema: self.schema.get(index)?, pointer: format!("{}/{index}", self.pointer), ..*self })
+    }
+
+    pub(super) fn list(&self, keyword: &str) -> Vec<Self> {
+        self.child(keyword).map_or_else(Vec::new, |list| (0..).map_while(|index| list.nth(index)).collect())
+    }
+
+    /// This schema and those that apply with it, through `$ref` and `allOf`.
+    pub(super) fn parts(&self) -> Vec<Self> {
+        let mut parts = vec![self.clone()];
+        let mut next = 0;
+        while let Some(part) = parts.get(next).filter(|_| next < 4 * MOST_HOPS) {
+            let target = part.schema["$ref"].as_str().and_then(|reference| resolve(self.document, reference));
+            let target = target.map(|(pointer, schema)| Self { schema, pointer, ..*self });
+            for more in part.list("allOf").into_iter().chain(target) {
+                if !parts.iter().any(|known| known.pointer == more.pointer) {
+                    parts.push(more);
+                }
+            }
+            next += 1;
+        }
+        parts
+    }
+
+    pub(super) fn branches(&self) -> Vec<Self> {
+        self.list(if self.schema.get("anyOf").is_some() { "anyOf" } else { "oneOf" })
+    }
+
+    /// The schema of an object's field, if this one says anything of it.
+    pub(super) fn field(&self, name: &str) -> Option<Self> {
+        if self.declares(name) {
+            return self.child("properties")?.child(name);
+        }
+        match self.schema["patternProperties"].as_object() {
+            // Telling which pattern a name matches takes the validator, so only a map of one pattern is followed.
+            Some(patterns) if patterns.len() == 1 && self.schema["additionalProperties"] == false => {
+                self.child("patternProperties")?.child(patterns.keys().next()?)
+            }
+            Some(_) => None,
+            None => self.child("additionalProperties"),
+        }
+    }
+
+    pub(super) fn declares(&self, name: &str) -> bool {
+        self.schema["properties"].get(name).is_some()
+    }
+
+    pub(super) fn item(&self, index: usize) -> Option<Self> {
+        let (positions, rest) =
+            if self.schema["items"].is_array() { ("items", "additionalItems") } else { ("prefixItems", "items") };
+        self.child(positions).and_then(|positions| positions.nth(index)).or_else(|| self.child(rest))
+    }
+
+    /// The branches of this union whose tag the value doesn't contradict.
+    pub(super) fn possible_branches(&self, value: &Value) -> Vec<Self> {
+        let mut possible = self.branches();
+        possible.retain(|branch| !branch.parts().iter().any(|part| contradicts_tag(part.schema, value)));
+        possible
+    }
+
+    /// The branches of this union that the value was probably meant for.
+    pub(super) fn likely_branches(&self, value: &Value) -> Vec<Self> {
+        let mut likely = self.possible_branches(value);
+        likely.retain(|branch| branch.parts().iter().all(|part| allows_type(part.schema, value)));
+        // The variants of an enum without a tag differ in the names of their fields.
+        let known = |branch: &Self| {
+            let parts = branch.parts();
+            let names = value.as_object().into_iter().flatten();
+            names.filter(|(name, _)| parts.iter().any(|part| part.declares(name))).count()
+        };
+        let most = likely.iter().map(known).max();
+        likely.retain(|branch| Some(known(branch)) == most);
+        likely
+    }
+}
+
+/// The subschema that a reference within the document names, and its pointer.
+pub(super) fn resolve<'a>(document: &'a Value, reference: &str) -> Option<(String, &'a Value)> {
+    let pointer = percent_encoding::percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy();
+    Some((format!("#{pointer}"), document.pointer(&pointer)?))
+}
+
+/// What a subschema's `$ref` names within the document.
+pub fn referred<'a>(document: &'a Value, schema: &Value) -> Option<&'a Value> {
+    Some(resolve(document, schema["$ref"].as_str()?)?.1)
+}
+
+/// The values that a schema lists as the only ones.
+pub fn choices(schema: &Value) -> &[Value] {
+    schema.get("const").map(std::slice::from_ref).or(schema["enum"].as_array().map(Vec::as_slice)).unwrap_or_default()
+}
+
+/// Whether the value has one of these JSON types, counting any number as an integer.
+pub(super) fn has_type(value: &Value, types: &[&str]) -> bool {
+    types.iter().any(|name| match value {
+        Value::Null => *name == "null",
+        Value::Bool(_) => *name == "boolean",
+        Value::Number(_) => matches!(*name, "number" | "integer"),
+        Value::String(_) => *name == "string",
+        Value::Array(_) => *name == "array",
+        Value::Object(_) => *name == "object",
+    })
+}
+
+fn contradicts_tag(schema: &Value, value: &Value) -> bool {
+    let contradicts = |(name, property): (&String, &Value)| match (choices(property), &value[name]) {
+        ([Value::String(tag)], Value::String(given)) => tag.to_lowercase() != given.to_lowercase(),
+        _ => false,
+    };
+    schema["properties"].as_object().into_iter().flatten().any(contradicts)
+}
+
+fn allows_type(schema: &Value, value: &Value) -> bool {
+    let types = types(schema);
+    types.is_empty() || has_type(value, &types) || !branches(schema).is_empty()
+}

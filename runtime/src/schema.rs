@@ -1,0 +1,3 @@
+//! Rewrites a JSON Schema for the target that is to read it.
+
+pub use helve_core::schema::{Lowered, lower};
