@@ -26,11 +26,11 @@ mod listing;
 mod manual;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+#[cfg(feature = "mcp")]
+mod mcp_client;
 mod plugins;
 mod providers;
 pub mod schema;
-#[cfg(feature = "mcp")]
-mod servers;
 mod session;
 pub mod store;
 pub mod testing;

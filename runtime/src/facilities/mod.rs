@@ -35,7 +35,7 @@ impl Facilities for AllFacilities {
 
     #[cfg(feature = "mcp")]
     fn mcp_client(&self, setup: McpClientSetup) -> Box<dyn McpClient> {
-        Box::new(crate::servers::Servers::new(setup))
+        Box::new(crate::mcp_client::Servers::new(setup))
     }
 
     #[cfg(not(feature = "mcp"))]
