@@ -90,7 +90,11 @@ async fn agents_that_share_a_folder_lose_no_note() {
     std::thread::scope(|scope| {
         for agent in [&first, &second] {
             let notes = agent.service::<Notes>().unwrap();
-            scope.spawn(move || (0..25).for_each(|n| drop(notes.notes_add(&n.to_string()).unwrap())));
+            scope.spawn(move || {
+                for n in 0..25 {
+                    notes.notes_add(&n.to_string()).unwrap();
+                }
+            });
         }
     });
     let all = first.service::<Notes>().unwrap().notes_search("", 100).unwrap();

@@ -90,7 +90,9 @@ fn config(word: &str) -> String {
 async fn start(word: Option<&str>) -> Running {
     let keep = tempfile::tempdir().unwrap();
     let (folder, probe) = (keep.path().join("not/there/yet"), Arc::<Probe>::default());
-    word.into_iter().for_each(|word| put(&folder, CONFIG, config(word)));
+    if let Some(word) = word {
+        put(&folder, CONFIG, config(word));
+    }
     let shared = probe.clone();
     let agent = TestAgent::builder()
         .extension::<Speaker>()

@@ -167,11 +167,15 @@ fn folders_are_embedded_without_hidden_files_and_follow_edits() {
         helve::manual!();
 
         fn show(files: EmbeddedFiles) {
-            files.iter().for_each(|(path, bytes)| print!("{path}={} ", String::from_utf8_lossy(bytes)));
+            for (path, bytes) in files {
+                print!("{path}={} ", String::from_utf8_lossy(bytes));
+            }
         }
 
         fn main() {
-            inventory::iter::<ManualSpec>().for_each(|manual| show(manual.files));
+            for manual in inventory::iter::<ManualSpec> {
+                show(manual.files);
+            }
             if let PluginSource::Embedded(files) = helve::plugin!("plugins/tidy/").__source() {
                 show(files);
             }

@@ -92,7 +92,9 @@ async fn a_bad_skill_is_skipped_by_name_and_the_rest_load() {
         ("torn", "---\nname: torn\ndescription: x\nallowed-tools: [a\n---\n", "line 4"),
         ("twin", "---\nname: good\ndescription: x\n---\n", "named `good` too"),
     ];
-    bad.iter().for_each(|(name, text, _)| put(&folder, &format!("skills/{name}/SKILL.md"), text));
+    for (name, text, _) in &bad {
+        put(&folder, &format!("skills/{name}/SKILL.md"), text);
+    }
     let good = "---\ndescription: x\nallowed-tools:\n  - a\n  - b\nmetadata:\n  auto-invoke: \"true\"\n---\nBody";
     put(&folder, "skills/good/SKILL.md", good);
     put(&folder, "skills/good/notes.md", "more");

@@ -210,5 +210,7 @@ fn assert_portable(schema: &Value) {
     let named = ["properties", "$defs"].into_iter().filter_map(|key| schema[key].as_object()).flat_map(Args::values);
     let listed = ["anyOf", "oneOf", "allOf", "prefixItems"].into_iter().filter_map(|key| schema[key].as_array());
     let others = schema.get("additionalProperties").filter(|others| others.is_object());
-    named.chain(listed.flatten()).chain(schema.get("items")).chain(others).for_each(assert_portable);
+    for inner in named.chain(listed.flatten()).chain(schema.get("items")).chain(others) {
+        assert_portable(inner);
+    }
 }

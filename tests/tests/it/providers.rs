@@ -50,7 +50,11 @@ pub const KEY: &str = "key-for-the-mock";
 
 /// An agent that can reach no address but the server's.
 pub async fn agent(server: &ModelServer, settings: Value, folder: Option<&Path>) -> TestAgent {
-    folder.into_iter().fold(builder(server, settings), |builder, folder| builder.folder(folder)).start().await
+    let mut builder = builder(server, settings);
+    if let Some(folder) = folder {
+        builder = builder.folder(folder);
+    }
+    builder.start().await
 }
 
 fn builder(server: &ModelServer, settings: Value) -> TestAgentBuilder {
@@ -356,6 +360,8 @@ async fn thinking_as_version_1_stored_it_goes_back_to_each_provider() {
         let server = ModelServer::start(wire, [Turn::say("done")]);
         let agent = builder(&server, json!({})).host(|host| host.contribute(Contribution::new().hook(stored)));
         assert_eq!(agent.start().await.run("Go on.").await.reply(), "done");
-        blocks.into_iter().for_each(|block| assert!(holds(&server.body(0), block), "{wire}: {}", server.body(0)));
+        for block in blocks {
+            assert!(holds(&server.body(0), block), "{wire}: {}", server.body(0));
+        }
     }
 }

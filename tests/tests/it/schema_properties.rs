@@ -101,7 +101,9 @@ fn sample(rng: &mut Rng, schema: &Value, root: &Value, depth: u32) -> Value {
 async fn coercion_never_changes_valid_arguments_and_only_valid_ones_run() {
     let mut rng = Rng::with_seed(3);
     let mut schemas: Vec<Value> = (0..150).map(|_| root_schema(&mut rng)).collect();
-    schemas.iter_mut().for_each(|schema| schema["properties"]["slip"] = json!({"type": "integer"}));
+    for schema in &mut schemas {
+        schema["properties"]["slip"] = json!({"type": "integer"});
+    }
     let tools = schemas.iter().enumerate().map(|(n, schema)| raw_echo(&format!("tool_{n}"), schema.clone()));
     let tools = tools.fold(Contribution::new(), Contribution::tool);
     let agent = TestAgent::builder().extension::<Echo>().host(|host| host.contribute(tools)).start().await;
@@ -213,5 +215,7 @@ fn assert_closed(schema: &Value) {
     );
     let named =
         ["properties", "$defs"].into_iter().filter_map(|key| schema[key].as_object()).flat_map(|all| all.values());
-    named.chain(schema["anyOf"].as_array().into_iter().flatten()).chain(schema.get("items")).for_each(assert_closed);
+    for inner in named.chain(schema["anyOf"].as_array().into_iter().flatten()).chain(schema.get("items")) {
+        assert_closed(inner);
+    }
 }

@@ -80,7 +80,9 @@ struct Opened {
 
 async fn open(files: &[(&str, &[u8])], env: &[(&'static str, &'static str)]) -> Opened {
     let (folder, env) = (tempfile::tempdir().unwrap(), env.to_vec());
-    files.iter().for_each(|(name, bytes)| put(&folder, name, bytes));
+    for (name, bytes) in files.iter() {
+        put(&folder, name, bytes);
+    }
     let agent = TestAgent::builder()
         .extension::<Shelves>()
         .extension::<Safe>()

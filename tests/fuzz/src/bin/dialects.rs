@@ -28,12 +28,18 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 /// A schema with fields and no type is meant for objects, and lowering takes it so.
 fn state_objects(schema: &mut Value) {
     match schema {
-        Value::Array(items) => items.iter_mut().for_each(state_objects),
+        Value::Array(items) => {
+            for item in items {
+                state_objects(item);
+            }
+        }
         Value::Object(keywords) => {
             if keywords.contains_key("properties") {
                 keywords.entry("type").or_insert("object".into());
             }
-            keywords.values_mut().for_each(state_objects);
+            for value in keywords.values_mut() {
+                state_objects(value);
+            }
         }
         _ => {}
     }

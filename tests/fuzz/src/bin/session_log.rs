@@ -16,7 +16,9 @@ libfuzzer_sys::fuzz_target!(|log: &[u8]| {
         let model = ProviderDefinition::custom("script", Script::new().say("summary or reply").say("reply"));
         let agent = builder(Contribution::new().item(model)).model("script/model").store(store.clone());
         let agent = agent.open().await.unwrap();
-        agent.sessions("owner").await.unwrap().iter().for_each(|info| assert!(info.created() >= std::time::UNIX_EPOCH));
+        for info in agent.sessions("owner").await.unwrap() {
+            assert!(info.created() >= std::time::UNIX_EPOCH);
+        }
         let Ok(session) = agent.session().id("s").open().await else {
             return assert_eq!(store.read_log("s").await.unwrap().unwrap(), log);
         };

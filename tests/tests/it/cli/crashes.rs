@@ -61,7 +61,9 @@ fn kill(sandbox: &Sandbox, random: &mut fastrand::Rng) {
     let mut running = sandbox.start(&RUN);
     let mut events = BufReader::new(running.child().stdout.take().unwrap()).lines();
     let count = random.usize(0..22);
-    events.by_ref().take(count).for_each(drop);
+    for event in events.by_ref().take(count) {
+        event.unwrap();
+    }
     std::thread::sleep(Duration::from_micros(random.u64(0..if count == 0 { 30_000 } else { 1_500 })));
     drop(running);
 }

@@ -34,7 +34,11 @@ fn a_model_that_cant_be_reached_is_status_one() {
     // A server of our own that hangs up on everyone.
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    std::thread::spawn(move || listener.incoming().for_each(drop));
+    std::thread::spawn(move || {
+        for connection in listener.incoming() {
+            drop(connection);
+        }
+    });
     sandbox.run(&["run", "hi", "--model", "openai-compatible/m", "--base-url", &url]).fails(1, "127.0.0.1");
     sandbox.run(&["run", "hi", "--model", "opnai/m"]).fails(2, "openai");
     sandbox

@@ -220,7 +220,9 @@ fn calls_beyond_the_limit_wait_and_can_be_cancelled() {
     let hangs: Vec<u64> = (0..5)
         .map(|token| client.begin("tools/call", json!({ "name": "hang", "_meta": { "progressToken": token } })))
         .collect();
-    (0..2).for_each(|token| drop(client.until(|message| message["params"]["progressToken"] == token)));
+    for token in 0..2 {
+        client.until(|message| message["params"]["progressToken"] == token);
+    }
     let sum = client.begin("tools/call", json!({ "name": "sum", "arguments": { "a": 1, "b": 2 } }));
     for id in hangs.iter().rev().take(4) {
         client.send(json!({ "method": "notifications/cancelled", "params": { "requestId": id } }));

@@ -56,7 +56,13 @@ impl Client {
         let mut process = Running::of(command);
         let (input, output) = (process.child().stdin.take().unwrap(), process.child().stdout.take().unwrap());
         let (sender, lines) = channel();
-        std::thread::spawn(move || BufReader::new(output).lines().try_for_each(|line| sender.send(line.unwrap())));
+        std::thread::spawn(move || {
+            for line in BufReader::new(output).lines() {
+                if sender.send(line.unwrap()).is_err() {
+                    break;
+                }
+            }
+        });
         let mut client =
             Self { process, input, lines, version, capabilities, last_id: 0, greeting: Value::Null, heard: Vec::new() };
         if version == OLD {
@@ -135,7 +141,9 @@ impl Client {
         drop(self.input);
         let ended = self.process.finish();
         ended.ok();
-        self.lines.iter().for_each(|line| drop(serde_json::from_str::<Value>(&line).unwrap()));
+        for line in self.lines {
+            serde_json::from_str::<Value>(&line).unwrap();
+        }
         ended
     }
 }
