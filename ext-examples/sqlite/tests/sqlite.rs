@@ -18,6 +18,8 @@ async fn birds(mut config: Value) -> (TestAgent, TempDir) {
     let path = folder.path().join("birds.db");
     rusqlite::Connection::open(&path).unwrap().execute_batch(BIRDS).unwrap();
     config["path"] = json!(path);
+    // Only the test of this limit may meet it, however slow the machine is.
+    config.as_object_mut().unwrap().entry("max_millis").or_insert(100_000.into());
     (TestAgent::builder().extension::<Sqlite>().config("sqlite", config).start().await, folder)
 }
 

@@ -204,7 +204,10 @@ async fn background_tasks_run_in_one_long_running_agent_at_a_time_and_end_with_i
     let first = open(2, Purpose::LongRunning).await;
     traces[2].until("task").await;
     let _second = open(3, Purpose::LongRunning).await;
-    tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+    // Paused time moves on only once every task has done all that it can.
+    tokio::time::pause();
+    tokio::time::sleep(std::time::Duration::from_secs(10)).await;
+    tokio::time::resume();
     assert_eq!(traces[3].all(), ["start"]);
     for agent in [listing, single, first] {
         agent.close().await;

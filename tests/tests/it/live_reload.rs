@@ -1,6 +1,6 @@
 //! A long-running agent follows the changes to its folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
@@ -125,12 +125,10 @@ async fn every_way_of_saving_re_creates_that_extension_alone() {
     running.comes_to_say("renamed").await;
 
     std::fs::rename(&file, file.with_extension("json~")).unwrap();
-    tokio::time::sleep(Duration::from_millis(150)).await;
     put(folder, CONFIG, config("after a backup"));
     running.comes_to_say("after a backup").await;
 
     put(folder, CONFIG, "");
-    tokio::time::sleep(Duration::from_millis(150)).await;
     put(folder, CONFIG, config("in two writes"));
     running.comes_to_say("in two writes").await;
 
@@ -139,9 +137,37 @@ async fn every_way_of_saving_re_creates_that_extension_alone() {
     put(folder, CONFIG, config("back"));
     running.comes_to_say("back").await;
 
-    let words = ["first", "in place", "renamed", "after a backup", "in two writes", "", "back"];
-    assert_eq!(*running.probe.words.lock().unwrap(), words);
+    let mut words = running.probe.words.lock().unwrap().clone();
+    // A save that the machine holds up halfway looks like a removal.
+    words.retain(|word| !word.is_empty());
+    assert_eq!(words, ["first", "in place", "renamed", "after a backup", "in two writes", "back"]);
     assert_eq!(running.probe.bystanders.load(SeqCst), 1);
+}
+
+/// Whether a save with a pause after its first step can pass without a reload of the state in between.
+/// A busy machine may stretch any one pause beyond the agent's patience, but an impatient agent fails every try.
+async fn is_waited_for(first_step: fn(&Path)) -> bool {
+    for _ in 0..20 {
+        let running = start(Some("first")).await;
+        first_step(&running.folder.join(CONFIG));
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        put(&running.folder, CONFIG, config("second"));
+        running.comes_to_say("second").await;
+        if *running.probe.words.lock().unwrap() == ["first", "second"] {
+            return true;
+        }
+    }
+    false
+}
+
+#[tokio::test]
+async fn a_file_that_is_missing_for_a_moment_is_waited_for() {
+    assert!(is_waited_for(|file| std::fs::rename(file, file.with_extension("json~")).unwrap()).await);
+}
+
+#[tokio::test]
+async fn a_file_that_is_empty_for_a_moment_is_waited_for() {
+    assert!(is_waited_for(|file| std::fs::write(file, "").unwrap()).await);
 }
 
 #[tokio::test]

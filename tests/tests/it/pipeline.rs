@@ -7,7 +7,7 @@ use helve::{Failure, Hook, Mode, Namespace, Need};
 use helve_runtime::Answer;
 use helve_runtime::testing::{Script, TestAgent, TestAgentBuilder, json};
 
-use crate::workshop::{Asked, Slow, Trace, assert_fails, workshop};
+use crate::workshop::{Asked, Slow, Trace, assert_fails, outlast_dawdle, skip_time, workshop};
 
 fn with_hook<E: helve::events::Event>(agent: TestAgentBuilder, edit: fn(&mut E) -> Result<()>) -> TestAgentBuilder {
     let hook = Hook::new(move |mut event: E| async move { edit(&mut event).map(|()| event) });
@@ -15,14 +15,24 @@ fn with_hook<E: helve::events::Event>(agent: TestAgentBuilder, edit: fn(&mut E) 
 }
 
 #[tokio::test]
-async fn a_panic_a_hang_and_an_unknown_name_are_error_results() {
-    let trace = Trace::default();
-    let agent = workshop(&trace).settings(json!({"limits": {"call_time": "50ms"}})).start().await;
+async fn a_panic_and_an_unknown_name_are_error_results() {
+    let agent = workshop(&Trace::default()).start().await;
     assert_fails(&agent.call("explode", "").await, Failure::Panicked, "boom");
     assert_fails(&agent.call("explode", "").isolated().await, Failure::Panicked, "boom");
-    assert_fails(&agent.call("hang", "").await, Failure::TimedOut, "limits.call_time");
-    assert_eq!(trace.all(), ["hang", "hang dropped"]);
     assert_fails(&agent.call("lok", "").await, Failure::UnknownTool, "`look`");
+    assert_eq!(agent.call("look", json!({"text": "fine"})).await.to_text(), "fine");
+}
+
+#[tokio::test]
+async fn a_hang_times_out_and_is_stopped() {
+    let trace = Trace::default();
+    let agent = workshop(&trace).settings(json!({"limits": {"call_time": "1m"}})).start().await;
+    let (output, ()) = tokio::join!(agent.call("hang", "").into_future(), async {
+        trace.until("hang").await;
+        skip_time(Duration::from_secs(61)).await;
+    });
+    assert_fails(&output, Failure::TimedOut, "limits.call_time");
+    trace.until("hang dropped").await;
     assert_eq!(agent.call("look", json!({"text": "fine"})).await.to_text(), "fine");
 }
 
@@ -41,12 +51,13 @@ async fn dropping_a_call_stops_its_tool() {
 async fn a_plain_fn_keeps_its_turn_after_its_result() {
     let trace = Trace::default();
     let model = Script::new().calls([("dawdle", json!({})), ("save", json!({"name": "a"}))]).say("done");
-    let run = workshop(&trace).model(model).start().await.run("go").await;
+    let agent = workshop(&trace).model(model).start().await;
+    let (run, ()) = tokio::join!(agent.run("go"), outlast_dawdle(&trace));
     assert!(run.results()[0].contains("may still be running"), "{:?}", run.results());
-    assert_eq!(trace.all(), ["dawdle returned", "save a"]);
+    assert_eq!(trace.all(), ["dawdle", "dawdle returned", "save a"]);
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn waiting_for_a_person_does_not_count_as_the_calls_time() {
     let tool =
         ToolDefinition::raw("ask", "Asks.", json!({}), |_, call| async move { Ok(call.ui().confirm("Sure?").await) });
@@ -96,7 +107,7 @@ async fn the_person_is_asked_about_what_a_hook_made_of_the_call() {
 }
 
 #[tokio::test]
-async fn a_hook_that_blocks_fails_panics_hangs_or_breaks_the_arguments_means_no() {
+async fn a_hook_that_blocks_fails_panics_or_breaks_the_arguments_means_no() {
     type Edit = fn(&mut BeforeTool) -> Result<()>;
     let cases: [(Edit, Failure, &str); 4] = [
         (
@@ -123,12 +134,14 @@ async fn a_hook_that_blocks_fails_panics_hangs_or_breaks_the_arguments_means_no(
         let agent = with_hook(workshop(&trace), edit).agent(|agent| agent.assume_yes(true)).start().await;
         assert_fails(&agent.call("save", json!({"name": "a"})).await, failure, says);
     }
+    assert!(trace.all().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hook_that_hangs_means_no() {
+    let trace = Trace::default();
     let hangs = Contribution::new().hook(Hook::new(|_: BeforeTool| std::future::pending()));
-    let agent = workshop(&trace)
-        .host(|host| host.contribute(hangs))
-        .settings(json!({"limits": {"hook_time": "2s"}}))
-        .start()
-        .await;
+    let agent = workshop(&trace).host(|host| host.contribute(hangs)).start().await;
     assert_fails(&agent.call("save", json!({"name": "a"})).await, Failure::Refused, "limits.hook_time");
     assert!(trace.all().is_empty());
 }
@@ -251,7 +264,8 @@ async fn a_workflow_in_a_run_meets_the_runs_gates_and_its_plain_fn_keeps_the_tur
     let trace = Trace::default();
     let model =
         Script::new().calls([("looks", json!({})), ("dawdles", json!({})), ("save", json!({"name": "a"}))]).say("done");
-    let run = workshop(&trace).host(|host| host.contribute(contribution)).model(model).start().await.run("go").await;
+    let agent = workshop(&trace).host(|host| host.contribute(contribution)).model(model).start().await;
+    let (run, ()) = tokio::join!(agent.run("go"), outlast_dawdle(&trace));
     assert!(run.results()[0].contains("not in runs"), "{:?}", run.results());
-    assert_eq!(trace.all(), ["dawdle returned", "save a"]);
+    assert_eq!(trace.all(), ["dawdle", "dawdle returned", "save a"]);
 }

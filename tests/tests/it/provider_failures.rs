@@ -1,12 +1,15 @@
 //! Which failures of a provider are tried again, and what the others say.
 
+use std::time::Duration;
+
 use helve::catalog::Wire;
-use helve_runtime::Event;
 use helve_runtime::testing::Run;
+use helve_runtime::{Event, Events};
 use serde_json::json;
 
 use crate::model_server::{Ending, ModelServer, Turn};
 use crate::providers::{KEY, agent};
+use crate::workshop::{eventually, eventually_async, skip_time};
 
 fn retries(run: &Run) -> Vec<(&str, u64)> {
     let retries = run.events().iter().filter_map(|event| match event {
@@ -17,17 +20,34 @@ fn retries(run: &Run) -> Vec<(&str, u64)> {
 }
 
 /// Runs a check for all wire formats side by side, as each waits between its attempts.
-async fn on_every_wire<F: Future<Output = ()> + Send + 'static>(check: impl Fn(Wire) -> F) {
-    Wire::ALL.iter().copied().map(check).collect::<tokio::task::JoinSet<()>>().join_all().await;
+async fn on_every_wire<F: Future<Output = ()>>(check: impl Fn(Wire) -> F) {
+    futures_util::future::join_all(Wire::ALL.iter().copied().map(check)).await;
+}
+
+/// Skips time from the first request until it is given up, and never while the second is under way.
+async fn outlast_silence(server: &ModelServer, mut events: Events) {
+    eventually(|| !server.requests().is_empty()).await;
+    eventually_async("a retry", async || {
+        let is_given_up = std::iter::from_fn(|| events.try_next()).any(|event| matches!(event, Event::Retry { .. }));
+        if !is_given_up {
+            skip_time(Duration::from_secs(181)).await;
+        }
+        is_given_up
+    })
+    .await;
 }
 
 async fn recovers(wire: Wire, ending: Ending, reason: &str) {
     let mut broken = Turn::call("add", json!({"a": 1, "b": 2})).ending(ending);
     broken.text = "half a thought".into();
     let server = ModelServer::start(wire, [broken, Turn::say("whole"), Turn::say("more")]);
-    let silence = if ending == Ending::Stall { "3s" } else { "3m" };
-    let agent = agent(&server, json!({"limits": {"model_silence": silence}}), None).await;
-    let run = agent.run("Go.").await;
+    let agent = agent(&server, json!({}), None).await;
+    let events = agent.conversation().await.events();
+    let (run, ()) = tokio::join!(agent.run("Go."), async {
+        if ending == Ending::Stall {
+            outlast_silence(&server, events).await;
+        }
+    });
     assert_eq!(run.reply(), "whole", "{wire}: {:?}", run.error());
     assert!(retries(&run)[0].0.contains(reason), "{wire}: {:?}", retries(&run));
     assert!(run.results().is_empty(), "{wire} ran a call of the failed attempt");
@@ -48,7 +68,10 @@ async fn an_error_inside_a_200_stream_is_retried() {
 
 #[tokio::test]
 async fn a_stream_that_stalls_is_retried() {
-    on_every_wire(|wire| recovers(wire, Ending::Stall, "model_silence")).await;
+    // One at a time, as they share the clock.
+    for &wire in Wire::ALL {
+        recovers(wire, Ending::Stall, "model_silence").await;
+    }
 }
 
 #[tokio::test]

@@ -44,7 +44,13 @@ impl Moody {
         std::panic::resume_unwind(Box::new("down"));
     }
 
-    /// Never answers.
+    /// Never answers, and has all the time it wants.
+    #[tool(read_only, timeout = "1d")]
+    async fn hang(&self, _n: u32) {
+        std::future::pending::<()>().await;
+    }
+
+    /// Never answers, and soon times out.
     #[tool(read_only, timeout = "1ms")]
     async fn stall(&self, _n: u32) {
         std::future::pending::<()>().await;
@@ -57,7 +63,7 @@ async fn mixed_call(agent: &TestAgent, n: u32, kind: u32) {
         0 => agent.reload(Some("moody")).await.unwrap(),
         1..100 => assert_eq!(call("fall").await.failure(), Some(Failure::Panicked)),
         100..200 => assert_eq!(call("stall").isolated().await.failure(), Some(Failure::TimedOut)),
-        200..300 => assert!(futures_util::FutureExt::now_or_never(call("stall").isolated().into_future()).is_none()),
+        200..300 => assert!(futures_util::FutureExt::now_or_never(call("hang").isolated().into_future()).is_none()),
         300..400 => assert_eq!(agent.call("quick", "{\"n\":").await.failure(), Some(Failure::BadArguments)),
         400..500 => assert_eq!(call("plain").await.to_text(), n.to_string()),
         _ => assert_eq!(call("quick").await.to_text(), n.to_string()),
@@ -67,7 +73,8 @@ async fn mixed_call(agent: &TestAgent, n: u32, kind: u32) {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_hundred_thousand_mixed_calls_each_get_their_result_and_leave_nothing() {
-    if !crate::disk::alone(&[]) {
+    // How many threads start depends on the machine, and glibc would give each a heap of its own.
+    if !crate::disk::alone(&[("MALLOC_ARENA_MAX", "1")]) {
         return;
     }
     let instances = Arc::new(AtomicUsize::new(0));
@@ -83,7 +90,8 @@ async fn a_hundred_thousand_mixed_calls_each_get_their_result_and_leave_nothing(
     let (before, mut random, mut memory) = (held(), fastrand::Rng::with_seed(11), Vec::new());
     for _ in 0..10 {
         let calls: Vec<_> = (0..10_000).map(|n| (n, random.u32(..1000))).collect();
-        futures_util::stream::iter(calls).for_each_concurrent(64, |(n, kind)| mixed_call(&agent, n, kind)).await;
+        let calls = futures_util::stream::iter(calls).map(|(n, kind)| mixed_call(&agent, n, kind));
+        assert_eq!(calls.buffer_unordered(64).count().await, 10_000);
         eventually(|| held().iter().zip(before).all(|(now, before)| *now <= before)).await;
         memory.push(resident_kib());
     }

@@ -40,6 +40,14 @@ pub async fn eventually_async(what: &str, mut holds: impl AsyncFnMut() -> bool) 
     panic!("it never happened: {what}");
 }
 
+/// Moves tokio's clock on at once. A test of a time limit sets a long one, waits until the work has begun, and then
+/// calls this, so that no short limit races the machine. It needs a runtime of one thread.
+pub async fn skip_time(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
+}
+
 #[track_caller]
 pub fn assert_fails(output: &Output, failure: Failure, says: &str) {
     assert_eq!(output.failure(), Some(failure), "{}", output.to_text());
@@ -138,8 +146,9 @@ impl Workshop {
     }
 
     /// Keeps its thread until a while after it is told to stop.
-    #[tool(read_only, timeout = "100ms")]
+    #[tool(read_only, timeout = "1m")]
     fn dawdle(&self, call: &Call) {
+        self.trace.add("dawdle");
         while !call.is_cancelled() {
             std::thread::sleep(Duration::from_millis(5));
         }
@@ -152,6 +161,12 @@ impl Workshop {
     async fn flood(&self, start: &str, piece: &str, times: usize) -> String {
         format!("{start}{}", piece.repeat(times))
     }
+}
+
+/// Has `dawdle` time out, once it has begun.
+pub async fn outlast_dawdle(trace: &Trace) {
+    trace.until("dawdle").await;
+    skip_time(Duration::from_secs(61)).await;
 }
 
 pub fn workshop(trace: &Trace) -> TestAgentBuilder {

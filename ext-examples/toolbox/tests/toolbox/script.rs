@@ -7,9 +7,11 @@ async fn run(agent: &TestAgent, source: &str) -> Output {
     agent.call("script", json!({ "source": source })).await
 }
 
-/// Other tests share this process's memory, so only the test of that limit has it within reach.
+/// Other tests share this process's memory and its time, so only the test of such a limit has it within reach.
 async fn with_limits(mut config: Value) -> TestAgent {
-    config.as_object_mut().unwrap().entry("script_memory_mib").or_insert(4096.into());
+    let settings = config.as_object_mut().unwrap();
+    settings.entry("script_memory_mib").or_insert(4096.into());
+    settings.entry("script_millis").or_insert(100_000.into());
     TestAgent::builder().extension::<Toolbox>().config("toolbox", config).start().await
 }
 
@@ -35,25 +37,30 @@ async fn a_script_computes_from_its_input() {
 }
 
 #[tokio::test]
-async fn an_endless_script_is_stopped_and_the_agent_goes_on() {
+async fn an_endless_script_is_stopped() {
+    let agent = with_limits(json!({ "script_millis": 200 })).await;
+    assert_fails(run(&agent, "loop { try { loop {} } catch {} }").await, "script_millis");
+}
+
+#[tokio::test]
+async fn the_agent_goes_on_after_a_script_is_stopped() {
     let script = |source: &str| json!({ "source": source });
     let model = Script::new()
-        .call("script", script("loop { try { loop {} } catch {} }"))
         .call("script", script(r#"let s = "x"; loop { s += s }"#))
         .call("script", script("6 * 7"))
         .say("Done.");
-    let config = json!({ "groups": ["script"], "script_millis": 3000, "script_memory_mib": 4096 });
+    let config = json!({ "groups": ["script"], "script_millis": 100_000, "script_memory_mib": 4096 });
     let agent = TestAgent::builder().extension::<Toolbox>().config("toolbox", config).model(model).start().await;
     let run = agent.run("Go.").await;
     let results = run.results();
-    assert!(results[0].contains("script_millis") && results[1].contains("was stopped"), "{results:?}");
-    assert_eq!(results[2], "42");
+    assert!(results[0].contains("was stopped"), "{results:?}");
+    assert_eq!(results[1], "42");
     assert_eq!(run.reply(), "Done.");
 }
 
 #[tokio::test]
 async fn no_single_step_outruns_the_limits() {
-    let agent = with_limits(json!({ "script_millis": 100_000 })).await;
+    let agent = with_limits(json!({})).await;
     let big = r#"let s = "x"; for i in 0..20 { s += s }"#;
     for (source, phrase) in [
         ("let a = [1]; loop { a += a }", "limit"),
@@ -77,7 +84,7 @@ async fn no_single_step_outruns_the_limits() {
 
 #[tokio::test]
 async fn memory_that_no_value_accounts_for_is_limited_too() {
-    let agent = with_limits(json!({ "script_millis": 100_000, "script_memory_mib": 32 })).await;
+    let agent = with_limits(json!({ "script_memory_mib": 32 })).await;
     let keys = r#"let s = "x"; for i in 0..20 { s += s } let m = #{}; for i in 0..3000 { m[`${i}${s}`] = 1 }"#;
     assert_fails(run(&agent, keys).await, "script_memory_mib");
 }

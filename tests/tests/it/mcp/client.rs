@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::http::Site;
 use crate::process::{Sandbox, eventually};
+use crate::workshop::{eventually_async, skip_time};
 
 const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture");
 
@@ -123,13 +124,26 @@ fn a_child_gets_only_what_it_needs_and_what_its_entry_names() {
     assert_eq!(seen.as_object().unwrap().keys().collect::<Vec<_>>(), ["HOME", "NAMED", "PATH"]);
 }
 
-#[test]
-fn a_call_that_is_never_answered_times_out_and_is_cancelled() {
-    let sandbox = sandbox(json!({ "m": with(mock(&[]), "timeout", "3s") }));
-    sandbox.run(&["call", "mcp__m__hang", "{}"]).fails(1, "3s");
-    let log = std::fs::read_to_string(sandbox.working_dir().join("mock.log")).unwrap();
-    let [cancel, call] = [0, 1].map(|back| serde_json::from_str::<Value>(log.lines().nth_back(back).unwrap()).unwrap());
-    assert_eq!((&cancel["method"], &cancel["params"]["requestId"]), (&json!("notifications/cancelled"), &call["id"]));
+#[tokio::test]
+async fn a_call_that_is_never_answered_times_out_and_is_cancelled() {
+    let sandbox = sandbox(json!({ "m": with(mock(&[]), "timeout", "50s") }));
+    let agent = connected(&sandbox).await;
+    let received = async |method: &str| {
+        let find = || {
+            let log = std::fs::read_to_string(agent.working_dir().join("mock.log")).ok()?;
+            log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()).find(|it| it["method"] == method)
+        };
+        eventually_async(method, async || find().is_some()).await;
+        find().unwrap()
+    };
+    let (output, call) = tokio::join!(agent.call("mcp__m__hang", "{}").into_future(), async {
+        let call = received("tools/call").await;
+        skip_time(std::time::Duration::from_secs(51)).await;
+        call
+    });
+    assert_fails(&output, "50s");
+    assert_eq!(received("notifications/cancelled").await["params"]["requestId"], call["id"]);
+    agent.close().await;
 }
 
 #[cfg(unix)]
@@ -175,14 +189,14 @@ async fn slow_and_broken_servers_hold_up_nothing() {
     let agent = agent(&sandbox, Mode::Guided, Script::new().say("done")).await;
     assert_eq!(agent.server_status("good"), ServerStatus::Idle);
     assert_eq!(agent.run("go").await.reply(), "done");
+    let has_settled = |server: &str| agent.server_status(server) != ServerStatus::Connecting;
+    eventually_async("the good server connects", async || has_settled("good")).await;
     assert_eq!(agent.call("mcp__good__echo", "{}").await.to_text(), "{}");
     assert_fails(&agent.call("mcp__good__flood", "{}").await, "limits.message_bytes");
     assert_eq!(agent.server_status("mute"), ServerStatus::Connecting);
     assert_eq!(agent.server_status("off"), ServerStatus::Disabled);
     for (server, words) in [("late", "within 50ms"), ("absent", "no-such-program"), ("crashing", "exit status: 2")] {
-        while agent.server_status(server) == ServerStatus::Connecting {
-            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
-        }
+        eventually_async(server, async || has_settled(server)).await;
         assert!(agent.server_status(server).to_string().contains(words), "{}", agent.server_status(server));
     }
     agent.close().await;

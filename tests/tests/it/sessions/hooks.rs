@@ -32,7 +32,7 @@ async fn hooks_edit_the_input_the_run_and_a_copy_of_the_request() {
     assert_eq!((request.system(), request.thinking(), request.headers().len()), ("Be brief.", Some(Thinking::High), 1));
 }
 
-#[tokio::test]
+#[tokio::test(start_paused = true)]
 async fn observers_see_a_session_in_order() {
     fn note<E: helve::events::Event>(agent: TestAgentBuilder, trace: &Trace, name: &'static str) -> TestAgentBuilder {
         let trace = trace.clone();
@@ -46,11 +46,7 @@ async fn observers_see_a_session_in_order() {
     let agent = note::<ToolProgress>(note::<helve::events::MessageUpdate>(agent, &seen, "text"), &seen, "progress");
     let agent =
         note::<helve::events::ModeChange>(note::<helve::events::ModelChange>(agent, &seen, "model"), &seen, "mode");
-    let agent = agent
-        .settings(json!({"limits": {"call_time": "500ms"}}))
-        .model(Script::new().call("hang", json!({})).say("hi"))
-        .start()
-        .await;
+    let agent = agent.model(Script::new().call("hang", json!({})).say("hi")).start().await;
     agent.run("go").await;
     agent.conversation().await.set_mode(Mode::Plan);
     agent.conversation().await.set_model("script/other").unwrap();
