@@ -103,7 +103,8 @@ pub fn debian(program: &str, package: &str) -> Result<PathBuf> {
 /// The path `target/peers/NAME`, which `make` creates unless it is there whole, with these pins.
 pub fn install<T>(name: &str, pins: &[&str], make: impl FnOnce(&Path) -> Result<T>) -> Result<PathBuf> {
     let _lock = lock(name)?;
-    let (path, stamp) = (folder()?.join(name), folder()?.join(format!("{name}.installed")));
+    let path = folder()?.join(name);
+    let stamp = folder()?.join(format!("{name}.installed"));
     let pins = pins.join(" ");
     if !path.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&pins) {
         eprintln!("installing {pins} into {}", path.display());

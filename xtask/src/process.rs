@@ -33,7 +33,9 @@ pub fn run(command: &mut Command) -> Result<String> {
 /// Runs a program with this text as its input, however it ends.
 pub fn finish(command: &mut Command, input: &str) -> Result<Finished> {
     // Files rather than pipes, so that neither a full pipe nor a grandchild that keeps one open can block us.
-    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, NamedTempFile::new()?, NamedTempFile::new()?);
+    let mut stdin = tempfile::tempfile()?;
+    let stdout = NamedTempFile::new()?;
+    let stderr = NamedTempFile::new()?;
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     let mut child = Running::spawn(command.stdin(stdin).stdout(stdout.reopen()?).stderr(stderr.reopen()?))?;

@@ -45,7 +45,8 @@ impl CatalogTour {
             );
         }
         // Live settings: a change replays the transforms, and this instance stays.
-        let (config, handle) = (cx.live_config(), cx.handle());
+        let config = cx.live_config();
+        let handle = cx.handle();
         config.on_change(move |_| handle.reload());
 
         // Plugins: the folder is embedded in the binary, and its skill joins the catalog.

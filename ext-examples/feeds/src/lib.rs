@@ -46,18 +46,22 @@ impl Feeds {
     #[connect]
     async fn connect(cx: Context<Config, Secrets>) -> Result<Connection> {
         let reader = Reader::new(&cx)?;
-        let (mut reached, mut problems) = (Vec::new(), Vec::new());
+        let mut reached = Vec::new();
+        let mut problems = Vec::new();
         for url in reader.allowed() {
             match reader.read(url).await {
                 Ok(feed) => reached.push((url, feed)),
                 Err(error) => problems.push(error.to_string()),
             }
         }
-        let connection = match problems.as_slice() {
+        let mut connection = match problems.as_slice() {
             [] => Connection::ok("every feed was read"),
             _ => Connection::failed(problems.join("\n")),
         };
-        Ok(reached.iter().fold(connection, |connection, (url, feed)| connection.with_item("feed", *url, feed.title())))
+        for (url, feed) in reached {
+            connection = connection.with_item("feed", url, feed.title());
+        }
+        Ok(connection)
     }
 
     #[start]
@@ -116,7 +120,9 @@ impl Feeds {
         here: bool,
         call: &Call,
     ) -> Result<String> {
-        let target = Target { url: self.reader.allow(url)?.into(), session: session_of(call, here)? };
+        let allowed = self.reader.allow(url)?;
+        let session = if here { Some(session_of(call)?) } else { None };
+        let target = Target { url: allowed.into(), session };
         let present = self.reader.read(url).await?.items;
         let added = self.subscriptions.add(target, present).await?;
         Ok(if added { "Subscribed." } else { "Already subscribed." }.into())
@@ -146,7 +152,9 @@ impl Feeds {
         here: bool,
         call: &Call,
     ) -> Result<()> {
-        self.subscriptions.remove(Target { url: reader::parse(url)?.into(), session: session_of(call, here)? }).await
+        let url = reader::parse(url)?;
+        let session = if here { Some(session_of(call)?) } else { None };
+        self.subscriptions.remove(Target { url: url.into(), session }).await
     }
 
     #[transform]
@@ -204,10 +212,9 @@ impl Feeds {
     }
 }
 
-fn session_of(call: &Call, here: bool) -> Result<Option<String>> {
+fn session_of(call: &Call) -> Result<String> {
     match call.session() {
-        _ if !here => Ok(None),
-        Some(session) => Ok(Some(session.id().to_owned())),
+        Some(session) => Ok(session.id().to_owned()),
         None => Err(Error::msg("`here` needs a conversation; leave it out to use the channel")),
     }
 }

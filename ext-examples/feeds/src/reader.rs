@@ -21,7 +21,8 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(cx: &Context<Config, Secrets>) -> Result<Self> {
-        let (config, secrets) = (cx.config(), cx.secrets());
+        let config = cx.config();
+        let secrets = cx.secrets();
         if config.feeds.is_empty() {
             return Err(
                 cx.not_set_up("no feeds are set; list their addresses as `feeds` in config/ext/feeds/config.json")

@@ -15,13 +15,19 @@ const VERSION: u32 = 1;
 const MAX_FINDINGS: usize = 32 * 1024;
 const MANIFEST: &str = include_str!("plugin.json");
 
-pub enum State {
+pub enum Freshness {
     Missing,
     /// The file isn't what we last wrote.
     Edited,
     /// The dependency files aren't what they were then.
     Stale,
     Fresh,
+}
+
+/// What became of a study's findings.
+pub enum Update {
+    Written,
+    KeptAsEdited,
 }
 
 /// Two hashes, from when a skill was written.
@@ -60,18 +66,18 @@ impl Knowledge {
         Ok(hash(hashes))
     }
 
-    pub fn state(&self, topic: &Topic, dependencies: &str) -> Result<State> {
-        let Some(text) = read(&self.plugin.join(skill_file(topic)))? else { return Ok(State::Missing) };
+    pub fn state(&self, topic: &Topic, dependencies: &str) -> Result<Freshness> {
+        let Some(text) = read(&self.plugin.join(skill_file(topic)))? else { return Ok(Freshness::Missing) };
         Ok(match self.record()?.get(topic.skill) {
-            Some(written) if written.text != hash(text) => State::Edited,
-            Some(written) if written.dependencies != dependencies => State::Stale,
-            Some(_) => State::Fresh,
-            None => State::Edited,
+            Some(written) if written.text != hash(text) => Freshness::Edited,
+            Some(written) if written.dependencies != dependencies => Freshness::Stale,
+            Some(_) => Freshness::Fresh,
+            None => Freshness::Edited,
         })
     }
 
-    /// Writes a skill unless a person has edited it, and says whether it did.
-    pub fn write(&self, topic: &Topic, findings: &str, dependencies: &str) -> Result<bool> {
+    /// Writes a skill unless a person has edited it.
+    pub fn write(&self, topic: &Topic, findings: &str, dependencies: &str) -> Result<Update> {
         let findings = findings.trim();
         if findings.is_empty() || findings.len() > MAX_FINDINGS {
             return Err(Error::msg(format!("the findings for {} are empty or over 32 KiB; try again", topic.skill)));
@@ -81,8 +87,8 @@ impl Knowledge {
 
         let folder = LockedFolder::acquire(&self.plugin)?;
         // A study takes minutes, in which someone may have edited the file.
-        if let State::Edited = self.state(topic, dependencies)? {
-            return Ok(false);
+        if let Freshness::Edited = self.state(topic, dependencies)? {
+            return Ok(Update::KeptAsEdited);
         }
         let mut record = self.record()?;
         record.insert(topic.skill.into(), Written { text: hash(&text), dependencies: dependencies.into() });
@@ -92,7 +98,7 @@ impl Knowledge {
         if !self.exists() {
             folder.write("plugin.json", MANIFEST)?;
         }
-        Ok(true)
+        Ok(Update::Written)
     }
 
     fn record(&self) -> Result<BTreeMap<String, Written>> {

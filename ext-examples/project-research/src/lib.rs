@@ -12,7 +12,7 @@ use helve::{FileTool, Progress};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use knowledge::{Knowledge, State};
+use knowledge::{Freshness, Knowledge, Update};
 use topics::{RESEARCHER, RESEARCHER_PROMPT, TOPICS};
 
 helve::manual!();
@@ -85,14 +85,17 @@ impl ProjectResearch {
         for (done, topic) in (0..).zip(TOPICS) {
             call.progress(Progress::new(done, TOPICS.len() as u32).with_message(topic.skill));
             let outcome = match self.knowledge.state(topic, &dependencies)? {
-                State::Edited => "kept, because a person has edited it",
-                State::Fresh if !again => "up to date",
-                State::Fresh | State::Stale | State::Missing => {
+                Freshness::Edited => "kept, because a person has edited it",
+                Freshness::Fresh if !again => "up to date",
+                Freshness::Fresh | Freshness::Stale | Freshness::Missing => {
                     let findings = call.spawn_agent(RESEARCHER, topic.task).await?;
-                    let written = self.knowledge.write(topic, &findings, &dependencies)?;
+                    let update = self.knowledge.write(topic, &findings, &dependencies)?;
                     // Loading each as it comes keeps it if a later one fails.
                     self.load()?;
-                    if written { "written" } else { "kept, because a person has edited it" }
+                    match update {
+                        Update::Written => "written",
+                        Update::KeptAsEdited => "kept, because a person has edited it",
+                    }
                 }
             };
             report.push(format!("{}: {outcome}", topic.skill));
@@ -124,9 +127,11 @@ impl ProjectResearch {
         let dependencies = self.knowledge.dependencies()?;
         for topic in TOPICS {
             match self.knowledge.state(topic, &dependencies)? {
-                State::Missing => return Ok(Some("Knowledge of this project is missing.")),
-                State::Stale => return Ok(Some("This project's dependency files have changed since it was studied.")),
-                State::Fresh | State::Edited => {}
+                Freshness::Missing => return Ok(Some("Knowledge of this project is missing.")),
+                Freshness::Stale => {
+                    return Ok(Some("This project's dependency files have changed since it was studied."));
+                }
+                Freshness::Fresh | Freshness::Edited => {}
             }
         }
         Ok(None)

@@ -86,6 +86,9 @@ pub fn without_bom(text: &str) -> &str {
 /// A document without the Markdown code fence in which models and chat programs wrap it.
 pub fn unfenced(text: &str) -> &str {
     let text = without_bom(text);
-    let inner = || Some(text.trim().strip_prefix("```")?.strip_suffix("\n```")?.split_once('\n')?.1);
-    inner().unwrap_or(text)
+    let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("\n```"));
+    match fenced.and_then(|fenced| fenced.split_once('\n')) {
+        Some((_language, inner)) => inner,
+        None => text,
+    }
 }

@@ -12,16 +12,18 @@ use serde_json::Value;
 const MOST: usize = 4 << 20;
 
 /// The bytes that a result may still take.
-pub struct Room(usize);
+pub struct Room {
+    left: usize,
+}
 
 impl Room {
     pub fn new() -> Self {
-        Self(MOST)
+        Self { left: MOST }
     }
 
     pub fn take(&mut self, bytes: usize) -> io::Result<()> {
         let over = || io::Error::other(format!("the result would be over the toolbox's limit of {} MiB", MOST >> 20));
-        self.0 = self.0.checked_sub(bytes).ok_or_else(over)?;
+        self.left = self.left.checked_sub(bytes).ok_or_else(over)?;
         Ok(())
     }
 

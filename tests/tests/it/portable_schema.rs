@@ -81,7 +81,7 @@ struct Portable;
 macro_rules! tools {
     ($($name:ident($($parameter:ident: $type:ty),*);)*) => {
         #[extension]
-        #[allow(unused_variables)]
+        #[allow(unused_variables, reason = "only its schema is used")]
         impl Portable {$(
             /// Has a schema.
             #[tool]

@@ -5,13 +5,15 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::Report;
+use super::report::Report;
 use crate::process::{self, Server, free_port};
 use crate::{peers, workspace};
 
 pub fn run(report: &mut Report) -> Result<()> {
-    let (chromium, helve) = (peers::debian("chromium", "chromium")?, workspace::binary("helve")?);
-    let (home, shots) = (tempfile::tempdir()?, workspace::root().join("target/console"));
+    let chromium = peers::debian("chromium", "chromium")?;
+    let helve = workspace::binary("helve")?;
+    let home = tempfile::tempdir()?;
+    let shots = workspace::root().join("target/console");
     let folder = home.path().join("agent");
     let example = workspace::root().join("ext-examples/toolbox/workflows/column-summary.json");
     fs::create_dir_all(folder.join("workflows"))?;

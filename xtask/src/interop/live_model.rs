@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::Report;
+use super::report::Report;
 use crate::process::{self, Server};
 use crate::{peers, workspace};
 
@@ -48,7 +48,9 @@ fn converse(agent: &Path, server: &Server) -> Result<()> {
         let found = events.iter().find(|event| event["type"] == kind);
         found.with_context(|| format!("no `{kind}` among the events: {}", json!(events)))
     };
-    let (call, result, end) = (event("call_start")?, event("call_end")?, event("run_end")?);
+    let call = event("call_start")?;
+    let result = event("call_end")?;
+    let end = event("run_end")?;
     println!("person: {PROMPT}\ncall:   {} {}", call["tool"], call["args"]);
     println!("result: {}\nmodel:  {}", result["text"], end["reply"]);
     ensure!(call["tool"] == "add" && result["text"] == SUM, "the tool did not give {SUM}");

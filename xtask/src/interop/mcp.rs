@@ -7,14 +7,15 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::Report;
+use super::report::Report;
 use crate::process::{self, Server};
 use crate::{peers, workspace};
 
 pub const VERSIONS: [&str; 2] = ["2025-11-25", "2026-07-28"];
 
 pub fn run(report: &mut Report) -> Result<()> {
-    let (fixture, agent) = (workspace::binary("fixture")?, workspace::binary("helve")?);
+    let fixture = workspace::binary("fixture")?;
+    let agent = workspace::binary("helve")?;
     for version in VERSIONS {
         report.check(&format!("the Python client over stdio, {version}"), || python_client(&fixture, version));
     }
@@ -49,7 +50,8 @@ fn entry(command: &Command) -> Value {
 
 fn session(agent: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let (work, port) = (folder.path().canonicalize()?, process::free_port()?);
+    let work = folder.path().canonicalize()?;
+    let port = process::free_port()?;
     let web =
         Server::start(node_server("server-everything", &["streamableHttp"])?.env("PORT", port.to_string()), port)?;
     let servers = json!({ "mcpServers": {
@@ -85,7 +87,8 @@ fn session(agent: &Path) -> Result<()> {
 
 /// A model that makes these calls and then stops.
 fn model(folder: &Path, calls: Vec<Value>) -> Result<Server> {
-    let (script, port) = (folder.join("model.json"), process::free_port()?);
+    let script = folder.join("model.json");
+    let port = process::free_port()?;
     let fixtures = json!({ "fixtures": [
         { "match": { "turnIndex": 0 }, "response": { "toolCalls": calls } },
         { "match": { "turnIndex": 1 }, "response": { "content": "Done." } },
@@ -130,7 +133,8 @@ fn offer_all_examples(agent: &Path, folder: &Path, port: u16) -> Result<Vec<Valu
 }
 
 fn lint(agent: &Path) -> Result<()> {
-    let (folder, port) = (tempfile::tempdir()?, process::free_port()?);
+    let folder = tempfile::tempdir()?;
+    let port = process::free_port()?;
     let names = offer_all_examples(agent, folder.path(), port)?;
     let server = serve(Command::new(agent).args(["mcp", "--include", "*"]), folder.path(), port)?;
     let mut inspector = peers::node()?;

@@ -7,7 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Report, mcp};
+use super::mcp;
+use super::report::Report;
 use crate::{peers, process, workspace};
 
 const PACKAGE: &str = "@modelcontextprotocol/conformance";
@@ -66,19 +67,19 @@ pub fn client(report: &mut Report) -> Result<()> {
 }
 
 pub fn server(report: &mut Report) -> Result<()> {
-    let (folder, mut fixture) = (tempfile::tempdir()?, Command::new(workspace::binary("fixture")?));
+    let folder = tempfile::tempdir()?;
+    let mut fixture = Command::new(workspace::binary("fixture")?);
     fixture.env("FIXTURE_EXTENSIONS", "conformance").arg("mcp").args(SERVED_AS.concat());
     let server = mcp::serve(&mut fixture, folder.path(), process::free_port()?)?;
     for version in mcp::VERSIONS {
-        let (scenarios, mut whole) = (required(version, "server")?, 0);
+        let scenarios = required(version, "server")?;
+        let mut whole = 0;
         for scenario in &scenarios {
-            let is_about = |entry: &&(&str, &str)| entry.0.split(':').next() == Some(scenario);
-            let excuses: Vec<_> = EXPECTED_FAILURES.iter().filter(is_about).collect();
-            let remark = excuses.first().map(|(_, reason)| format!(" fails as expected: {reason}"));
+            let excuses = excuses_for(scenario);
+            let remark = excuses.first().map(|excuse| format!(" fails as expected: {}", excuse.reason));
             report.check(&format!("{version} {scenario}{}", remark.unwrap_or_default()), || {
                 let outcome = attempt(&["server", "--url", &server.url("/mcp")], scenario, version)?;
-                let is_excused =
-                    |check| excuses.iter().any(|(name, _)| name == scenario || *name == format!("{scenario}:{check}"));
+                let is_excused = |check: &String| excuses.iter().any(|excuse| excuse.covers(check));
                 ensure!(outcome.failed.iter().all(is_excused), "{}", outcome.log);
                 if excuses.is_empty() {
                     ensure!(outcome.succeeded && outcome.passed > 0, "{}", outcome.log);
@@ -92,6 +93,30 @@ pub fn server(report: &mut Report) -> Result<()> {
         println!("{version}: {whole} of {} required server scenarios pass", scenarios.len());
     }
     Ok(())
+}
+
+/// One of a scenario's [`EXPECTED_FAILURES`].
+struct Excuse {
+    /// The one check that may fail, unless all may.
+    check: Option<&'static str>,
+    reason: &'static str,
+}
+
+impl Excuse {
+    fn covers(&self, check: &str) -> bool {
+        self.check.is_none_or(|excused| excused == check)
+    }
+}
+
+fn excuses_for(scenario: &str) -> Vec<Excuse> {
+    let mut excuses = Vec::new();
+    for &(name, reason) in EXPECTED_FAILURES {
+        let mut parts = name.splitn(2, ':');
+        if parts.next() == Some(scenario) {
+            excuses.push(Excuse { check: parts.next(), reason });
+        }
+    }
+    excuses
 }
 
 /// The scenarios that the suite lists for a version under `server:` or `client:`.

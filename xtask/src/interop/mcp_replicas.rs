@@ -8,14 +8,16 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::{Report, mcp};
+use super::mcp;
+use super::report::Report;
 use crate::process::{self, Server};
 use crate::{peers, workspace};
 
 const CALLS: usize = 10_000;
 
 pub fn run(report: &mut Report) -> Result<()> {
-    let (fixture, nginx) = (workspace::binary("fixture")?, peers::debian("nginx", "nginx-light")?);
+    let fixture = workspace::binary("fixture")?;
+    let nginx = peers::debian("nginx", "nginx-light")?;
     report.check("10,000 calls run once each across a restart", || restart_under_load(&fixture, &nginx));
     Ok(())
 }

@@ -7,31 +7,40 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::Report;
+use super::report::Report;
 use crate::process::{self, Server};
 use crate::{peers, workspace};
 
-/// Each provider, a model by whose name genai and aimock choose their behaviour, and its key's variable.
-const PROVIDERS: [(&str, &str, &str); 4] = [
-    ("openai", "gpt-5", "OPENAI_API_KEY"),
-    ("openai-compatible", "gpt-5", "OPENAI_API_KEY"),
-    ("anthropic", "claude-sonnet-4-5", "ANTHROPIC_API_KEY"),
-    ("gemini", "gemini-2.5-flash", "GEMINI_API_KEY"),
+struct Vendor {
+    provider: &'static str,
+    /// A model by whose name genai and aimock choose their behaviour.
+    model: &'static str,
+    key_variable: &'static str,
+}
+
+const VENDORS: [Vendor; 4] = [
+    Vendor { provider: "openai", model: "gpt-5", key_variable: "OPENAI_API_KEY" },
+    Vendor { provider: "openai-compatible", model: "gpt-5", key_variable: "OPENAI_API_KEY" },
+    Vendor { provider: "anthropic", model: "claude-sonnet-4-5", key_variable: "ANTHROPIC_API_KEY" },
+    Vendor { provider: "gemini", model: "gemini-2.5-flash", key_variable: "GEMINI_API_KEY" },
 ];
 
 /// Enough of a PNG file to be taken for one.
 const PICTURE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
 
 pub fn run(report: &mut Report) -> Result<()> {
-    let (agent, folder) = (workspace::example("add")?, tempfile::tempdir()?);
-    let (script, mock_port) = (folder.path().join("fixtures.json"), process::free_port()?);
+    let agent = workspace::example("add")?;
+    let folder = tempfile::tempdir()?;
+    let script = folder.path().join("fixtures.json");
+    let mock_port = process::free_port()?;
     fs::write(&script, fixtures().to_string())?;
     let mut aimock = peers::node()?;
     aimock.arg(peers::node_modules(".bin/llmock")?).args(["--strict", "-h", "127.0.0.1", "-p", &mock_port.to_string()]);
     let _aimock = Server::start(aimock.arg("-f").arg(script), mock_port)?;
 
-    for (provider, model, variable) in PROVIDERS {
-        let (working, port) = (folder.path().join(provider), process::free_port()?);
+    for Vendor { provider, model, key_variable } in VENDORS {
+        let working = folder.path().join(provider);
+        let port = process::free_port()?;
         let record = working.join("requests.jsonl");
         prepare(&working, provider)?;
         let mut recorder = peers::python()?;
@@ -39,7 +48,7 @@ pub fn run(report: &mut Report) -> Result<()> {
         let recorder = Server::start(recorder.arg(&record), port)?;
         let ask = |prompt: &str| {
             let mut run = Command::new(&agent);
-            run.current_dir(&working).env(variable, "key-for-aimock").args(["--agent", "agent", "run", prompt]);
+            run.current_dir(&working).env(key_variable, "key-for-aimock").args(["--agent", "agent", "run", prompt]);
             run.args(["--session", "one", "--model", &format!("{provider}/{model}"), "--base-url", &recorder.url("")]);
             let finished = process::finish(&mut run, "")?;
             ensure!(finished.status.success() && !finished.stderr.contains("warning"), "{}", finished.stderr);
@@ -90,7 +99,9 @@ fn check_types(provider: &str, record: &Path) -> Result<()> {
     ensure!(bodies.len() == 4, "there were {} requests, not 4", bodies.len());
     // A server that streams `reasoning_content`, as aimock does and OpenAI doesn't, is sent it back.
     for message in bodies.iter_mut().filter_map(|body| body.get_mut("messages")?.as_array_mut()).flatten() {
-        message.as_object_mut().and_then(|message| message.remove("reasoning_content"));
+        if let Some(fields) = message.as_object_mut() {
+            fields.remove("reasoning_content");
+        }
     }
     let check = |bodies: &[Value]| {
         let lines: String = bodies.iter().map(|body| format!("{body}\n")).collect();

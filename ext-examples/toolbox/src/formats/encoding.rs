@@ -74,7 +74,8 @@ fn parse_url(text: &str, _: Inputs) -> Result<Value> {
 }
 
 fn encode_query(_: &str, inputs: Inputs) -> Result<Value> {
-    let (mut query, mut room) = (form_urlencoded::Serializer::new(String::new()), Room::new());
+    let mut query = form_urlencoded::Serializer::new(String::new());
+    let mut room = Room::new();
     for (key, value) in inputs.value("value").as_object().ok_or("`value` must be an object, not an array")? {
         for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
             room.take(key.len())?;

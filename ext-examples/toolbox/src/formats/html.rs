@@ -33,7 +33,7 @@ pub static TABLE: &[Preset<Extract>] = &[
     HTML.preset("html_text", "HTML to text", "Gives the text of a page without scripts and styles, a line for each block.",
         visible_text, &[PAGE], Text),
     HTML.preset("html_title", "Page title", "Gives the title of a page, or empty text.",
-        |page, _| Ok(elements(page, &["title"]).into_iter().next().map(|(_, text)| text).unwrap_or_default().into()),
+        |page, _| Ok(elements(page, &["title"]).into_iter().next().map(|title| title.text).unwrap_or_default().into()),
         &[PAGE], Text),
     HTML.preset("html_headings", "Page headings", "Lists a page's headings, as objects with `level` and `text`.",
         headings, &[PAGE], Json),
@@ -87,22 +87,31 @@ fn is_block(name: &str) -> bool {
     BLOCKS.split(' ').any(|block| block == name)
 }
 
-/// The elements with these names and their text. As in a browser, one ends where the next begins.
-fn elements(page: &str, names: &[&str]) -> Vec<(Tag, String)> {
-    let (mut found, mut is_open) = (Vec::<(Tag, String)>::new(), false);
+struct Element {
+    tag: Tag,
+    text: String,
+}
+
+/// The elements with these names. As in a browser, one ends where the next begins.
+fn elements(page: &str, names: &[&str]) -> Vec<Element> {
+    let mut found: Vec<Element> = Vec::new();
+    let mut is_open = false;
     for piece in seen(page, names) {
         match (piece, found.last_mut().filter(|_| is_open)) {
             (Piece::Open(name, tag), _) if names.contains(&&*name) => {
                 is_open = true;
-                found.push((tag, String::new()));
+                found.push(Element { tag, text: String::new() });
             }
             (Piece::Close(name), _) if names.contains(&&*name) => is_open = false,
-            (Piece::Open(name, _) | Piece::Close(name), Some((_, text))) if is_block(&name) => text.push(' '),
-            (Piece::Text(more), Some((_, text))) => *text += &more,
+            (Piece::Open(name, _) | Piece::Close(name), Some(open)) if is_block(&name) => open.text.push(' '),
+            (Piece::Text(more), Some(open)) => open.text += &more,
             _ => {}
         }
     }
-    found.into_iter().map(|(tag, text)| (tag, squeeze(&text))).collect()
+    for element in &mut found {
+        element.text = squeeze(&element.text);
+    }
+    found
 }
 
 fn escape(text: &str, _: Inputs) -> Result<Value> {
@@ -118,7 +127,8 @@ fn unescape(text: &str, _: Inputs) -> Result<Value> {
 }
 
 fn visible_text(page: &str, _: Inputs) -> Result<Value> {
-    let (mut text, mut is_preformatted) = (String::new(), false);
+    let mut text = String::new();
+    let mut is_preformatted = false;
     for piece in seen(page, &[]) {
         match &piece {
             Piece::Text(more) if is_preformatted => text += more,
@@ -139,7 +149,7 @@ fn visible_text(page: &str, _: Inputs) -> Result<Value> {
 fn headings(page: &str, _: Inputs) -> Result<Value> {
     Ok(elements(page, HEADINGS)
         .into_iter()
-        .map(|(tag, text)| json!({ "level": tag.name[1] - b'0', "text": text }))
+        .map(|Element { tag, text }| json!({ "level": tag.name[1] - b'0', "text": text }))
         .collect())
 }
 
@@ -152,23 +162,27 @@ fn resolver(inputs: Inputs) -> Result<impl Fn(String) -> String> {
 
 fn links(page: &str, inputs: Inputs) -> Result<Value> {
     let resolve = resolver(inputs)?;
-    let links = elements(page, &["a"]).into_iter().filter_map(|(tag, text)| Some((attribute(&tag, "href")?, text)));
-    collect(links.map(|(address, text)| Ok(json!({ "url": resolve(address), "text": text }))))
+    let links = elements(page, &["a"]).into_iter().filter_map(|Element { tag, text }| {
+        let url = resolve(attribute(&tag, "href")?);
+        Some(json!({ "url": url, "text": text }))
+    });
+    collect(links.map(Ok))
 }
 
 fn images(page: &str, inputs: Inputs) -> Result<Value> {
     let resolve = resolver(inputs)?;
-    let images = elements(page, &["img"])
-        .into_iter()
-        .filter_map(|(tag, _)| Some((attribute(&tag, "src")?, attribute(&tag, "alt"))));
-    collect(images.map(|(address, alt)| Ok(json!({ "url": resolve(address), "alt": alt.unwrap_or_default() }))))
+    let images = elements(page, &["img"]).into_iter().filter_map(|Element { tag, .. }| {
+        let url = resolve(attribute(&tag, "src")?);
+        Some(json!({ "url": url, "alt": attribute(&tag, "alt").unwrap_or_default() }))
+    });
+    collect(images.map(Ok))
 }
 
 fn meta(page: &str, _: Inputs) -> Result<Value> {
     let mut found = Args::new();
-    for (tag, _) in elements(page, &["meta"]) {
-        if let Some((name, content)) =
-            attribute(&tag, "name").or(attribute(&tag, "property")).zip(attribute(&tag, "content"))
+    for Element { tag, .. } in elements(page, &["meta"]) {
+        if let Some(name) = attribute(&tag, "name").or(attribute(&tag, "property"))
+            && let Some(content) = attribute(&tag, "content")
         {
             found.entry(name).or_insert(content.into());
         }

@@ -78,10 +78,14 @@ fn get(value: &Value, inputs: Inputs) -> Result<Value> {
 }
 
 fn set(value: &Value, inputs: Inputs) -> Result<Value> {
-    let (pointer, to, mut value) = (pointer(inputs)?, inputs.value("to").clone(), value.clone());
+    let pointer = pointer(inputs)?;
+    let to = inputs.value("to").clone();
+    let mut value = value.clone();
     let (parent, step) = pointer.rsplit_once('/').ok_or("`pointer` can't be empty: that is the whole value")?;
     match value.pointer_mut(parent) {
-        Some(Value::Object(fields)) => drop(fields.insert(step.replace("~1", "/").replace("~0", "~"), to)),
+        Some(Value::Object(fields)) => {
+            fields.insert(step.replace("~1", "/").replace("~0", "~"), to);
+        }
         Some(Value::Array(items)) if step == "-" => items.push(to),
         _ => *value.pointer_mut(pointer).ok_or_else(|| format!("there is no place {}", excerpt(pointer)))? = to,
     }
@@ -89,7 +93,8 @@ fn set(value: &Value, inputs: Inputs) -> Result<Value> {
 }
 
 fn pick(value: &Value, inputs: Inputs) -> Result<Value> {
-    let (fields, mut picked) = (object(value)?, Args::new());
+    let fields = object(value)?;
+    let mut picked = Args::new();
     for key in array(inputs, "keys")?.iter().map(plain) {
         let found = fields.get(&*key).ok_or_else(|| format!("the object has no key {}", excerpt(&key)))?;
         picked.entry(key).or_insert_with(|| found.clone());
@@ -111,20 +116,23 @@ fn merge(target: Value, patch: &Value) -> Value {
 fn flatten(value: &Value, _: Inputs) -> Result<Value> {
     fn walk(value: &Value, path: &str, flat: &mut Args, room: &mut Room) -> Result<()> {
         match value {
-            Value::Object(fields) if !fields.is_empty() => fields.iter().try_for_each(|(key, field)| {
-                walk(field, &format!("{path}/{}", key.replace('~', "~0").replace('/', "~1")), flat, room)
-            }),
-            Value::Array(items) if !items.is_empty() => items
-                .iter()
-                .enumerate()
-                .try_for_each(|(index, item)| walk(item, &format!("{path}/{index}"), flat, room)),
-            _ if path.is_empty() => Ok(()),
+            Value::Object(fields) if !fields.is_empty() => {
+                for (key, field) in fields {
+                    walk(field, &format!("{path}/{}", key.replace('~', "~0").replace('/', "~1")), flat, room)?;
+                }
+            }
+            Value::Array(items) if !items.is_empty() => {
+                for (index, item) in items.iter().enumerate() {
+                    walk(item, &format!("{path}/{index}"), flat, room)?;
+                }
+            }
+            _ if path.is_empty() => {}
             leaf => {
                 room.take(path.len())?;
                 flat.insert(path.to_owned(), leaf.clone());
-                Ok(())
             }
         }
+        Ok(())
     }
     let mut flat = Args::new();
     walk(value, "", &mut flat, &mut Room::new())?;

@@ -1,5 +1,7 @@
 //! Reads JSON as people save it, and refuses what could be read only by losing something.
 
+use std::fmt;
+
 use helve::{Args, Result};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
@@ -22,26 +24,61 @@ pub fn parse(text: &str) -> Result<Value> {
         )
     })?;
     let root = parsed.value.ok_or("this is not JSON: there is no value")?;
-    convert(root, 0).map_err(|(at, reason)| format!("line {}: {reason}", text[..at].matches('\n').count() + 1).into())
+    convert(root, 0).map_err(|Fault { offset, loss }| {
+        let line = text[..offset].matches('\n').count() + 1;
+        format!("line {line}: {loss}").into()
+    })
 }
 
-fn convert(node: ast::Value, depth: usize) -> Result<Value, (usize, String)> {
-    let at = node.start();
+struct Fault {
+    /// Where in the text it is, in bytes.
+    offset: usize,
+    loss: Loss,
+}
+
+/// What reading on would lose.
+enum Loss {
+    TooDeep,
+    RepeatedKey(String),
+    NotANumber(String),
+    RoundedInteger(String),
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const QUOTE_IT: &str = "put it in quotes to keep it as text";
+        match self {
+            Self::TooDeep => write!(formatter, "values are nested past the limit of {MOST_DEPTH}"),
+            Self::RepeatedKey(key) => write!(formatter, "the key {} is in one object twice; remove one", excerpt(key)),
+            Self::NotANumber(digits) => {
+                write!(formatter, "{} is not a number that JSON has; {QUOTE_IT}", excerpt(digits))
+            }
+            Self::RoundedInteger(digits) => {
+                let digits = excerpt(digits);
+                write!(formatter, "the integer {digits} needs more than 64 bits and would be rounded; {QUOTE_IT}")
+            }
+        }
+    }
+}
+
+fn convert(node: ast::Value, depth: usize) -> Result<Value, Fault> {
+    let offset = node.start();
     if depth > MOST_DEPTH {
-        return Err((at, format!("values are nested past the limit of {MOST_DEPTH}")));
+        return Err(Fault { offset, loss: Loss::TooDeep });
     }
     match node {
         ast::Value::NullKeyword(_) => Ok(Value::Null),
         ast::Value::BooleanLit(flag) => Ok(flag.value.into()),
         ast::Value::StringLit(text) => Ok(text.value.into()),
-        ast::Value::NumberLit(digits) => number(digits.value).map_err(|reason| (at, reason)),
+        ast::Value::NumberLit(digits) => number(digits.value).map_err(|loss| Fault { offset, loss }),
         ast::Value::Array(array) => array.elements.into_iter().map(|item| convert(item, depth + 1)).collect(),
         ast::Value::Object(object) => {
             let mut fields = Args::new();
             for property in object.properties {
-                let (at, key) = (property.start(), property.name.into_string());
+                let offset = property.start();
+                let key = property.name.into_string();
                 if fields.contains_key(&key) {
-                    return Err((at, format!("the key {} is in one object twice; remove one", excerpt(&key))));
+                    return Err(Fault { offset, loss: Loss::RepeatedKey(key) });
                 }
                 fields.insert(key, convert(property.value, depth + 1)?);
             }
@@ -50,12 +87,10 @@ fn convert(node: ast::Value, depth: usize) -> Result<Value, (usize, String)> {
     }
 }
 
-fn number(digits: &str) -> Result<Value, String> {
-    let advice = "put it in quotes to keep it as text";
-    let value: Value = serde_json::from_str(digits)
-        .map_err(|_| format!("{} is not a number that JSON has; {advice}", excerpt(digits)))?;
+fn number(digits: &str) -> Result<Value, Loss> {
+    let value: Value = serde_json::from_str(digits).map_err(|_| Loss::NotANumber(digits.to_owned()))?;
     if value.is_f64() && digits != "-0" && !digits.contains(['.', 'e', 'E']) {
-        return Err(format!("the integer {} needs more than 64 bits and would be rounded; {advice}", excerpt(digits)));
+        return Err(Loss::RoundedInteger(digits.to_owned()));
     }
     Ok(value)
 }

@@ -48,7 +48,9 @@ impl Table {
         let mut delimiter = delimiter(inputs)?;
         // Excel's own way to state the delimiter.
         if let Some(&[stated, b'\n']) = text.strip_prefix("sep=").and_then(|rest| rest.as_bytes().first_chunk()) {
-            (text, skipped, delimiter) = (&text["sep=,\n".len()..], skipped + 1, delimiter.or(Some(stated)));
+            text = &text["sep=,\n".len()..];
+            skipped += 1;
+            delimiter = delimiter.or(Some(stated));
         }
         let mut table = match delimiter {
             Some(delimiter) => Self::shaped(records(text, delimiter, skipped)?, delimiter)?,
@@ -62,14 +64,15 @@ impl Table {
     fn trim_rows(&mut self, inputs: Inputs) -> Result<()> {
         if let [first, _, ..] = &self.rows[..] {
             let last = &self.rows[self.rows.len() - 1];
-            for (row, port, kind, is_suspect) in [
-                (first, "skip_first", "units", first.has_only_units()),
-                (last, "skip_last", "totals", last.is_totals()),
-            ] {
-                if is_suspect && inputs.value(port).is_null() {
-                    let advice = format!("give `{port}` as 1 to drop it, or as 0 to keep it");
-                    return Err(format!("line {} looks like a row of {kind}; {advice}", row.line).into());
-                }
+            let ask = |row: &Row, kind: &str, port: &str| {
+                let advice = format!("give `{port}` as 1 to drop it, or as 0 to keep it");
+                Err(format!("line {} looks like a row of {kind}; {advice}", row.line).into())
+            };
+            if first.has_only_units() && inputs.value("skip_first").is_null() {
+                return ask(first, "units", "skip_first");
+            }
+            if last.is_totals() && inputs.value("skip_last").is_null() {
+                return ask(last, "totals", "skip_last");
             }
         }
         self.rows.truncate(self.rows.len().saturating_sub(count(inputs, "skip_last", 0)?));
@@ -79,7 +82,8 @@ impl Table {
 
     /// Takes the one delimiter under which the text is a table of several columns.
     fn detect(text: &str, skipped: usize) -> Result<Self> {
-        let (mut tables, mut faults) = (Vec::new(), Vec::new());
+        let mut tables = Vec::new();
+        let mut faults = Vec::new();
         for delimiter in USUAL_DELIMITERS.into_iter().filter(|delimiter| text.as_bytes().contains(delimiter)) {
             let split = text.lines().filter(|line| line.as_bytes().contains(&delimiter)).count();
             match records(text, delimiter, skipped) {
@@ -92,7 +96,8 @@ impl Table {
         }
         match (tables.pop(), tables.pop(), faults.into_iter().rev().max_by_key(|(split, _)| *split)) {
             (Some(one), Some(other), _) => {
-                let (one, other) = (char::from(one.delimiter), char::from(other.delimiter));
+                let one = char::from(one.delimiter);
+                let other = char::from(other.delimiter);
                 Err(format!("the columns could be separated by {other:?} or by {one:?}; give `delimiter`").into())
             }
             (Some(table), None, _) => Ok(table),
@@ -111,7 +116,8 @@ impl Table {
         for Row { line, cells } in &mut rows {
             // Spreadsheets pad rows with empty cells, but a cell with text needs a column.
             if cells.len() < width || cells[width..].iter().any(|cell| !cell.is_empty()) {
-                let (found, delimiter) = (cells.len(), char::from(delimiter));
+                let found = cells.len();
+                let delimiter = char::from(delimiter);
                 let fault =
                     format!("line {line} has {found} cells, and the header in line {header_line} names {width}");
                 return Err(format!(
@@ -190,7 +196,8 @@ fn records(text: &str, delimiter: u8, skipped: usize) -> Result<Vec<Row>> {
 fn tidy_quotes(text: &str, delimiter: u8, skipped: usize) -> Result<Vec<u8>> {
     let ends_cell = |byte: &u8| *byte == delimiter || *byte == b'\n';
     let spaces = |bytes: &[u8]| bytes.iter().take_while(|byte| **byte == b' ' && delimiter != b' ').count();
-    let (mut rest, mut tidy) = (text.as_bytes(), Vec::with_capacity(text.len()));
+    let mut rest = text.as_bytes();
+    let mut tidy = Vec::with_capacity(text.len());
     while !rest.is_empty() {
         rest = &rest[spaces(rest)..];
         let mut length = 0;

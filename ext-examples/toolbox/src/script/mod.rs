@@ -55,7 +55,8 @@ pub fn tool(limits: Limits) -> ToolDefinition {
 }
 
 async fn run(script: Script, limits: Limits, call: Call) -> Result<Output> {
-    let (length, most) = (script.source.len(), limits.script_bytes.get());
+    let length = script.source.len();
+    let most = limits.script_bytes.get();
     if length > most {
         return Err(format!("the script has {length} bytes, and the limit is {most} (`script_bytes`)").into());
     }

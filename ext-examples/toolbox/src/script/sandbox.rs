@@ -59,7 +59,8 @@ fn engine(watchdog: &Rc<Watchdog>) -> Engine {
     }
     let asked = watchdog.clone();
     engine.on_progress(move |_| asked.verdict().map(|_| Dynamic::UNIT));
-    let (told, reads) = (watchdog.clone(), Cell::new(0));
+    let told = watchdog.clone();
+    let reads = Cell::new(0);
     #[expect(deprecated, reason = "Rhai marks this as deprecated only to say that it may change")]
     engine.on_var(move |name, _, context| {
         let is_captured = context.scope().get(name).is_some_and(Dynamic::is_shared);

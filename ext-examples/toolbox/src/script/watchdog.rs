@@ -21,7 +21,8 @@ pub struct Watchdog {
 
 impl Watchdog {
     pub fn start(limits: Limits, call: Call) -> Self {
-        let (started, memory_at_start) = (Instant::now(), resident_bytes());
+        let started = Instant::now();
+        let memory_at_start = resident_bytes();
         Self { limits, call, started, memory_at_start, looked_at_millis: Cell::new(0), verdict: OnceCell::new() }
     }
 

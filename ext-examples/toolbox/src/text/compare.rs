@@ -40,9 +40,9 @@ pub static TABLE: &[Preset<Compare>] = &[
     COMPARE.preset("compare_versions", "Compare versions",
         "Gives -1, 0 or 1 as the semantic version `a` is older than, the same as or newer than `b`.", versions, TEXTS, Number),
     COMPARE.preset("compare_common", "Items in both", "Keeps the items of `a` that are also in `b`.",
-        |inputs| sift(inputs, true), LISTS, Json),
+        |inputs| sift(inputs, Keep::Common), LISTS, Json),
     COMPARE.preset("compare_missing", "Items in one", "Keeps the items of `a` that are not in `b`.",
-        |inputs| sift(inputs, false), LISTS, Json),
+        |inputs| sift(inputs, Keep::Missing), LISTS, Json),
 ];
 
 /// As `==`, but 1 and 1.0 are one number.
@@ -58,7 +58,8 @@ fn same(a: &Value, b: &Value) -> bool {
 }
 
 fn measure<T>(inputs: Inputs, metric: fn(&str, &str) -> T) -> Result<T> {
-    let (a, b) = (inputs.text("a"), inputs.text("b"));
+    let a = inputs.text("a");
+    let b = inputs.text("b");
     if a.chars().count().saturating_mul(b.chars().count()) > MOST_PAIRS {
         return Err(format!("the two lengths multiplied are over the limit of {MOST_PAIRS}; use compare_diff").into());
     }
@@ -81,7 +82,18 @@ fn versions(inputs: Inputs) -> Result<Value> {
     Ok((version("a")?.cmp_precedence(&version("b")?) as i8).into())
 }
 
-fn sift(inputs: Inputs, wanted: bool) -> Result<Value> {
+/// Which items of `a` to keep, by whether `b` has them.
+#[derive(Clone, Copy)]
+enum Keep {
+    Common,
+    Missing,
+}
+
+fn sift(inputs: Inputs, keep: Keep) -> Result<Value> {
     let others: HashSet<String> = array(inputs, "b")?.iter().map(identity).collect();
-    Ok(array(inputs, "a")?.iter().filter(|item| others.contains(&identity(item)) == wanted).cloned().collect())
+    let is_kept = |item: &&Value| match keep {
+        Keep::Common => others.contains(&identity(item)),
+        Keep::Missing => !others.contains(&identity(item)),
+    };
+    Ok(array(inputs, "a")?.iter().filter(is_kept).cloned().collect())
 }

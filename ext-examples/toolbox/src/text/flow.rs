@@ -62,7 +62,8 @@ fn template(inputs: Inputs) -> Result<Value> {
 }
 
 fn each(inputs: Inputs) -> Result<Value> {
-    let (mut text, mut room) = (String::new(), Room::new());
+    let mut text = String::new();
+    let mut room = Room::new();
     for (index, item) in array(inputs, "items")?.iter().enumerate() {
         if index > 0 {
             room.append(&mut text, text_or(inputs, "separator", "\n"))?;

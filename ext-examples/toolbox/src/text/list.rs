@@ -108,17 +108,22 @@ pub fn identity(value: &Value) -> String {
 }
 
 fn tally(items: &[Value], _: Inputs) -> Result<Value> {
-    let mut positions = std::collections::HashMap::new();
-    let mut counts: Vec<(&Value, usize)> = Vec::new();
-    for item in items {
-        let position = *positions.entry(identity(item)).or_insert_with(|| {
-            counts.push((item, 0));
-            counts.len() - 1
-        });
-        counts[position].1 += 1;
+    struct Tally<'a> {
+        value: &'a Value,
+        count: usize,
     }
-    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    Ok(counts.into_iter().map(|(value, count)| serde_json::json!({ "value": value, "count": count })).collect())
+
+    let mut positions = std::collections::HashMap::new();
+    let mut tallies: Vec<Tally> = Vec::new();
+    for item in items {
+        let position = *positions.entry(identity(item)).or_insert(tallies.len());
+        match tallies.get_mut(position) {
+            Some(tally) => tally.count += 1,
+            None => tallies.push(Tally { value: item, count: 1 }),
+        }
+    }
+    tallies.sort_by_key(|tally| std::cmp::Reverse(tally.count));
+    Ok(tallies.iter().map(|tally| serde_json::json!({ "value": tally.value, "count": tally.count })).collect())
 }
 
 fn flatten(items: &[Value], _: Inputs) -> Result<Value> {

@@ -68,7 +68,9 @@ fn timed<T>(steps: impl Iterator<Item = T>) -> impl Iterator<Item = Result<T>> {
 
 fn groups(regex: &Regex, text: &str, _: Inputs) -> Result<Value> {
     collect(timed(regex.captures_iter(text)).map(|captures| {
-        let (captures, mut room, mut found) = (captures?, Room::new(), Args::new());
+        let captures = captures?;
+        let mut room = Room::new();
+        let mut found = Args::new();
         for (index, name) in regex.capture_names().enumerate().skip(1) {
             let value = room.admit(captures.get(index).map(|group| group.as_str()).into())?;
             found.insert(name.map_or_else(|| index.to_string(), str::to_owned), value);
@@ -80,7 +82,10 @@ fn groups(regex: &Regex, text: &str, _: Inputs) -> Result<Value> {
 fn replace(regex: &Regex, text: &str, inputs: Inputs) -> Result<Value> {
     let with = inputs.text("with");
     let references = references(regex, with)?;
-    let (mut room, mut result, mut piece, mut done) = (Room::new(), String::new(), String::new(), 0);
+    let mut room = Room::new();
+    let mut result = String::new();
+    let mut piece = String::new();
+    let mut done = 0;
     for captures in timed(regex.captures_iter(text)) {
         let captures = captures?;
         let whole = captures.get_match();

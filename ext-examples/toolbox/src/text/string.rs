@@ -110,7 +110,8 @@ fn filled<'a>(inputs: Inputs<'a>, port: &str) -> Result<&'a str> {
 }
 
 fn replace(text: &str, inputs: Inputs) -> Result<Value> {
-    let (find, with) = (filled(inputs, "find")?, inputs.text("with"));
+    let find = filled(inputs, "find")?;
+    let with = inputs.text("with");
     reserve(text.matches(find).count(), with.len())?;
     Ok(text.replace(find, with).into())
 }

@@ -5,7 +5,7 @@ use helve::{Engine, Inputs, Port, Preset, Result};
 use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp, Zoned};
+use jiff::{Span, Timestamp, Zoned, civil};
 use serde_json::Value;
 
 use crate::ports::{excerpt, number};
@@ -72,21 +72,21 @@ fn pieces<'a>(inputs: Inputs<'a>, port: &str) -> Result<Pieces<'a>> {
 
 fn moment(inputs: Inputs, port: &str) -> Result<Zoned> {
     let pieces = pieces(inputs, port)?;
-    let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
     let own = pieces.to_numeric_offset().map(TimeZone::fixed).or(pieces.to_time_zone()?);
-    place(civil, pieces.time().is_some(), own, zone(inputs)?.or(pieces.to_time_zone()?))
+    place(pieces.date(), pieces.time(), own, zone(inputs)?.or(pieces.to_time_zone()?))
 }
 
 /// Reads a wall-clock time in its own zone, or else in the wanted one, and gives it in the wanted one.
 fn place(
-    civil: jiff::civil::DateTime,
-    has_time: bool,
+    date: civil::Date,
+    time: Option<civil::Time>,
     own: Option<TimeZone>,
     wanted: Option<TimeZone>,
 ) -> Result<Zoned> {
+    let civil = date.to_datetime(time.unwrap_or_default());
     let read_in = own.or(wanted.clone()).unwrap_or(TimeZone::UTC);
     let readings = read_in.to_ambiguous_zoned(civil);
-    if has_time && readings.is_ambiguous() {
+    if time.is_some() && readings.is_ambiguous() {
         return Err(format!("the clocks change at {civil} in that zone; add the offset that is meant").into());
     }
     Ok(readings.compatible()?.with_time_zone(wanted.unwrap_or(read_in)))
@@ -105,7 +105,8 @@ fn parse(inputs: Inputs) -> Result<Value> {
         return Ok(read.to_date()?.to_string().into());
     }
     let own = read.offset().map(TimeZone::fixed).or(read.iana_time_zone().map(TimeZone::get).transpose()?);
-    Ok(written(&place(read.to_datetime()?, true, own, zone(inputs)?)?))
+    let civil = read.to_datetime()?;
+    Ok(written(&place(civil.date(), Some(civil.time()), own, zone(inputs)?)?))
 }
 
 fn format(inputs: Inputs) -> Result<Value> {

@@ -48,7 +48,8 @@ fn token(inputs: Inputs) -> Result<Value> {
 }
 
 fn pick(inputs: Inputs) -> Result<Value> {
-    let (min, max) = (integer(inputs, "min")?.unwrap_or(0), integer(inputs, "max")?.unwrap_or(0));
+    let min = integer(inputs, "min")?.unwrap_or(0);
+    let max = integer(inputs, "max")?.unwrap_or(0);
     let choices = u64::try_from(max - min).map_err(|_| "`min` is above `max`")? + 1;
     loop {
         // Draws from the last, incomplete round would favour the small numbers.
@@ -60,7 +61,8 @@ fn pick(inputs: Inputs) -> Result<Value> {
 }
 
 fn range(inputs: Inputs) -> Result<Value> {
-    let (start, end) = (integer(inputs, "start")?.unwrap_or(0), integer(inputs, "end")?.unwrap_or(0));
+    let start = integer(inputs, "start")?.unwrap_or(0);
+    let end = integer(inputs, "end")?.unwrap_or(0);
     let step = Some(integer(inputs, "step")?.unwrap_or(1)).filter(|step| *step != 0).ok_or("`step` can't be 0")?;
     let numbers = std::iter::successors(Some(start), |number| Some(number + step));
     collect(numbers.take_while(|number| (end - number).signum() == step.signum()).map(|number| Ok(number.into())))

@@ -67,10 +67,13 @@ fn at_least(least: usize, numbers: &[f64]) -> Result<&[f64]> {
 
 /// Neumaier's sum, which carries the rounding error along, so that ten times 0.1 makes 1.
 fn sum(numbers: impl Iterator<Item = f64>) -> f64 {
-    let (total, lost) = numbers.fold((0.0_f64, 0.0), |(total, lost), number| {
+    let mut total = 0.0_f64;
+    let mut lost = 0.0;
+    for number in numbers {
         let next = total + number;
-        (next, lost + if total.abs() >= number.abs() { (total - next) + number } else { (number - next) + total })
-    });
+        lost += if total.abs() >= number.abs() { (total - next) + number } else { (number - next) + total };
+        total = next;
+    }
     total + lost
 }
 
