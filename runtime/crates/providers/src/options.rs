@@ -4,10 +4,10 @@ use genai::chat::{ChatOptions, ReasoningEffort};
 use helve::catalog::Wire;
 use helve::model::{Request, Thinking};
 use serde_json::Map;
+use sha2::{Digest, Sha256};
 
 use super::names::Names;
 use super::responses;
-use helve_core::ids::sha256_hex;
 
 pub(super) fn of(wire: Wire, request: &Request, names: &Names) -> ChatOptions {
     let thinks = request.thinking().is_some_and(|level| level != Thinking::Off);
@@ -28,11 +28,15 @@ pub(super) fn of(wire: Wire, request: &Request, names: &Names) -> ChatOptions {
         capture_usage: Some(true),
         // Elsewhere this also asks for thinking, which a model that has none refuses.
         capture_reasoning_content: Some(thinks || wire == Wire::Anthropic),
-        prompt_cache_key: is_openai.then(|| sha256_hex(request.system())[..32].to_owned()),
+        prompt_cache_key: is_openai.then(|| cache_key(request.system())),
         extra_headers: Some(headers(wire, request).into()),
         extra_body: Some(body.into()),
         ..ChatOptions::default()
     }
+}
+
+fn cache_key(system_prompt: &str) -> String {
+    Sha256::digest(system_prompt)[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn effort(wire: Wire, level: Option<Thinking>) -> Option<ReasoningEffort> {

@@ -1,14 +1,5 @@
 //! Speaks the five wire formats through genai.
 
-mod address;
-mod conversation;
-mod failure;
-mod frames;
-mod names;
-mod options;
-mod reply;
-mod responses;
-
 use std::sync::Arc;
 use std::task::Poll;
 
@@ -24,14 +15,20 @@ use tokio::sync::OnceCell;
 use tracing::Dispatch;
 use url::Url;
 
-use frames::Frames;
-use names::Names;
-use reply::Draft;
+use crate::frames::Frames;
+use crate::names::Names;
+use crate::reply::Draft;
+use crate::{address, conversation, failure, options};
 
 /// genai wants a key even for a server that reads none.
 const NO_KEY: &str = "none";
 
-pub(super) struct Http {
+/// A provider for one wire format. The address, key and headers come with each request.
+pub fn speak(wire: Wire) -> Arc<dyn Provider> {
+    Arc::new(Http { wire, clients: Default::default() })
+}
+
+struct Http {
     wire: Wire,
     /// For other hosts and for this one, which a proxy couldn't reach.
     clients: [OnceCell<Client>; 2],
@@ -48,10 +45,6 @@ impl Provider for Http {
 }
 
 impl Http {
-    pub(super) fn new(wire: Wire) -> Self {
-        Self { wire, clients: Default::default() }
-    }
-
     async fn attempt(&self, request: &Request, show: &(dyn Fn(Delta<'_>) + Sync)) -> Result<Reply, ProviderError> {
         let base = address::base(self.wire, request.base_url())?;
         let failed = |error| failure::of_transport(&error, &base, request.api_key().is_some());
@@ -109,7 +102,7 @@ impl Http {
     }
 
     async fn client(&self, base: &Url) -> Result<&Client, ProviderError> {
-        let is_local = crate::address::is_local(base);
+        let is_local = address::is_local(base);
         let build = || async move {
             // A redirect would carry the key's header to whichever host it names.
             let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());

@@ -1,8 +1,5 @@
 //! The built-in model providers.
 
-#[cfg(feature = "providers")]
-mod http;
-
 use std::sync::Arc;
 
 use helve::catalog::{ProviderDefinition, Wire};
@@ -11,7 +8,7 @@ use helve::model::{Dialect, Provider};
 /// A provider for one wire format. The address, key and headers come with each request.
 #[cfg(feature = "providers")]
 pub(crate) fn speak(wire: Wire) -> helve::Result<Arc<dyn Provider>> {
-    Ok(Arc::new(http::Http::new(wire)))
+    Ok(helve_providers::speak(wire))
 }
 
 #[cfg(not(feature = "providers"))]

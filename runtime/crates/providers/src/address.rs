@@ -3,7 +3,7 @@
 use helve::catalog::Wire;
 use helve::model::ProviderError;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use url::Url;
+use url::{Host, Url};
 
 /// The URL to which an API's own path is appended. It ends in a slash.
 pub(super) fn base(wire: Wire, given: Option<&str>) -> Result<Url, ProviderError> {
@@ -39,4 +39,13 @@ pub(super) fn base(wire: Wire, given: Option<&str>) -> Result<Url, ProviderError
 pub(super) fn segment(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
     utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// Whether an address names this machine.
+pub(super) fn is_local(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
 }

@@ -7,8 +7,6 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 use url::Url;
 
-use helve_core::text::{printable, shortened};
-
 /// Parts of the types and codes of errors that would come again.
 const LASTING: [&str; 7] =
     ["invalid", "authentication", "permission", "not_found", "too_large", "context_length", "insufficient_quota"];
@@ -59,7 +57,10 @@ fn of_status(status: u16, body: &str, headers: &HeaderMap, has_key: bool) -> Pro
     if !passes(status) || is_kind(error, "insufficient_quota") {
         return ProviderError::fatal(message);
     }
-    retry_after(headers, error).into_iter().fold(ProviderError::transient(message), ProviderError::with_retry_after)
+    match retry_after(headers, error) {
+        Some(wait) => ProviderError::transient(message).with_retry_after(wait),
+        None => ProviderError::transient(message),
+    }
 }
 
 fn passes(status: u16) -> bool {
@@ -93,7 +94,21 @@ fn said(error: &Value) -> String {
 
 /// A server's words as one short line.
 fn tidy(text: &str) -> String {
-    printable(&shortened(text.trim(), 1000).split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
+    let text = text.trim();
+    let short = match text.char_indices().nth(1000) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    };
+    let mut line = String::new();
+    for c in short.split_whitespace().collect::<Vec<_>>().join(" ").chars() {
+        // A terminal would obey these, or turn the text around.
+        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
 }
 
 /// The innermost cause of an error. The outer ones only repeat the URL.
