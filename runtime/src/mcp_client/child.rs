@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helve::catalog::McpServer;
+use helve_core::redact::Redactor;
+use helve_core::text::{printable, shortened};
 use parking_lot::Mutex;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
@@ -13,9 +15,8 @@ use tokio::process::ChildStdin;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use super::Shared;
-use helve_core::redact::Redactor;
-use helve_core::text::{printable, shortened};
+use super::context::ClientContext;
+use super::error::ServerError;
 
 /// What a program needs to find its way about, and nothing that could be a credential.
 #[cfg(not(windows))]
@@ -35,16 +36,22 @@ pub(super) struct Child {
     last_words: Arc<Mutex<Vec<String>>>,
 }
 
+/// The protocol's side of a server's standard streams.
+pub(super) struct Pipes {
+    /// Its output, without the lines that are no messages.
+    pub(super) output: DuplexStream,
+    pub(super) input: ChildStdin,
+}
+
 impl Child {
-    /// Starts the server, and returns it with the protocol's part of its output and its input.
     pub(super) fn start(
         server: &McpServer,
         program: &str,
-        shared: &Shared,
-    ) -> Result<(Self, DuplexStream, ChildStdin), String> {
-        let dir = server.cwd().map_or_else(|| shared.working.clone(), |cwd| shared.working.join(cwd));
+        context: &ClientContext,
+    ) -> Result<(Self, Pipes), ServerError> {
+        let dir = server.cwd().map_or_else(|| context.working_dir.clone(), |cwd| context.working_dir.join(cwd));
         let inherited = INHERITED.split_whitespace().filter_map(|name| Some((name, std::env::var_os(name)?)));
-        let inherited = inherited.filter(|(_, value)| !shared.redactor.finds(&value.to_string_lossy()));
+        let inherited = inherited.filter(|(_, value)| !context.redactor.finds(&value.to_string_lossy()));
         // Platforms disagree on what a relative path is relative to.
         let path: OsString = if program.contains('/') { dir.join(program).into() } else { program.into() };
         let mut command = CommandWrap::with_new(path, |command| {
@@ -55,30 +62,28 @@ impl Child {
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
-        let mut process = command
-            .spawn()
-            .map_err(|error| format!("couldn't be started as `{program}` in {}: {error}", dir.display()))?;
+        let mut process =
+            command.spawn().map_err(|source| ServerError::NotStarted { program: program.to_owned(), dir, source })?;
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (process.stdin().take(), process.stdout().take(), process.stderr().take())
         else {
-            return Err("has no standard streams".into());
+            return Err(ServerError::NoStreams);
         };
-        let log = Log { server: server.name().into(), redactor: shared.redactor.clone() };
+        let log = Log { server: server.name().into(), redactor: context.redactor.clone() };
         let (messages, sifted) = tokio::io::duplex(PIECE as usize);
         let last_words = Arc::default();
         tokio::spawn(log.clone().sift(stdout, messages));
         let stderr = tokio::spawn(log.keep(stderr, Arc::clone(&last_words)));
-        Ok((Self { process, stderr, last_words }, sifted, stdin))
+        Ok((Self { process, stderr, last_words }, Pipes { output: sifted, input: stdin }))
     }
 
     /// How the process ended and what it last said, if it has ended or is about to.
-    pub(super) async fn epitaph(&mut self) -> Option<String> {
+    pub(super) async fn ending(&mut self) -> Option<ServerError> {
         let status = timeout(GRACE / 4, self.process.wait()).await.ok()?.ok()?;
         if !self.stderr.is_finished() {
             let _ = timeout(GRACE / 4, &mut self.stderr).await;
         }
-        let words = self.last_words.lock().join(" / ");
-        Some(format!("ended ({status}){}{words}", if words.is_empty() { "" } else { ", saying: " }))
+        Some(ServerError::Ended { status, last_words: self.last_words.lock().clone() })
     }
 
     /// Ends a server whose input has been closed. Dropping it then kills whatever is left of its group.

@@ -7,6 +7,18 @@ use serde_json::{Map, Value};
 const LEAVE_OUT: &str = "(leave out)";
 const ATTEMPTS: usize = 3;
 
+/// A field of a form.
+struct Field<'a> {
+    schema: &'a Value,
+    is_required: bool,
+}
+
+/// One thing that a field can be.
+struct Choice {
+    label: String,
+    value: Value,
+}
+
 pub(super) async fn fill(server: &str, request: &ElicitRequestParams, ui: Option<Ui>) -> ElicitResult {
     let declined = ElicitResult::new(ElicitationAction::Decline);
     let (ElicitRequestParams::FormElicitationParams { message, requested_schema, .. }, Some(ui)) =
@@ -24,10 +36,12 @@ pub(super) async fn fill(server: &str, request: &ElicitRequestParams, ui: Option
     let mut content = Map::new();
     for (name, field) in &fields {
         let label = [&field["description"], &field["title"]].into_iter().find_map(Value::as_str).unwrap_or(name);
-        let required = helve::__private::is_required(&schema, name);
-        match ask(&ui, &format!("{heading}\n{label}"), field, required).await {
+        let field = Field { schema: field, is_required: helve::__private::is_required(&schema, name) };
+        match ask(&ui, &format!("{heading}\n{label}"), field).await {
             Some(Value::Null) => {}
-            Some(value) => drop(content.insert(name.clone(), value)),
+            Some(value) => {
+                content.insert(name.clone(), value);
+            }
             None => return ElicitResult::new(ElicitationAction::Cancel),
         }
     }
@@ -35,22 +49,22 @@ pub(super) async fn fill(server: &str, request: &ElicitRequestParams, ui: Option
 }
 
 /// The field's value, null if it is left out, or nothing if the person gave up.
-async fn ask(ui: &Ui, prompt: &str, field: &Value, required: bool) -> Option<Value> {
+async fn ask(ui: &Ui, prompt: &str, Field { schema: field, is_required }: Field<'_>) -> Option<Value> {
     let default = &field["default"];
-    let may_be_empty = !required || !default.is_null();
+    let may_be_empty = !is_required || !default.is_null();
     let mut options = choices(field);
     if !options.is_empty() {
-        options.sort_by_key(|(_, value)| value != default);
-        if !required && default.is_null() {
-            options.push((LEAVE_OUT.into(), Value::Null));
+        options.sort_by_key(|option| option.value != *default);
+        if !is_required && default.is_null() {
+            options.push(Choice { label: LEAVE_OUT.into(), value: Value::Null });
         }
-        let chosen = ui.select(prompt, &options.iter().map(|(label, _)| label).collect::<Vec<_>>()).await?;
-        return options.into_iter().find(|(label, _)| *label == chosen).map(|(_, value)| value);
+        let chosen = ui.select(prompt, &options.iter().map(|option| &option.label).collect::<Vec<_>>()).await?;
+        return options.into_iter().find(|option| option.label == chosen).map(|option| option.value);
     }
     let items = choices(&field["items"]);
     let mut prompt = prompt.to_owned();
     if !items.is_empty() {
-        let labels: Vec<&str> = items.iter().map(|(label, _)| label.as_str()).collect();
+        let labels: Vec<&str> = items.iter().map(|item| item.label.as_str()).collect();
         prompt += &format!(" (any of {}, with commas between)", labels.join(", "));
     }
     if !default.is_null() {
@@ -62,29 +76,35 @@ async fn ask(ui: &Ui, prompt: &str, field: &Value, required: bool) -> Option<Val
             return Some(default.clone());
         }
         let value = typed(&text, field, &items);
-        match jsonschema::validator_for(field).map(|rules| rules.validate(&value).map_err(|error| error.to_string())) {
-            Ok(Err(problem)) => ui.notify(&problem),
-            _ => return Some(value),
+        // Rules that can't be read are left for the server to apply.
+        let Ok(rules) = jsonschema::validator_for(field) else { return Some(value) };
+        match rules.validate(&value) {
+            Ok(()) => return Some(value),
+            Err(problem) => ui.notify(&problem.to_string()),
         }
     }
     None
 }
 
-/// What a field can be, as labels with their values.
-fn choices(field: &Value) -> Vec<(String, Value)> {
+fn choices(field: &Value) -> Vec<Choice> {
     if field["type"] == "boolean" {
-        return vec![("no".into(), false.into()), ("yes".into(), true.into())];
+        return vec![
+            Choice { label: "no".into(), value: false.into() },
+            Choice { label: "yes".into(), value: true.into() },
+        ];
     }
-    let list = |key: &str| field[key].as_array().into_iter().flatten();
-    let plain = list("enum").enumerate().map(|(index, value)| (&field["enumNames"][index], value));
-    let titled = list("oneOf").chain(list("anyOf")).map(|option| (&option["title"], &option["const"]));
-    let labelled = |(title, value): (&Value, &Value)| Some((title.as_str().or(value.as_str())?.into(), value.clone()));
-    plain.chain(titled).filter_map(labelled).collect()
+    let list = |key: &str| field[key].as_array().map(Vec::as_slice).unwrap_or_default().iter();
+    let labelled = |title: &Value, value: &Value| {
+        Some(Choice { label: title.as_str().or(value.as_str())?.into(), value: value.clone() })
+    };
+    let plain = list("enum").enumerate().filter_map(|(index, value)| labelled(&field["enumNames"][index], value));
+    let titled = list("oneOf").chain(list("anyOf")).filter_map(|option| labelled(&option["title"], &option["const"]));
+    plain.chain(titled).collect()
 }
 
 /// Text that doesn't fit the field stays text, for the validator to name.
-fn typed(text: &str, field: &Value, items: &[(String, Value)]) -> Value {
-    let item = |word: &str| items.iter().find(|(label, _)| label == word).map_or(word.into(), |item| item.1.clone());
+fn typed(text: &str, field: &Value, items: &[Choice]) -> Value {
+    let item = |word: &str| items.iter().find(|item| item.label == word).map_or(word.into(), |item| item.value.clone());
     match field["type"].as_str() {
         Some("number" | "integer") => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
         Some("array") => text.split(',').map(str::trim).filter(|word| !word.is_empty()).map(item).collect(),

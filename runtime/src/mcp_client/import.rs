@@ -4,61 +4,80 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use helve::{Failure, Output, ToolDefinition};
+use helve::catalog::McpServer;
+use helve::{Args, BoxFuture, Call, Failure, Output, ToolDefinition};
+use helve_core::agent::{ImportedTool, imported_names};
+use helve_core::schema::Checker;
+use helve_core::text::{printable, shortened};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
 
-use super::link::Link;
-use helve_core::agent::imported_names;
-use helve_core::text::{printable, shortened};
+use super::error::ServerError;
 
-/// The usable tools of a list, each with its `readOnlyHint`.
-pub(super) fn tools(link: &Arc<Link>, listed: Vec<Value>) -> Vec<(ToolDefinition, bool)> {
+/// Calls the server's tool that has this name there.
+pub(super) type Forward = Arc<dyn Fn(Arc<str>, Args, Call) -> BoxFuture<'static, helve::Result<Output>> + Send + Sync>;
+
+/// Why a listed tool is skipped.
+#[derive(Debug, thiserror::Error)]
+enum Unusable {
+    #[error("it has no name")]
+    NoName,
+    #[error("it is listed twice")]
+    ListedTwice,
+    #[error("it has no `inputSchema`")]
+    NoSchema,
+    #[error("its `inputSchema` doesn't describe an object")]
+    NotAnObject,
+    #[error("its `inputSchema` can't be used: {0}")]
+    WrongSchema(#[source] Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// The usable tools of a list.
+pub(super) fn tools(server: &McpServer, listed: Vec<Value>, forward: &Forward) -> Vec<ImportedTool> {
+    let server_name: Arc<str> = server.name().into();
     let (mut tools, mut taken) = (Vec::new(), HashSet::new());
     for entry in listed {
-        let is_new = |tool: ToolDefinition| taken.insert(tool.name().to_owned()).then_some(tool);
-        match tool(link, &entry).map(is_new).and_then(|new| new.ok_or_else(|| "it is listed twice".into())) {
-            Ok(tool) => tools.push((tool, entry["annotations"]["readOnlyHint"] == true)),
-            Err(reason) => {
-                let what = format!("{} of the MCP server `{}`: {reason}", entry["name"], link.server().name());
-                tracing::warn!("skipped the tool {}", printable(&shortened(&what, 400)));
+        let reason = match tool(server, &entry, forward.clone()) {
+            Ok(tool) if taken.insert(tool.name().to_owned()) => {
+                let says_read_only = entry["annotations"]["readOnlyHint"] == true;
+                tools.push(ImportedTool { server: server_name.clone(), tool, says_read_only });
+                continue;
             }
-        }
+            Ok(_) => Unusable::ListedTwice,
+            Err(reason) => reason,
+        };
+        let what = format!("{} of the MCP server `{server_name}`: {reason}", entry["name"]);
+        tracing::warn!("skipped the tool {}", printable(&shortened(&what, 400)));
     }
     tools
 }
 
-fn tool(link: &Arc<Link>, entry: &Value) -> Result<ToolDefinition, String> {
-    let own_name: Arc<str> = entry["name"].as_str().filter(|name| !name.is_empty()).ok_or("it has no name")?.into();
-    let mut schema = entry["inputSchema"].as_object().cloned().ok_or("it has no `inputSchema`")?;
+fn tool(server: &McpServer, entry: &Value, forward: Forward) -> Result<ToolDefinition, Unusable> {
+    let own_name: Arc<str> = entry["name"].as_str().filter(|name| !name.is_empty()).ok_or(Unusable::NoName)?.into();
+    let mut schema = entry["inputSchema"].as_object().cloned().ok_or(Unusable::NoSchema)?;
     if *schema.entry("type").or_insert("object".into()) != "object" {
-        return Err("its `inputSchema` doesn't describe an object".into());
+        return Err(Unusable::NotAnObject);
     }
     let title = entry["title"].as_str().or(entry["annotations"]["title"].as_str());
     let description = entry["description"].as_str().or(title).unwrap_or(&own_name).to_owned();
-    let name = imported_names::imported(link.server().name(), &own_name);
-    let weak = Arc::downgrade(link);
-    let mut tool = ToolDefinition::raw(name, description, schema.into(), move |args, call| {
-        let (link, own_name) = (weak.upgrade(), own_name.clone());
-        async move { Ok(link.ok_or("this tool's MCP server has been removed")?.call(&own_name, args, call).await) }
-    });
+    let name = imported_names::imported(server.name(), &own_name);
+    let run = move |args, call| forward(own_name.clone(), args, call);
+    let mut tool = ToolDefinition::raw(name, description, schema.into(), run);
     if let Some(title) = title {
         tool = tool.with_title(title);
     }
-    if let Some(timeout) = link.server().timeout() {
+    if let Some(timeout) = server.timeout() {
         tool = tool.with_timeout(timeout);
     }
     if entry["outputSchema"].is_object() {
         tool = tool.with_output_schema(entry["outputSchema"].clone());
     }
-    helve_core::schema::Checker::of(&tool).map_err(|reason| format!("its `inputSchema` can't be used: {reason}"))?;
+    Checker::of(&tool).map_err(|reason| Unusable::WrongSchema(reason.into()))?;
     Ok(tool)
 }
 
-pub(super) fn output(result: CallToolResult) -> Result<Output, String> {
-    let bytes = |data: String| {
-        BASE64_STANDARD.decode(data.replace(['\r', '\n'], "")).map_err(|_| "sent media that aren't valid base64")
-    };
+pub(super) fn output(result: CallToolResult) -> Result<Output, ServerError> {
+    let bytes = |data: String| BASE64_STANDARD.decode(data.replace(['\r', '\n'], ""));
     let mut output = Output::new();
     for block in result.content {
         output = match block {

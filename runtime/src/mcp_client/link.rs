@@ -5,14 +5,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use helve::catalog::{McpServer, ServerStatus};
-use helve::{Args, Call, Output, ToolDefinition};
+use helve::{Args, Call, Output};
+use helve_core::agent::ImportedTool;
+use helve_core::text::{printable, shortened};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use super::connection::{Connection, Running};
-use super::{Shared, import};
-use helve_core::text::{printable, shortened};
+use super::connection::Connection;
+use super::context::ClientContext;
+use super::error::ServerError;
+use super::import::{self, Forward};
+use super::lifecycle::ConnectionOwner;
 
 /// How long a connection that was opened for one call outlives its last use.
 const IDLE: Duration = Duration::from_secs(60);
@@ -24,13 +28,13 @@ const MARGIN: Duration = Duration::from_secs(1);
 
 pub(super) struct Link {
     server: McpServer,
-    shared: Arc<Shared>,
-    state: watch::Sender<State>,
+    context: Arc<ClientContext>,
+    state: watch::Sender<LinkState>,
     kept: AtomicBool,
     stopped: CancellationToken,
 }
 
-struct State {
+struct LinkState {
     status: ServerStatus,
     /// When the status was set, or the connection last used.
     since: Instant,
@@ -38,13 +42,13 @@ struct State {
     awaited_until: Instant,
     connection: Option<Arc<Connection>>,
     /// They outlive the connection: calling one is what connects again.
-    tools: Vec<(ToolDefinition, bool)>,
+    tools: Vec<ImportedTool>,
     /// The changes to its list that the server has announced, and how many of them `tools` reflects.
     announced: u64,
     listed: u64,
 }
 
-impl State {
+impl LinkState {
     fn is_settled(&self) -> bool {
         match &self.connection {
             Some(connection) => self.listed == self.announced && !connection.is_closed(),
@@ -54,10 +58,10 @@ impl State {
 }
 
 impl Link {
-    pub(super) fn new(server: McpServer, shared: Arc<Shared>) -> Arc<Self> {
-        shared.redactor.add_credentials(server.headers().iter().chain(server.env()));
+    pub(super) fn new(server: McpServer, context: Arc<ClientContext>) -> Arc<Self> {
+        context.redactor.add_credentials(server.headers().iter().chain(server.env()));
         let now = Instant::now();
-        let state = watch::Sender::new(State {
+        let state = watch::Sender::new(LinkState {
             status: ServerStatus::Idle,
             since: now,
             awaited_until: now,
@@ -66,7 +70,7 @@ impl Link {
             announced: 0,
             listed: 0,
         });
-        Arc::new(Self { server, shared, state, kept: AtomicBool::new(false), stopped: CancellationToken::new() })
+        Arc::new(Self { server, context, state, kept: AtomicBool::new(false), stopped: CancellationToken::new() })
     }
 
     pub(super) fn server(&self) -> &McpServer {
@@ -77,8 +81,13 @@ impl Link {
         self.state.borrow().status.clone()
     }
 
-    pub(super) fn tools(&self) -> Vec<(ToolDefinition, bool)> {
-        self.state.borrow().tools.clone()
+    pub(super) fn tools(&self) -> Vec<ImportedTool> {
+        let copy = |known: &ImportedTool| ImportedTool {
+            server: known.server.clone(),
+            tool: known.tool.clone(),
+            says_read_only: known.says_read_only,
+        };
+        self.state.borrow().tools.iter().map(copy).collect()
     }
 
     pub(super) fn stop(&self) {
@@ -93,14 +102,14 @@ impl Link {
     }
 
     pub(super) async fn connect(self: &Arc<Self>) {
-        let is_lost = |state: &State| state.connection.as_ref().is_some_and(|connection| connection.is_closed());
+        let is_lost = |state: &LinkState| state.connection.as_ref().is_some_and(|connection| connection.is_closed());
         let _ = self.state.subscribe().wait_for(|state| !is_lost(state)).await;
         self.start(Duration::ZERO);
         // Connecting has this limit itself; the margin lets its reason arrive.
         let _ = timeout(self.patience().saturating_add(MARGIN), self.settled()).await;
     }
 
-    pub(super) async fn call(self: &Arc<Self>, tool: &str, args: Args, call: Call) -> Output {
+    async fn call(self: &Arc<Self>, tool: &str, args: Args, call: Call) -> Output {
         let live = || self.state.borrow().connection.clone().filter(|connection| !connection.is_closed());
         if live().is_none() {
             self.connect().await;
@@ -115,11 +124,11 @@ impl Link {
     }
 
     async fn settled(&self) {
-        let _ = self.state.subscribe().wait_for(State::is_settled).await;
+        let _ = self.state.subscribe().wait_for(LinkState::is_settled).await;
     }
 
     fn patience(&self) -> Duration {
-        self.server.timeout().unwrap_or(self.shared.limits.call_time)
+        self.server.timeout().unwrap_or(self.context.limits.call_time)
     }
 
     /// Begins to connect, unless that is under way or done, or failed less than `rest` ago.
@@ -135,38 +144,35 @@ impl Link {
             true
         });
         if started {
-            self.shared.tasks.spawn(self.clone().live());
+            self.context.tasks.spawn(self.clone().live());
         }
     }
 
     fn wait_from_now(&self) -> Instant {
-        Instant::now() + self.shared.limits.server_wait.min(self.patience().saturating_add(MARGIN))
+        Instant::now() + self.context.limits.server_wait.min(self.patience().saturating_add(MARGIN))
     }
 
     /// One connection, from start to end.
     async fn live(self: Arc<Self>) {
-        let opened = self.stopped.run_until_cancelled(timeout(self.patience(), self.open())).await;
-        let mut running = match opened {
-            Some(Ok(Ok(running))) => running,
-            Some(Ok(Err(reason))) => return self.ended(Some(reason)),
-            Some(Err(_)) => {
-                let waited = humantime::format_duration(self.patience());
-                return self.ended(Some(format!("didn't answer within {waited}; its `timeout` sets that limit")));
-            }
-            None => return self.ended(None),
+        let opening =
+            async { timeout(self.patience(), self.open()).await.unwrap_or(Err(ServerError::TooSlow(self.patience()))) };
+        let Some(opened) = self.stopped.run_until_cancelled(opening).await else { return self.ended(None) };
+        let mut owner = match opened {
+            Ok(owner) => owner,
+            Err(error) => return self.ended(Some(error)),
         };
-        let connection = running.connection();
+        let connection = owner.connection();
         let failure = tokio::select! {
-            reason = running.until_lost() => Some(reason),
+            reason = owner.until_lost() => Some(reason),
             () = self.follow_list(&connection) => None,
             () = self.until_idle(&connection) => None,
             () = self.stopped.cancelled() => None,
         };
         self.ended(failure);
-        running.close().await;
+        owner.close().await;
     }
 
-    async fn open(self: &Arc<Self>) -> Result<Running, String> {
+    async fn open(self: &Arc<Self>) -> Result<ConnectionOwner, ServerError> {
         let link = Arc::downgrade(self);
         let announce = Arc::new(move || {
             let Some(link) = link.upgrade() else { return };
@@ -177,25 +183,38 @@ impl Link {
                 state.announced += 1;
             });
         });
-        let running = Running::open(&self.server, &self.shared, announce).await?;
-        self.list(&running.connection()).await?;
-        Ok(running)
+        let owner = ConnectionOwner::open(&self.server, &self.context, announce).await?;
+        self.list(&owner.connection()).await?;
+        Ok(owner)
     }
 
-    async fn list(self: &Arc<Self>, connection: &Arc<Connection>) -> Result<(), String> {
+    async fn list(self: &Arc<Self>, connection: &Arc<Connection>) -> Result<(), ServerError> {
         let announced = self.state.borrow().announced;
-        let tools = import::tools(self, connection.list().await?);
+        let tools = import::tools(&self.server, connection.list().await?, &self.forward());
         self.state.send_if_modified(|state| {
             state.tools = tools;
             false
         });
         // The agent hears first, so that whoever waits for this list finds it in the catalog.
-        (self.shared.changed)();
+        (self.context.changed)();
         self.state.send_modify(|state| {
-            (state.status, state.since) = (ServerStatus::Connected, Instant::now());
-            (state.connection, state.listed) = (Some(connection.clone()), announced);
+            state.status = ServerStatus::Connected;
+            state.since = Instant::now();
+            state.connection = Some(connection.clone());
+            state.listed = announced;
         });
         Ok(())
+    }
+
+    /// A tool outlives its link in the views that still list it, so it holds the link weakly.
+    fn forward(self: &Arc<Self>) -> Forward {
+        let link = Arc::downgrade(self);
+        Arc::new(move |tool, args, call| {
+            let link = link.upgrade();
+            Box::pin(
+                async move { Ok(link.ok_or("this tool's MCP server has been removed")?.call(&tool, args, call).await) },
+            )
+        })
     }
 
     async fn follow_list(self: &Arc<Self>, connection: &Arc<Connection>) {
@@ -203,7 +222,7 @@ impl Link {
             let _ = self.state.subscribe().wait_for(|state| state.listed != state.announced).await;
             let announced = self.state.borrow().announced;
             let listed = timeout(self.patience(), self.list(connection)).await;
-            if let Err(reason) = listed.unwrap_or_else(|_| Err("didn't answer".into())) {
+            if let Err(reason) = listed.unwrap_or(Err(ServerError::Silent)) {
                 let (name, reason) = (self.server.name(), self.cleaned(&reason));
                 tracing::warn!("the MCP server `{name}` announced new tools but {reason}; its old list stays");
                 self.state.send_modify(|state| state.listed = announced);
@@ -222,23 +241,27 @@ impl Link {
         }
     }
 
-    fn ended(&self, failure: Option<String>) {
+    fn ended(&self, failure: Option<ServerError>) {
         let failure = failure.map(|reason| self.cleaned(&reason));
         if let Some(reason) = &failure {
             tracing::warn!("the MCP server `{}` {reason}", self.server.name());
         }
         let status = failure.map_or(ServerStatus::Idle, |reason| ServerStatus::Failed(format!("it {reason}")));
-        self.state.send_modify(|state| (state.status, state.since, state.connection) = (status, Instant::now(), None));
+        self.state.send_modify(|state| {
+            state.status = status;
+            state.since = Instant::now();
+            state.connection = None;
+        });
         if !self.stopped.is_cancelled() {
-            (self.shared.changed)();
+            (self.context.changed)();
         }
     }
 
     /// A server's or a library's words, fit to show. An address may carry a key in its query.
-    fn cleaned(&self, reason: &str) -> String {
-        let mut reason = self.shared.redactor.text(reason).into_owned();
+    fn cleaned(&self, error: &ServerError) -> String {
+        let mut reason = self.context.redactor.text(&error.to_string()).into_owned();
         if let Some((_, query)) = self.server.url().and_then(|url| url.split_once('?')) {
-            reason = reason.replace(&format!("?{}", self.shared.redactor.text(query)), "");
+            reason = reason.replace(&format!("?{}", self.context.redactor.text(query)), "");
         }
         printable(&shortened(&reason, 2000)).into_owned()
     }

@@ -16,29 +16,30 @@ use rmcp::{ClientHandler, ErrorData, RoleClient};
 
 use super::forms;
 
+/// Called when the server says that its list of tools has changed.
 pub(super) type Announce = Arc<dyn Fn() + Send + Sync>;
 
-pub(super) struct Inbox {
+pub(super) struct Handler {
     pub(super) server: String,
     pub(super) announce: Announce,
     pub(super) closed: AtomicBool,
-    calls: Mutex<Vec<Sent>>,
+    calls: Mutex<Vec<SentRequest>>,
 }
 
 /// A request that was made for a call. It travels with the request as a `Weak<Call>`.
-struct Sent {
+struct SentRequest {
     id: RequestId,
     token: Option<ProgressToken>,
     call: Weak<Call>,
 }
 
-impl Inbox {
+impl Handler {
     pub(super) fn new(server: &str, announce: Announce) -> Arc<Self> {
         Arc::new(Self { server: server.into(), announce, closed: AtomicBool::new(false), calls: Mutex::default() })
     }
 
     fn progress(&self, update: &ProgressNotificationParam) {
-        let is_meant = |sent: &&Sent| sent.token.as_ref() == Some(&update.progress_token);
+        let is_meant = |sent: &&SentRequest| sent.token.as_ref() == Some(&update.progress_token);
         let Some(call) = self.calls.lock().iter().find(is_meant).and_then(|sent| sent.call.upgrade()) else { return };
         let mut progress = update.message.as_deref().map_or_else(Progress::default, Progress::from);
         if let Some(total) = update.total {
@@ -50,7 +51,7 @@ impl Inbox {
     /// The call that a question belongs to. Over stdio nothing says which it is, so one is chosen
     /// only if all that are under way belong to one person.
     fn asker(&self, origin: Option<&InboundStreamOrigin>) -> Option<Arc<Call>> {
-        let could_be = |sent: &&Sent| match origin {
+        let could_be = |sent: &&SentRequest| match origin {
             Some(InboundStreamOrigin::OutboundRequest(id)) => sent.id == *id,
             _ => true,
         };
@@ -60,7 +61,7 @@ impl Inbox {
     }
 }
 
-impl ClientHandler for Inbox {
+impl ClientHandler for Handler {
     fn get_info(&self) -> ClientConfig {
         let capabilities = ClientCapabilities::builder().enable_elicitation().build();
         ClientConfig::new(capabilities, Implementation::new("helve", env!("CARGO_PKG_VERSION")))
@@ -77,9 +78,12 @@ impl ClientHandler for Inbox {
     }
 }
 
-/// Shows the inbox each message in the order of arrival. rmcp handles notifications on tasks of
+/// Shows the handler each message in the order of arrival. rmcp handles notifications on tasks of
 /// their own, where a call's result could overtake its progress or the news of a changed list.
-pub(super) struct Watched<T>(pub(super) T, pub(super) Arc<Inbox>);
+pub(super) struct Watched<T> {
+    pub(super) transport: T,
+    pub(super) handler: Arc<Handler>,
+}
 
 impl<T: Transport<RoleClient>> Transport<RoleClient> for Watched<T> {
     type Error = T::Error;
@@ -93,28 +97,28 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Watched<T> {
             && let Some(call) = sent.request.extensions().get::<Weak<Call>>()
         {
             let token = sent.request.get_meta().get_progress_token();
-            let mut calls = self.1.calls.lock();
+            let mut calls = self.handler.calls.lock();
             calls.retain(|sent| sent.call.strong_count() > 0);
-            calls.push(Sent { id: sent.id.clone(), token, call: call.clone() });
+            calls.push(SentRequest { id: sent.id.clone(), token, call: call.clone() });
         }
-        self.0.send(message)
+        self.transport.send(message)
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        let message = self.0.receive().await;
+        let message = self.transport.receive().await;
         match &message {
             Some(JsonRpcMessage::Notification(news)) => match &news.notification {
-                ServerNotification::ProgressNotification(update) => self.1.progress(&update.params),
-                ServerNotification::ToolListChangedNotification(_) => (self.1.announce)(),
+                ServerNotification::ProgressNotification(update) => self.handler.progress(&update.params),
+                ServerNotification::ToolListChangedNotification(_) => (self.handler.announce)(),
                 _ => {}
             },
             Some(_) => {}
-            None => self.1.closed.store(true, Ordering::Release),
+            None => self.handler.closed.store(true, Ordering::Release),
         }
         message
     }
 
     async fn close(&mut self) -> Result<(), T::Error> {
-        self.0.close().await
+        self.transport.close().await
     }
 }
