@@ -1,15 +1,18 @@
 //! The catalogs as the command line and the console show them.
+//!
+//! Credentials, headers, environments and arguments are left out, as any of them may hold a key.
 
 use helve::ToolDefinition;
 use helve::catalog::{
     Account, Command, Credential, Instruction, Item, McpServer, Model, Origin, Profile, ProviderDefinition,
-    ServerStatus, Skill, SubAgent,
+    ServerStatus, Skill, SubAgent, Wire,
 };
-use serde_json::{Value, json};
+use helve::model::Thinking;
+use serde::Serialize;
 
 use crate::Agent;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Kind {
     Tools,
@@ -28,129 +31,295 @@ pub(crate) enum Kind {
 
 #[cfg(feature = "console")]
 impl Kind {
-    pub(crate) const ALL: [(&str, Self); 10] = [
-        (ToolDefinition::KIND, Self::Tools),
-        (Command::KIND, Self::Commands),
-        (Instruction::KIND, Self::Instructions),
-        (Skill::KIND, Self::Skills),
-        (Profile::KIND, Self::Profiles),
-        (SubAgent::KIND, Self::SubAgents),
-        (ProviderDefinition::KIND, Self::Providers),
-        (Account::KIND, Self::Accounts),
-        (Model::KIND, Self::Models),
-        (McpServer::KIND, Self::McpServers),
+    pub(crate) const ALL: [Self; 10] = [
+        Self::Tools,
+        Self::Commands,
+        Self::Instructions,
+        Self::Skills,
+        Self::Profiles,
+        Self::SubAgents,
+        Self::Providers,
+        Self::Accounts,
+        Self::Models,
+        Self::McpServers,
     ];
-}
 
-/// Credentials, headers, environments and arguments are left out, as any of them may hold a key.
-pub(crate) fn items(agent: &Agent, kind: Kind) -> Vec<Value> {
-    let names = |models: &[Model]| models.iter().map(|model| model.name().to_owned()).collect::<Vec<_>>();
-    let accounts = &agent.core().view().active_accounts;
-    let is_active = |account: &Account| accounts.get(account.provider()).is_some_and(|it| it.name() == account.name());
-    let has_key = |provider: &ProviderDefinition| {
-        let credential = accounts.get(provider.key()).map(|account| account.credential());
-        agent.core().key(credential.as_ref().unwrap_or(provider.credential())).is_ok()
-    };
-    match kind {
-        Kind::Tools => entries(
-            agent,
-            |tool: &ToolDefinition| json!({ "description": tool.description(), "read_only": tool.is_read_only(), "locked": tool.locked() }),
-        ),
-        Kind::Commands => entries(agent, |command: &Command| json!({ "description": command.description() })),
-        Kind::Instructions => entries(agent, |it: &Instruction| json!({ "text": it.text(), "session": it.session() })),
-        Kind::Skills => entries(agent, |skill: &Skill| {
-            json!({ "description": skill.description(), "allowed_tools": skill.allowed_tools(),
-                    "auto_invoke": skill.is_auto_invoked(), "folder": skill.folder().map(|path| path.to_string_lossy()) })
-        }),
-        Kind::Profiles => entries(agent, |profile: &Profile| {
-            json!({ "description": profile.description(), "prompt": profile.prompt(), "tools": profile.tools(),
-                    "model": profile.model(), "thinking": profile.thinking() })
-        }),
-        Kind::SubAgents => entries(agent, |child: &SubAgent| {
-            json!({ "description": child.description(), "prompt": child.prompt(), "tools": child.tools(),
-                    "read_only": child.is_read_only(), "thinking": child.thinking() })
-        }),
-        Kind::Providers => entries(agent, |provider: &ProviderDefinition| {
-            json!({ "description": provider.description(), "active": has_key(provider),
-                    "wire": provider.wire(), "base_url": provider.base_url().map(address),
-                    "key_variable": variable(provider.credential()), "models": names(provider.models()) })
-        }),
-        Kind::Accounts => entries(agent, |account: &Account| {
-            json!({ "provider": account.provider(), "name": account.name(), "active": is_active(account),
-                    "key_variable": variable(&account.credential()), "models": names(account.models()) })
-        }),
-        Kind::Models => entries(agent, |model: &Model| {
-            let prices = model.prices().map(|prices| json!({ "input": prices.input(), "output": prices.output() }));
-            json!({ "title": model.title(), "enabled": model.is_enabled(), "context_window": model.context_window(),
-                    "output_limit": model.output_limit(), "capabilities": model.capabilities(), "prices": prices })
-        }),
-        Kind::McpServers => entries(agent, |server: &McpServer| {
-            let (status, reason) = match agent.server_status(server.name()) {
-                ServerStatus::Failed(reason) => ("failed".to_owned(), Some(reason)),
-                status => (status.to_string(), None),
-            };
-            json!({ "status": status, "reason": reason, "command": server.command(), "url": server.url().map(address) })
-        }),
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Tools => ToolDefinition::KIND,
+            Self::Commands => Command::KIND,
+            Self::Instructions => Instruction::KIND,
+            Self::Skills => Skill::KIND,
+            Self::Profiles => Profile::KIND,
+            Self::SubAgents => SubAgent::KIND,
+            Self::Providers => ProviderDefinition::KIND,
+            Self::Accounts => Account::KIND,
+            Self::Models => Model::KIND,
+            Self::McpServers => McpServer::KIND,
+        }
     }
 }
 
-fn entries<T: Item>(agent: &Agent, particulars: impl Fn(&T) -> Value) -> Vec<Value> {
-    let catalog = agent.catalog::<T>();
-    let names = |origins: &[Origin]| origins.iter().map(Origin::to_string).collect::<Vec<_>>();
-    let described = catalog.entries().map(|entry| {
-        let id = entry.item().id();
-        let mut item = json!({ "id": id, "origin": entry.origin().to_string(),
-                               "replaced": names(entry.replaced()), "edited_by": names(entry.edited_by()) });
-        if catalog.default_item().is_some_and(|default| default.id() == id) {
-            item["default"] = true.into();
-        }
-        if let (Value::Object(item), Value::Object(particulars)) = (&mut item, particulars(entry.item())) {
-            item.extend(particulars);
-        }
-        item
-    });
-    described.collect()
+/// One item of a catalog. `catalog --json` prints these.
+#[derive(Serialize)]
+pub(crate) struct Listed {
+    pub(crate) id: String,
+    pub(crate) origin: String,
+    replaced: Vec<String>,
+    edited_by: Vec<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    default: bool,
+    #[serde(flatten)]
+    details: Details,
 }
 
-fn variable(credential: &Credential) -> Option<&str> {
-    if let Credential::Env(name) = credential { Some(name) } else { None }
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Details {
+    Tool {
+        description: String,
+        read_only: bool,
+        locked: Option<String>,
+    },
+    Command {
+        description: String,
+    },
+    Instruction {
+        text: String,
+        session: Option<String>,
+    },
+    Skill {
+        description: String,
+        allowed_tools: Vec<String>,
+        auto_invoke: bool,
+        folder: Option<String>,
+    },
+    Profile {
+        description: String,
+        prompt: String,
+        tools: Option<Vec<String>>,
+        model: Option<String>,
+        thinking: Option<Thinking>,
+    },
+    SubAgent {
+        description: String,
+        prompt: String,
+        tools: Option<Vec<String>>,
+        read_only: bool,
+        thinking: Option<Thinking>,
+    },
+    Provider {
+        description: String,
+        active: bool,
+        wire: Wire,
+        base_url: Option<String>,
+        key_variable: Option<String>,
+        models: Vec<String>,
+    },
+    Account {
+        provider: String,
+        name: String,
+        active: bool,
+        key_variable: Option<String>,
+        models: Vec<String>,
+    },
+    Model {
+        title: Option<String>,
+        enabled: bool,
+        context_window: Option<u64>,
+        output_limit: Option<u32>,
+        capabilities: Option<Vec<String>>,
+        prices: Option<Prices>,
+    },
+    Server {
+        status: String,
+        reason: Option<String>,
+        command: Option<String>,
+        url: Option<String>,
+    },
+}
+
+#[derive(Serialize)]
+struct Prices {
+    input: f64,
+    output: f64,
+}
+
+impl Listed {
+    /// What it is, in words.
+    pub(crate) fn about(&self) -> &str {
+        match &self.details {
+            Details::Tool { description, .. }
+            | Details::Command { description }
+            | Details::Skill { description, .. }
+            | Details::Profile { description, .. }
+            | Details::SubAgent { description, .. }
+            | Details::Provider { description, .. } => description,
+            Details::Instruction { text, .. } => text,
+            Details::Account { .. } => "",
+            Details::Model { title, .. } => title.as_deref().unwrap_or_default(),
+            Details::Server { command, url, .. } => command.as_deref().or(url.as_deref()).unwrap_or_default(),
+        }
+    }
+
+    /// Its state and its past, a few words each.
+    pub(crate) fn remarks(&self) -> Vec<String> {
+        let mut remarks: Vec<String> = Vec::new();
+        if self.default {
+            remarks.push("default".into());
+        }
+        match &self.details {
+            Details::Tool { locked: Some(reason), .. } => remarks.push(format!("locked: {reason}")),
+            Details::Model { enabled: false, .. } => remarks.push("disabled".into()),
+            Details::Provider { active, key_variable, .. } | Details::Account { active, key_variable, .. } => {
+                remarks.push(if *active { "active" } else { "inactive" }.into());
+                if let Some(variable) = key_variable.as_ref().filter(|_| !active) {
+                    remarks.push(format!("key from {variable}"));
+                }
+            }
+            Details::Server { status, reason, .. } => {
+                remarks.push(status.clone());
+                if let Some(reason) = reason {
+                    remarks.push(reason.clone());
+                }
+            }
+            _ => {}
+        }
+        if !self.replaced.is_empty() {
+            remarks.push(format!("replaces {}", self.replaced.join(", ")));
+        }
+        if !self.edited_by.is_empty() {
+            remarks.push(format!("edited by {}", self.edited_by.join(", ")));
+        }
+        remarks
+    }
+}
+
+pub(crate) fn items(agent: &Agent, kind: Kind) -> Vec<Listed> {
+    match kind {
+        Kind::Tools => entries(agent, tool),
+        Kind::Commands => entries(agent, command),
+        Kind::Instructions => entries(agent, instruction),
+        Kind::Skills => entries(agent, skill),
+        Kind::Profiles => entries(agent, profile),
+        Kind::SubAgents => entries(agent, sub_agent),
+        Kind::Providers => entries(agent, |item| provider(agent, item)),
+        Kind::Accounts => entries(agent, |item| account(agent, item)),
+        Kind::Models => entries(agent, model),
+        Kind::McpServers => entries(agent, |item| server(agent, item)),
+    }
+}
+
+fn entries<T: Item>(agent: &Agent, details: impl Fn(&T) -> Details) -> Vec<Listed> {
+    let catalog = agent.catalog::<T>();
+    let names = |origins: &[Origin]| origins.iter().map(Origin::to_string).collect();
+    let listed = catalog.entries().map(|entry| Listed {
+        id: entry.item().id().to_owned(),
+        origin: entry.origin().to_string(),
+        replaced: names(entry.replaced()),
+        edited_by: names(entry.edited_by()),
+        default: catalog.default_item().is_some_and(|default| default.id() == entry.item().id()),
+        details: details(entry.item()),
+    });
+    listed.collect()
+}
+
+fn tool(tool: &ToolDefinition) -> Details {
+    Details::Tool {
+        description: tool.description().into(),
+        read_only: tool.is_read_only(),
+        locked: tool.locked().map(String::from),
+    }
+}
+
+fn command(command: &Command) -> Details {
+    Details::Command { description: command.description().into() }
+}
+
+fn instruction(instruction: &Instruction) -> Details {
+    Details::Instruction { text: instruction.text().into(), session: instruction.session().map(String::from) }
+}
+
+fn skill(skill: &Skill) -> Details {
+    Details::Skill {
+        description: skill.description().into(),
+        allowed_tools: skill.allowed_tools().to_vec(),
+        auto_invoke: skill.is_auto_invoked(),
+        folder: skill.folder().map(|path| path.to_string_lossy().into()),
+    }
+}
+
+fn profile(profile: &Profile) -> Details {
+    Details::Profile {
+        description: profile.description().into(),
+        prompt: profile.prompt().into(),
+        tools: profile.tools().map(<[String]>::to_vec),
+        model: profile.model().map(String::from),
+        thinking: profile.thinking(),
+    }
+}
+
+fn sub_agent(sub_agent: &SubAgent) -> Details {
+    Details::SubAgent {
+        description: sub_agent.description().into(),
+        prompt: sub_agent.prompt().into(),
+        tools: sub_agent.tools().map(<[String]>::to_vec),
+        read_only: sub_agent.is_read_only(),
+        thinking: sub_agent.thinking(),
+    }
+}
+
+fn provider(agent: &Agent, provider: &ProviderDefinition) -> Details {
+    let credential = agent.core().view().active_accounts.get(provider.key()).map(|account| account.credential());
+    Details::Provider {
+        description: provider.description().into(),
+        active: agent.core().key(credential.as_ref().unwrap_or(provider.credential())).is_ok(),
+        wire: provider.wire(),
+        base_url: provider.base_url().map(address),
+        key_variable: variable(provider.credential()),
+        models: model_names(provider.models()),
+    }
+}
+
+fn account(agent: &Agent, account: &Account) -> Details {
+    let view = agent.core().view();
+    Details::Account {
+        provider: account.provider().into(),
+        name: account.name().into(),
+        active: view.active_accounts.get(account.provider()).is_some_and(|active| active.name() == account.name()),
+        key_variable: variable(&account.credential()),
+        models: model_names(account.models()),
+    }
+}
+
+fn model(model: &Model) -> Details {
+    Details::Model {
+        title: model.title().map(String::from),
+        enabled: model.is_enabled(),
+        context_window: model.context_window(),
+        output_limit: model.output_limit(),
+        capabilities: model.capabilities().map(<[String]>::to_vec),
+        prices: model.prices().map(|prices| Prices { input: prices.input(), output: prices.output() }),
+    }
+}
+
+fn server(agent: &Agent, server: &McpServer) -> Details {
+    let (status, reason) = match agent.server_status(server.name()) {
+        ServerStatus::Failed(reason) => ("failed".to_owned(), Some(reason)),
+        status => (status.to_string(), None),
+    };
+    Details::Server { status, reason, command: server.command().map(String::from), url: server.url().map(address) }
+}
+
+fn model_names(models: &[Model]) -> Vec<String> {
+    models.iter().map(|model| model.name().to_owned()).collect()
+}
+
+fn variable(credential: &Credential) -> Option<String> {
+    if let Credential::Env(name) = credential { Some(name.clone()) } else { None }
 }
 
 /// An address without the user, password and query.
 fn address(url: &str) -> String {
     url::Url::parse(url).map_or("(not a URL)".into(), |url| url.origin().ascii_serialization() + url.path())
-}
-
-/// An item in words.
-pub(crate) struct Row {
-    pub(crate) id: String,
-    pub(crate) origin: String,
-    pub(crate) about: String,
-    pub(crate) remarks: Vec<String>,
-}
-
-impl Row {
-    pub(crate) fn of(item: &Value) -> Self {
-        let text = |key: &str| item[key].as_str().filter(|text| !text.is_empty());
-        let listed = |key: &str, verb: &str| {
-            let origins: Vec<&str> = item[key].as_array()?.iter().filter_map(Value::as_str).collect();
-            (!origins.is_empty()).then(|| format!("{verb} {}", origins.join(", ")))
-        };
-        let when = |key: &str, value: bool, word: &str| (item[key] == value).then(|| word.to_owned());
-        let remarks = [
-            when("default", true, "default"),
-            when("enabled", false, "disabled"),
-            when("active", true, "active"),
-            when("active", false, "inactive"),
-            text("key_variable").filter(|_| item["active"] == false).map(|name| format!("key from {name}")),
-            text("status").map(str::to_owned),
-            text("reason").map(str::to_owned),
-            text("locked").map(|reason| format!("locked: {reason}")),
-            listed("replaced", "replaces"),
-            listed("edited_by", "edited by"),
-        ];
-        let about = ["description", "text", "title", "command", "url"].into_iter().find_map(text);
-        let [id, origin, about] = [text("id"), text("origin"), about].map(|text| text.unwrap_or_default().to_owned());
-        Self { id, origin, about, remarks: remarks.into_iter().flatten().collect() }
-    }
 }

@@ -1,11 +1,12 @@
 //! Shows calls on stderr: a live line for each that runs, and one folded line for those that have finished.
 
 use helve::Progress;
+use helve_core::text::shortened;
 
-use super::screen::{self, Stream, Tone};
+use super::screen::{self, Piece, Stream, Tone};
 use crate::{Agent, Event};
 
-struct Shown {
+struct ShownCall {
     id: String,
     tool: String,
     label: String,
@@ -15,8 +16,8 @@ struct Shown {
 
 pub(super) struct Activity {
     agent: Agent,
-    running: Vec<Shown>,
-    finished: Vec<Shown>,
+    running: Vec<ShownCall>,
+    finished: Vec<ShownCall>,
     /// What is being waited for when no call is.
     waiting: Option<&'static str>,
     status: String,
@@ -40,7 +41,7 @@ impl Activity {
         match event {
             Event::TurnStart { .. } => self.waiting = Some("Thinking"),
             Event::CallStart { id, tool, label, .. } => {
-                self.running.push(Shown {
+                self.running.push(ShownCall {
                     id: id.clone(),
                     tool: tool.clone(),
                     label: label.clone(),
@@ -54,10 +55,10 @@ impl Activity {
                 let label = position.map_or_else(|| tool.clone(), |position| self.running.remove(position).label);
                 if failure.is_some() {
                     self.fold();
-                    report((Tone::Bad, "✗ "), &label, text);
+                    report_failure(&label, text);
                 } else {
                     let detail = screen::fitted(text, 0);
-                    self.finished.push(Shown { id: id.clone(), tool: tool.clone(), label, detail });
+                    self.finished.push(ShownCall { id: id.clone(), tool: tool.clone(), label, detail });
                 }
             }
             Event::Retry { attempt, reason, wait_ms, .. } => {
@@ -93,12 +94,15 @@ impl Activity {
     }
 
     /// Keeps the live lines away while a question is open.
-    pub(super) fn pause(&mut self, paused: bool) {
-        self.paused = paused;
+    pub(super) fn pause(&mut self) {
+        self.paused = true;
         self.draw();
-        if paused {
-            self.fold();
-        }
+        self.fold();
+    }
+
+    pub(super) fn resume(&mut self) {
+        self.paused = false;
+        self.draw();
     }
 
     /// Makes way for text: removes the live lines, and prints the finished calls for good.
@@ -112,8 +116,8 @@ impl Activity {
     fn fold(&mut self) {
         match self.finished.as_slice() {
             [] => {}
-            [only] => report((Tone::Good, "✓ "), &only.label, &only.detail),
-            _ => report((Tone::Good, "✓ "), &self.counts(), ""),
+            [only] => report_success(&only.label, &only.detail),
+            _ => report_success(&self.counts(), ""),
         }
         self.finished.clear();
     }
@@ -123,13 +127,13 @@ impl Activity {
     }
 
     fn draw(&self) {
-        let line = |call: &Shown| match call.detail.as_str() {
+        let line = |call: &ShownCall| match call.detail.as_str() {
             "" => call.label.clone(),
             detail => format!("{} · {detail}", call.label),
         };
         let mut lines: Vec<String> = self.running.iter().map(line).collect();
-        if lines.is_empty() {
-            lines.extend(self.waiting.map(|what| format!("{what}…")));
+        if let Some(what) = self.waiting.filter(|_| lines.is_empty()) {
+            lines.push(format!("{what}…"));
         }
         if self.paused || lines.is_empty() {
             return screen::set_live(&[]);
@@ -137,20 +141,26 @@ impl Activity {
         if !self.finished.is_empty() {
             lines.push(format!("✓ {}", self.counts()));
         }
-        lines.extend((!self.status.is_empty()).then(|| self.status.clone()));
+        if !self.status.is_empty() {
+            lines.push(self.status.clone());
+        }
         screen::set_live(&lines);
     }
 }
 
-fn report(mark: (Tone, &str), label: &str, detail: &str) {
+fn report_success(label: &str, result: &str) {
     let label = screen::one_line(label);
-    let detail = match (detail.trim(), mark.0) {
-        ("", _) => String::new(),
-        // The reason for a failure is worth more than one line of the terminal.
-        (reason, Tone::Bad) => format!(" · {}", helve_core::text::shortened(&screen::one_line(reason), 400)),
-        (result, _) => format!(" · {}", screen::fitted(result, label.chars().count() + 5)),
-    };
-    screen::line(Stream::Err, &[mark, (Tone::Plain, &label), (Tone::Faint, &detail)]);
+    report(Tone::Good.name("✓ "), &label, &screen::fitted(result, label.chars().count() + 5));
+}
+
+/// The reason for a failure is worth more than one line of the terminal.
+fn report_failure(label: &str, reason: &str) {
+    report(Tone::Bad.name("✗ "), &screen::one_line(label), &shortened(&screen::one_line(reason), 400));
+}
+
+fn report(mark: Piece<'_>, label: &str, detail: &str) {
+    let detail = if detail.is_empty() { String::new() } else { format!(" · {detail}") };
+    screen::line(Stream::Err, &[mark, Tone::Plain.name(label), Tone::Faint.name(&detail)]);
 }
 
 fn describe(progress: &Progress) -> String {

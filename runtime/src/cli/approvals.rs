@@ -27,7 +27,7 @@ pub(super) async fn list(setup: &Setup, Arguments { json, forget }: Arguments) -
         if !agent.forget_grant(agent.owner(), &tool).await? {
             return Err(Exit::usage(format_args!("there is no standing answer for `{tool}`")));
         }
-        screen::out(format!("Forgot the answer for `{tool}`."));
+        screen::out_name(format!("Forgot the answer for `{tool}`."));
         return Ok(());
     }
     let agent = setup.open(Purpose::Listing).await?;
@@ -45,7 +45,7 @@ pub(super) async fn print(agent: &Agent) -> Outcome {
     }
     for call in &pending {
         let about = format!("  {}  in session {}", call.tool(), call.session());
-        screen::line(Stream::Out, &[(Tone::Strong, call.id()), (Tone::Plain, &about)]);
+        screen::line(Stream::Out, &[Tone::Strong.name(call.id()), Tone::Plain.name(&about)]);
         let arguments = serde_json::to_string(call.args()).unwrap_or_default();
         for line in call.preview().lines().chain([arguments.as_str()]) {
             screen::out(format!("│ {}", helve_core::text::printable(line)));
@@ -68,6 +68,6 @@ pub(super) async fn run_pending(agent: &Agent, id: &str) -> Outcome {
 
 pub(super) async fn refuse_pending(agent: &Agent, id: &str) -> Outcome {
     agent.deny(id, agent.owner()).await?;
-    screen::out(format!("Denied {id}."));
+    screen::out_name(format!("Denied {id}."));
     Ok(())
 }

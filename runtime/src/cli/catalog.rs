@@ -1,14 +1,13 @@
 //! `catalog`: any of the agent's lists, with provenance.
 
 use helve::catalog::{McpServer, ServerStatus};
-use serde_json::Value;
+use helve_core::text::shortened;
 
 use super::exit::Outcome;
+use super::screen;
 use super::setup::Setup;
-use super::{screen, tools};
-use crate::listing::{Kind, Row, items};
+use crate::listing::{self, Kind, Listed};
 use crate::{Agent, Purpose};
-use helve_core::text::shortened;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -26,7 +25,7 @@ pub(super) async fn list(setup: &Setup, Arguments { kind, json }: Arguments) -> 
         Kind::McpServers => agent.connect_servers().await,
         _ => {}
     }
-    let items = items(&agent, kind);
+    let items = listing::items(&agent, kind);
     if json {
         screen::json(&items);
     } else if items.is_empty() {
@@ -44,7 +43,7 @@ pub(super) async fn connect_servers(agent: &Agent) {
     }
     agent.connect_servers().await;
     screen::set_live(&[]);
-    server_problems(agent).iter().for_each(screen::warn);
+    screen::warn_of_each(server_problems(agent));
 }
 
 pub(super) fn server_problems(agent: &Agent) -> Vec<String> {
@@ -58,8 +57,11 @@ pub(super) fn server_problems(agent: &Agent) -> Vec<String> {
     agent.catalog::<McpServer>().list().filter_map(problem).collect()
 }
 
-fn row(item: &Value) -> [String; 3] {
-    let Row { id, origin, about, remarks } = Row::of(item);
-    let about = shortened(&screen::one_line(tools::summary(&about)), 200).into_owned();
-    [id, origin, if remarks.is_empty() { about } else { format!("{about} [{}]", remarks.join("; ")) }]
+fn row(item: &Listed) -> [String; 3] {
+    let mut about = shortened(&screen::one_line(screen::summary(item.about())), 200).into_owned();
+    let remarks = item.remarks();
+    if !remarks.is_empty() {
+        about += &format!(" [{}]", remarks.join("; "));
+    }
+    [item.id.clone(), item.origin.clone(), about]
 }

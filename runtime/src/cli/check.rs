@@ -3,20 +3,22 @@
 use helve::catalog::Command;
 use helve::model::Dialect;
 use helve::{Need, ToolDefinition};
+use helve_core::{schema, text};
 
 use super::exit::{Exit, Outcome};
 use super::folder::Untrusted;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
+use super::{catalog, chat, extensions};
 use crate::{Agent, Purpose, manual};
-use helve_core::{schema, text};
 
 pub(super) async fn run(setup: &Setup) -> Outcome {
     // Passing the check without the folder would say nothing about it.
     let agent = setup.open_with(&setup.options, Purpose::Listing, Untrusted::Stop).await?;
     agent.connect_servers().await;
-    let (tools, extensions) = (agent.tools(), agent.extensions());
-    let (wrong_settings, mut faults) = (super::extensions::problems(&agent), super::catalog::server_problems(&agent));
+    let tools = agent.tools();
+    let wrong_settings = extensions::problems(&agent);
+    let mut faults = catalog::server_problems(&agent);
     for tool in tools.list() {
         print_lowerings(tool);
         faults.extend(schema::faults(tool).iter().map(|fault| format!("tool `{}`: {fault}", tool.name())));
@@ -32,18 +34,21 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
     faults.extend(skipped_servers);
     warnings.extend(idle_hooks(&agent));
     for warning in &warnings {
-        screen::line(Stream::Out, &[(Tone::Caution, "warning: "), (Tone::Plain, warning)]);
+        screen::line(Stream::Out, &[Tone::Caution.name("warning: "), Tone::Plain.text(warning)]);
     }
     for fault in wrong_settings.iter().chain(&faults) {
-        screen::line(Stream::Out, &[(Tone::Bad, "fault: "), (Tone::Plain, fault)]);
+        screen::line(Stream::Out, &[Tone::Bad.name("fault: "), Tone::Plain.text(fault)]);
     }
-    let checked = format!("{} and {}", count(tools.list().count(), "tool"), count(extensions.len(), "extension"));
+    let checked =
+        format!("{} and {}", count(tools.list().count(), "tool"), count(agent.extensions().len(), "extension"));
     let verdict = format!("{} in {checked}", count(wrong_settings.len() + faults.len(), "fault"));
-    match (wrong_settings.is_empty(), faults.is_empty()) {
-        (false, _) => return Err(Exit::usage(verdict)),
-        (_, false) => return Err(Exit::failed(verdict)),
-        _ => screen::line(Stream::Out, &[(Tone::Good, "ok: "), (Tone::Plain, &verdict)]),
+    if !wrong_settings.is_empty() {
+        return Err(Exit::usage(verdict));
     }
+    if !faults.is_empty() {
+        return Err(Exit::failed(verdict));
+    }
+    screen::line(Stream::Out, &[Tone::Good.name("ok: "), Tone::Plain.name(&verdict)]);
     Ok(())
 }
 
@@ -52,15 +57,19 @@ fn unknown_secrets(setup: &Setup) -> Vec<String> {
     let mut faults = Vec::new();
     for declared in setup.host.declared() {
         let schema = declared.secrets_schema();
-        let keys: Vec<&str> = schema["properties"].as_object().into_iter().flatten().map(|(key, _)| &**key).collect();
-        let is_open = schema["additionalProperties"].is_object();
-        for tool in declared.tools().iter().filter(|_| !is_open) {
-            faults.extend(tool.needs().iter().filter_map(|need| match need {
-                Need::Secret(key) if !keys.contains(&key.as_str()) => {
-                    Some(format!("tool `{}`: in `needs`, {}", tool.name(), text::unknown("secret", key, keys.clone())))
+        if schema["additionalProperties"].is_object() {
+            continue;
+        }
+        let keys = extensions::secret_keys(&schema);
+        for tool in declared.tools() {
+            for need in tool.needs() {
+                if let Need::Secret(key) = need
+                    && !keys.contains(&key.as_str())
+                {
+                    let unknown = text::unknown("secret", key, keys.clone());
+                    faults.push(format!("tool `{}`: in `needs`, {unknown}", tool.name()));
                 }
-                _ => None,
-            }));
+            }
         }
     }
     faults
@@ -68,7 +77,7 @@ fn unknown_secrets(setup: &Setup) -> Vec<String> {
 
 fn hidden_commands(agent: &Agent) -> Vec<String> {
     let commands = agent.catalog::<Command>();
-    let hidden = commands.list().map(Command::name).filter(|name| super::chat::commands::is_built_in(name));
+    let hidden = commands.list().map(Command::name).filter(|name| chat::is_built_in(name));
     hidden.map(|name| format!("command `/{name}`: `chat` has its own of that name; rename it")).collect()
 }
 
@@ -96,7 +105,7 @@ fn print_lowerings(tool: &ToolDefinition) {
     }
     for (note, dialects) in notes {
         let text = format!("tool `{}` under {}: {note}", tool.name(), dialects.join(", "));
-        screen::line(Stream::Out, &[(Tone::Faint, "note: "), (Tone::Plain, &text)]);
+        screen::line(Stream::Out, &[Tone::Faint.name("note: "), Tone::Plain.text(&text)]);
     }
 }
 

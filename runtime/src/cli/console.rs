@@ -15,7 +15,7 @@ pub(super) struct Arguments {
 
 pub(super) async fn run(setup: &Setup, Arguments { port }: Arguments) -> Outcome {
     let console = Console::bind(setup.open(Purpose::LongRunning).await?, port).await?;
-    screen::out(console.url());
+    screen::out_name(console.url());
     screen::note("Open this address in a browser. It works once. Ctrl-C stops the console.");
     Ok(console.serve(std::future::pending()).await?)
 }

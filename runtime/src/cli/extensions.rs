@@ -2,15 +2,16 @@
 
 use std::io::IsTerminal;
 
-use super::call::read_stdin;
-use super::exit::{Exit, Outcome};
-use super::folder::{self, Untrusted};
-use super::screen::{self, Stream, Tone};
-use super::setup::Setup;
-use super::{Format, tools};
-use crate::{Agent, Purpose};
 use helve_core::agent::Declared;
 use helve_core::{Limits, settings, text};
+
+use super::exit::{Exit, Outcome};
+use super::folder::{self, Untrusted};
+use super::options::Format;
+use super::screen::{self, Stream, Tone};
+use super::setup::Setup;
+use super::stdin;
+use crate::{Agent, ExtensionInfo, Purpose};
 
 #[derive(clap::Args)]
 pub(super) struct Secret {
@@ -55,15 +56,25 @@ pub(super) async fn list(setup: &Setup, Format { json }: Format) -> Outcome {
 
 pub(super) fn print(agent: &Agent) {
     let rows = agent.extensions().into_iter().map(|extension| {
-        let state = match (extension.is_active(), extension.is_enabled()) {
-            (true, _) => "active",
-            (_, true) => "inactive",
-            _ => "off",
-        };
-        let about = extension.reason().unwrap_or(tools::summary(extension.description()));
-        [extension.name().to_owned(), state.to_owned(), about.to_owned()]
+        let about = extension.reason().unwrap_or(screen::summary(extension.description()));
+        [extension.name().to_owned(), state(&extension).to_owned(), about.to_owned()]
     });
     screen::table(&rows.collect::<Vec<_>>());
+}
+
+fn state(extension: &ExtensionInfo) -> &'static str {
+    if extension.is_active() {
+        "active"
+    } else if extension.is_enabled() {
+        "inactive"
+    } else {
+        "off"
+    }
+}
+
+/// The names that the schema of an extension's secrets lists.
+pub(super) fn secret_keys(schema: &serde_json::Value) -> Vec<&str> {
+    schema["properties"].as_object().map(|keys| keys.keys().map(String::as_str).collect()).unwrap_or_default()
 }
 
 /// Each extension that is switched on and yet inactive, with the reason.
@@ -83,7 +94,7 @@ pub(super) async fn store_secret(setup: &Setup, Secret { extension, key, value }
         return Err(Exit::usage("other users can see arguments, so give the secret at the prompt or on stdin"));
     }
     let schema = declared(setup, &extension)?.secrets_schema();
-    let keys: Vec<&str> = schema["properties"].as_object().into_iter().flatten().map(|(key, _)| &**key).collect();
+    let keys = secret_keys(&schema);
     if keys.is_empty() {
         return Err(Exit::usage(format_args!("`{extension}` has no secrets")));
     }
@@ -93,10 +104,9 @@ pub(super) async fn store_secret(setup: &Setup, Secret { extension, key, value }
     let folder = folder::choose(&setup.host, &setup.options, Untrusted::Stop).await?;
     let limits = Limits::default();
     let value = if std::io::stdin().is_terminal() {
-        let prompt = format!("{key} of {extension} (hidden): ");
-        tokio::task::spawn_blocking(|| rpassword::prompt_password(prompt)).await.map_err(Exit::failed)??
+        stdin::read_hidden(format!("{key} of {extension} (hidden): ")).await?
     } else {
-        read_stdin(limits.settings_bytes / 2, "settings_bytes").await?
+        stdin::read_all(limits.settings_bytes / 2, "settings_bytes").await?
     };
     let value = value.trim();
     if value.is_empty() {
@@ -104,7 +114,7 @@ pub(super) async fn store_secret(setup: &Setup, Secret { extension, key, value }
     }
     let path = folder.join("config").join("ext").join(&extension).join("secrets.json");
     settings::set_keys(&path, &[(vec![key.clone()], Some(value.into()))], &limits).map_err(Exit::usage)?;
-    screen::out(format!("Stored `{key}` in {}.", path.display()));
+    screen::out_name(format!("Stored `{key}` in {}.", path.display()));
     Ok(())
 }
 
@@ -115,9 +125,9 @@ pub(super) async fn connect(setup: &Setup, Connect { extension, format }: Connec
     if format.json {
         screen::json(&connection);
     } else {
-        let verdict = if connection.is_ok() { (Tone::Good, "ok: ") } else { (Tone::Bad, "not ok: ") };
-        screen::line(Stream::Out, &[verdict, (Tone::Plain, connection.message())]);
-        let rows = connection.items().iter().map(|item| [item.kind(), item.id(), item.label()].map(str::to_owned));
+        let verdict = if connection.is_ok() { Tone::Good.name("ok: ") } else { Tone::Bad.name("not ok: ") };
+        screen::line(Stream::Out, &[verdict, Tone::Plain.text(connection.message())]);
+        let rows = connection.items().iter().map(|item| [item.kind(), item.id(), item.label()].map(screen::one_line));
         screen::table(&rows.collect::<Vec<_>>());
     }
     if connection.is_ok() { Ok(()) } else { Err(Exit::failed("")) }

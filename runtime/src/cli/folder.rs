@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::exit::{Exit, Outcome};
-use super::person;
+use super::options::Options;
 use super::screen::{self, Stream, Tone};
-use super::setup::{Options, Setup};
+use super::{person, stdin};
 use crate::{Host, trust};
 
 pub(super) const LOCAL: &str = ".helve";
@@ -46,7 +46,7 @@ pub(super) async fn choose(host: &Host, options: &Options, untrusted: Untrusted)
         Untrusted::Ask if person::is_present() => {
             screen::warn(format!("{problem}. It can start programs, and send your keys and files elsewhere."));
             show_commands(Stream::Err, &commands);
-            if person::read_line("Trust it? [y/N] ").await.is_some_and(|answer| person::is_yes(&answer)) {
+            if stdin::read_line("Trust it? [y/N] ").await.is_some_and(|answer| person::is_yes(&answer)) {
                 return record(&found, &commands).map(|()| found);
             }
             screen::note("Going on without it.");
@@ -64,14 +64,14 @@ fn users_own() -> Result<PathBuf, Exit> {
     Ok(data.join(program_name()))
 }
 
-pub(super) fn trust(setup: &Setup) -> Outcome {
-    let folder = std::path::absolute(setup.options.agent.as_deref().unwrap_or(Path::new(LOCAL)))?;
+pub(super) fn trust(host: &Host, options: &Options) -> Outcome {
+    let folder = std::path::absolute(options.agent.as_deref().unwrap_or(Path::new(LOCAL)))?;
     if !folder.is_dir() {
         return Err(Exit::usage(format_args!("there is no folder {} to trust", folder.display())));
     }
-    let commands = setup.host.configured_commands(&folder);
+    let commands = host.configured_commands(&folder);
     record(&folder, &commands)?;
-    screen::out(format!("Trusted {}.", folder.display()));
+    screen::out_name(format!("Trusted {}.", folder.display()));
     show_commands(Stream::Out, &commands);
     Ok(())
 }
@@ -82,6 +82,6 @@ fn record(folder: &Path, commands: &[String]) -> Outcome {
 
 fn show_commands(stream: Stream, commands: &[String]) {
     for command in commands {
-        screen::line(stream, &[(Tone::Faint, "  it names "), (Tone::Plain, &screen::one_line(command))]);
+        screen::line(stream, &[Tone::Faint.name("  it names "), Tone::Plain.text(&screen::one_line(command))]);
     }
 }

@@ -3,6 +3,8 @@
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::fmt::{Debug, Write};
 
+use helve_core::agent::FAULTS;
+use helve_core::guard;
 use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id};
@@ -14,11 +16,16 @@ use tracing_subscriber::registry::LookupSpan;
 use super::exit::{Exit, Outcome};
 use super::screen::{self, Stream, Tone};
 use crate::Host;
-use helve_core::agent::FAULTS;
-use helve_core::guard;
 
-/// A subcommand that lists the catalogs' faults itself doesn't have them logged as well.
-pub(super) fn install(host: &Host, lists_faults: bool) -> Outcome {
+/// How the person learns of the catalogs' faults.
+#[derive(Clone, Copy)]
+pub(super) enum CatalogFaults {
+    Logged,
+    /// The subcommand lists them itself.
+    Listed,
+}
+
+pub(super) fn install(host: &Host, faults: CatalogFaults) -> Outcome {
     let wanted: Targets = match std::env::var("HELVE_LOG") {
         Ok(text) if !text.is_empty() => text.parse().map_err(|error| {
             Exit::usage(format_args!("HELVE_LOG: {error}; write it like `debug` or `warn,my_crate=trace`"))
@@ -33,7 +40,10 @@ pub(super) fn install(host: &Host, lists_faults: bool) -> Outcome {
             Targets::new().with_default(Level::WARN).with_targets(ours).with_targets([muted]).with_targets(crates)
         }
     };
-    let wanted = wanted.with_targets(lists_faults.then_some((FAULTS, LevelFilter::OFF)));
+    let wanted = match faults {
+        CatalogFaults::Logged => wanted,
+        CatalogFaults::Listed => wanted.with_target(FAULTS, LevelFilter::OFF),
+    };
     // A program that has a subscriber already keeps it.
     let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Lines(wanted)));
     std::panic::set_hook(Box::new(|panic| {
@@ -78,14 +88,14 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Lines {
         let mut spans = context.event_scope(event).into_iter().flatten();
         let tag = spans.find_map(|span| span.extensions().get::<Tag>().map(|tag| format!("[{}] ", tag.0)));
         let level = match *event.metadata().level() {
-            Level::ERROR => (Tone::Bad, "error: "),
-            Level::WARN => (Tone::Caution, "warning: "),
-            Level::INFO => (Tone::Faint, "info: "),
-            Level::DEBUG => (Tone::Faint, "debug: "),
-            Level::TRACE => (Tone::Faint, "trace: "),
+            Level::ERROR => Tone::Bad.name("error: "),
+            Level::WARN => Tone::Caution.name("warning: "),
+            Level::INFO => Tone::Faint.name("info: "),
+            Level::DEBUG => Tone::Faint.name("debug: "),
+            Level::TRACE => Tone::Faint.name("trace: "),
         };
         let (tag, text) = (tag.unwrap_or_default(), fields.text + &fields.rest);
-        screen::line(Stream::Err, &[level, (Tone::Strong, &tag), (Tone::Plain, text.trim_start())]);
+        screen::line(Stream::Err, &[level, Tone::Strong.name(&tag), Tone::Plain.text(text.trim_start())]);
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::absolute;
 
 use serde_json::json;
 
-use super::exit::{Exit, Outcome, Signals};
+use super::exit::{Exit, Outcome};
 use super::setup::Setup;
 use super::{extensions, folder, screen};
 use crate::Purpose;
@@ -44,21 +44,14 @@ pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
     #[cfg(feature = "http")]
     if let Some(http) = arguments.web.bind(setup)? {
         let server = server(setup, arguments).await?;
-        let stop = first_signal(setup)?;
+        let stop = setup.signals.first_signal();
         let terms = if setup.host.env(web::TOKEN).is_some() { "to holders of the token" } else { "with no token" };
         screen::note(format!("Serving MCP, {terms}, at http://{}/mcp", http.address()));
         return Ok(server.serve_http(http, stop).await?);
     }
     let streams = Streams::claim_stdio()?;
     let server = server(setup, arguments).await?;
-    Ok(server.serve(streams, first_signal(setup)?).await?)
-}
-
-/// Resolves at the first signal, which then no longer ends the process.
-fn first_signal(setup: &Setup) -> Result<impl Future<Output = ()>, Exit> {
-    let mut signals = Signals::listen()?;
-    setup.handles_first_signal.set(true);
-    Ok(async move { drop(signals.next(|| false).await) })
+    Ok(server.serve(streams, setup.signals.first_signal()).await?)
 }
 
 /// The variables to keep from child processes. Other commands leave the token, as `mcp.json` may name it.

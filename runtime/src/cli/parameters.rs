@@ -93,7 +93,7 @@ pub(super) fn print_help(invocation: &str, tool: &ToolDefinition) {
         rows.push([flag, explain(property, is_required(name))]);
     }
     screen::out(format!("{}\n\n", tool.description().trim()));
-    screen::line(Stream::Out, &[(Tone::Strong, "Usage: "), (Tone::Plain, &usage)]);
+    screen::line(Stream::Out, &[Tone::Strong.name("Usage: "), Tone::Plain.name(&usage)]);
     if !rows.is_empty() {
         screen::out(format!("       {start} JSON\n\n"));
         screen::table(&rows);

@@ -5,15 +5,27 @@ use std::sync::Arc;
 
 use helve::{BoxFuture, Question};
 use tokio::sync::{Mutex, mpsc, oneshot};
-use tokio::task::JoinHandle;
 
 use super::screen::{self, Stream, Tone};
-use super::tty;
+use super::stdin;
 use crate::{Answer, ApprovalRequest, Approver, UserInterface};
+
+/// A line of a question.
+struct Line {
+    tone: Tone,
+    /// Redacted already, unless it is words of our own.
+    words: String,
+}
+
+impl Line {
+    fn text(tone: Tone, text: &str) -> Self {
+        Self { tone, words: screen::redacted(text).into_owned() }
+    }
+}
 
 /// A question on its way to whoever reads the keyboard.
 pub(super) struct Inquiry {
-    lines: Vec<(Tone, String)>,
+    lines: Vec<Line>,
     /// The answers that it takes.
     choices: String,
     /// Receives a line that was typed. The question is withdrawn if this closes.
@@ -23,11 +35,11 @@ pub(super) struct Inquiry {
 impl Inquiry {
     pub(super) fn show(&self) {
         screen::set_live(&[]);
-        for (tone, text) in &self.lines {
-            screen::line(Stream::Err, &[(*tone, text)]);
+        for Line { tone, words } in &self.lines {
+            screen::line(Stream::Err, &[tone.name(words)]);
         }
         if !self.choices.is_empty() {
-            screen::line(Stream::Err, &[(Tone::Strong, &self.choices)]);
+            screen::line(Stream::Err, &[Tone::Strong.name(&self.choices)]);
         }
     }
 }
@@ -55,19 +67,6 @@ pub(super) fn is_yes(answer: &str) -> bool {
     matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
 
-/// Reads a line with the terminal's own editing. There is none at the end of input.
-pub(super) async fn read_line(prompt: &str) -> Option<String> {
-    /// A read can't be called off, so that of a withdrawn question serves the next one.
-    static READING: Mutex<Option<JoinHandle<Option<String>>>> = Mutex::const_new(None);
-    let mut reading = READING.lock().await;
-    tty::discard_typed();
-    reading.take_if(|earlier| earlier.is_finished());
-    screen::fragment(Stream::Err, Tone::Strong, prompt);
-    let line = reading.get_or_insert_with(|| tokio::task::spawn_blocking(|| io::stdin().lines().next()?.ok())).await;
-    *reading = None;
-    line.ok()?.inspect(|_| screen::line_was_entered())
-}
-
 /// Awaits some work, while showing its events and status and putting its questions to the person.
 pub(super) async fn attend<T, E>(
     work: impl IntoFuture<Output = T>,
@@ -90,7 +89,9 @@ pub(super) async fn attend<T, E>(
         result = work.into_future() => result,
         never = watching => never,
     };
-    std::iter::from_fn(|| events.try_recv().ok()).for_each(show);
+    while let Ok(event) = events.try_recv() {
+        show(event);
+    }
     while let Ok(request) = requests.try_recv() {
         request.serve().await;
     }
@@ -111,7 +112,7 @@ impl Person {
     /// Asks until `understand` takes the answer, or the person declines to give one.
     async fn inquire<T>(
         &self,
-        mut lines: Vec<(Tone, String)>,
+        mut lines: Vec<Line>,
         choices: &str,
         understand: impl Fn(&str) -> Option<T>,
     ) -> Option<T> {
@@ -132,9 +133,11 @@ impl Person {
 
 impl Approver for Person {
     fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
-        let mut lines = vec![(Tone::Caution, format!("Allow {}?", request.tool()))];
+        let mut lines = vec![Line { tone: Tone::Caution, words: format!("Allow {}?", request.tool()) }];
         // The bar marks what a tool or a model wrote, so that it can't pass for the question.
-        let quoted = |tone, text: &str| text.lines().map(|line| (tone, format!("│ {line}"))).collect::<Vec<_>>();
+        let quoted = |tone, text: &str| -> Vec<Line> {
+            screen::redacted(text).lines().map(|line| Line { tone, words: format!("│ {line}") }).collect()
+        };
         lines.extend(quoted(Tone::Strong, request.preview()));
         lines.extend(quoted(Tone::Plain, &serde_json::to_string_pretty(request.args()).unwrap_or_default()));
         let choices = "[y] yes, once  [s] for this session  [a] always  [n] no  [never]";
@@ -155,8 +158,10 @@ impl UserInterface for Person {
         Box::pin(async move {
             match question {
                 Question::Select(prompt, options) => {
-                    let numbered = (1..).zip(&options).map(|(n, option)| (Tone::Plain, format!("  {n}. {option}")));
-                    let lines = std::iter::once((Tone::Caution, prompt)).chain(numbered).collect();
+                    let mut lines = vec![Line::text(Tone::Caution, &prompt)];
+                    for (number, option) in (1..).zip(&options) {
+                        lines.push(Line::text(Tone::Plain, &format!("  {number}. {option}")));
+                    }
                     let understand = |answer: &str| {
                         let by_number = || options.get(answer.parse::<usize>().ok()?.checked_sub(1)?);
                         let chosen = by_number().or_else(|| options.iter().find(|option| *option == answer));
@@ -166,10 +171,10 @@ impl UserInterface for Person {
                 }
                 Question::Confirm(prompt) => {
                     let understand = |answer: &str| Some(if is_yes(answer) { "yes" } else { "no" }.to_owned());
-                    self.inquire(vec![(Tone::Caution, prompt)], "[y] yes  [n] no", understand).await
+                    self.inquire(vec![Line::text(Tone::Caution, &prompt)], "[y] yes  [n] no", understand).await
                 }
                 Question::Input(prompt) => {
-                    self.inquire(vec![(Tone::Caution, prompt)], "", |answer| Some(answer.to_owned())).await
+                    self.inquire(vec![Line::text(Tone::Caution, &prompt)], "", |answer| Some(answer.to_owned())).await
                 }
                 _ => None,
             }
@@ -196,7 +201,7 @@ impl Request {
             Self::Inquiry(mut inquiry) => {
                 inquiry.show();
                 tokio::select! {
-                    answer = read_line("? ") => drop(inquiry.reply.send(answer)),
+                    answer = stdin::read_line("? ") => drop(inquiry.reply.send(answer)),
                     () = inquiry.reply.closed() => {}
                 }
                 screen::end_line();

@@ -4,11 +4,12 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use super::activity::Activity;
-use super::call::read_stdin;
 use super::exit::{Exit, Outcome};
 use super::person::{Person, Request};
-use super::screen::{self, Stream};
+use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
+use super::signals::Signal;
+use super::{catalog, extensions, folder, stdin};
 use crate::{Agent, Event, Purpose, Session, SessionBuilder};
 
 #[derive(clap::Args)]
@@ -35,10 +36,24 @@ pub(super) fn session_with(agent: &Agent, person: &Arc<Person>, id: Option<&str>
     }
 }
 
-/// Closes a session. One that isn't wanted and has no message is deleted, or false starts would fill the list.
-pub(super) async fn leave(agent: &Agent, session: &Session, is_wanted: bool) {
+/// What becomes of a session that is closed with no message in it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum IfEmpty {
+    Keep,
+    /// Otherwise false starts would fill the list.
+    Delete,
+}
+
+impl IfEmpty {
+    /// A session that the person named is wanted.
+    pub(super) fn for_id(id: Option<&str>) -> Self {
+        if id.is_some() { Self::Keep } else { Self::Delete }
+    }
+}
+
+pub(super) async fn leave(agent: &Agent, session: &Session, if_empty: IfEmpty) {
     session.close().await;
-    if !is_wanted && session.transcript().messages().is_empty() {
+    if if_empty == IfEmpty::Delete && session.transcript().messages().is_empty() {
         let _ = agent.delete_session(session.id()).await;
     }
 }
@@ -46,29 +61,34 @@ pub(super) async fn leave(agent: &Agent, session: &Session, is_wanted: bool) {
 pub(super) async fn run(setup: &Setup, Arguments { mut prompt, session: id, json }: Arguments) -> Outcome {
     let agent = setup.open(Purpose::Single).await?;
     if prompt == "-" {
-        prompt = read_stdin(agent.limits().message_bytes, "message_bytes").await?;
+        prompt = stdin::read_all(agent.limits().message_bytes, "message_bytes").await?;
     }
     if prompt.trim().is_empty() {
         return Err(Exit::usage("the prompt is empty"));
     }
-    super::extensions::problems(&agent).iter().for_each(screen::warn);
-    super::catalog::connect_servers(&agent).await;
+    screen::warn_of_each(extensions::problems(&agent));
+    catalog::connect_servers(&agent).await;
     let (person, requests) = Person::new();
     let session = session_with(&agent, &person, id.as_deref()).open().await?;
     let mut watcher = Watcher { activity: Activity::new(&agent), session: &session, json };
     let reply = watcher.follow(setup, prompt, requests).await;
-    leave(&agent, &session, id.is_some() || reply.is_ok()).await;
-    let pending = if json { Vec::new() } else { agent.approvals(agent.owner()).await? };
-    for call in pending.iter().filter(|call| call.session() == session.id()) {
-        let (id, program) = (call.id(), super::folder::program_name());
-        screen::note(format!(
-            "`{}` is pending approval {id}; answer with `{program} approve {id}` or `deny`.",
-            call.tool()
-        ));
+    leave(&agent, &session, if reply.is_ok() { IfEmpty::Keep } else { IfEmpty::for_id(id.as_deref()) }).await;
+    if json {
+        return reply.map(drop);
     }
+    point_out_pending(&agent, &session).await?;
     let reply = reply?;
-    if !json && !reply.is_empty() {
+    if !reply.is_empty() {
         screen::out(reply);
+    }
+    Ok(())
+}
+
+async fn point_out_pending(agent: &Agent, session: &Session) -> Outcome {
+    for call in agent.approvals(agent.owner()).await?.iter().filter(|call| call.session() == session.id()) {
+        let (tool, id, program) = (call.tool(), call.id(), folder::program_name());
+        let hint = format!("`{tool}` is pending approval {id}; answer with `{program} approve {id}` or `deny`.");
+        screen::line(Stream::Err, &[Tone::Faint.name(&hint)]);
     }
     Ok(())
 }
@@ -86,7 +106,8 @@ impl Watcher<'_> {
         prompt: String,
         mut requests: tokio::sync::mpsc::UnboundedReceiver<Request>,
     ) -> Result<String, Exit> {
-        let (session, mut interrupts) = (self.session, setup.take_interrupts()?);
+        let session = self.session;
+        let interrupted = setup.signals.first_interrupt();
         let mut events = session.events();
         let mut running = pin!(session.run(prompt));
         let watching = async {
@@ -101,31 +122,35 @@ impl Watcher<'_> {
         };
         let finished = tokio::select! {
             reply = &mut running => Some(reply),
-            () = interrupts.next() => None,
+            () = interrupted => None,
             never = watching => never,
         };
         if finished.is_none() {
             // The run is let finish, so that its open calls get their results in the log.
             session.cancel();
-            tokio::select! {
-                _ = running => {}
-                () = interrupts.next() => {}
-            }
+            let _ = running.await;
         }
-        std::iter::from_fn(|| events.try_next()).for_each(|event| self.show(&event));
+        while let Some(event) = events.try_next() {
+            self.show(&event);
+        }
         while let Ok(request) = requests.try_recv() {
             self.serve(request).await;
         }
         self.activity.settle();
-        Ok(finished.ok_or_else(Exit::interrupted)??)
+        match finished {
+            Some(reply) => Ok(reply?),
+            None => Err(Signal::Interrupt.into()),
+        }
     }
 
     async fn serve(&mut self, request: Request) {
-        self.activity.pause(matches!(request, Request::Inquiry(_)));
+        if matches!(request, Request::Inquiry(_)) {
+            self.activity.pause();
+        }
         if let Some(status) = request.serve().await {
             self.activity.set_status(status);
         }
-        self.activity.pause(false);
+        self.activity.resume();
     }
 
     fn show(&mut self, event: &Event) {

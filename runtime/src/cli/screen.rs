@@ -3,19 +3,21 @@
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, OnceLock, mpsc};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
+use helve_core::redact::Redactor;
+use helve_core::text::{printable, shortened};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use super::tty;
-use helve_core::redact::Redactor;
-use helve_core::text::{printable, shortened};
+use super::tty::{self, Echo};
+use crate::redact_json;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stream {
@@ -31,6 +33,13 @@ pub(super) enum Tone {
     Good,
     Caution,
     Bad,
+}
+
+/// A part of a line, made by [`Tone::text`] or [`Tone::name`].
+#[derive(Clone)]
+pub(super) struct Piece<'a> {
+    tone: Tone,
+    words: Cow<'a, str>,
 }
 
 #[derive(Default)]
@@ -50,6 +59,8 @@ struct Screen {
 
 static SCREEN: LazyLock<Mutex<Screen>> = LazyLock::new(Mutex::default);
 static REDACTOR: OnceLock<Redactor> = OnceLock::new();
+/// Counts the starts and the ends of writes, so it is odd during one. A blocked write holds the screen's lock.
+static WRITES: AtomicU64 = AtomicU64::new(0);
 
 impl Stream {
     pub(super) fn is_terminal(self) -> bool {
@@ -60,11 +71,11 @@ impl Stream {
     }
 
     pub(super) fn has_colour(self) -> bool {
-        ColorChoice::Never
-            != match self {
-                Self::Out => AutoStream::choice(&io::stdout()),
-                Self::Err => AutoStream::choice(&io::stderr()),
-            }
+        let choice = match self {
+            Self::Out => AutoStream::choice(&io::stdout()),
+            Self::Err => AutoStream::choice(&io::stderr()),
+        };
+        choice != ColorChoice::Never
     }
 
     fn write(self, text: &str) -> io::Result<()> {
@@ -78,6 +89,16 @@ impl Stream {
 }
 
 impl Tone {
+    /// What a tool, a model, a file or a person wrote, which may hold a secret.
+    pub(super) fn text(self, text: &str) -> Piece<'_> {
+        Piece { tone: self, words: redacted(text) }
+    }
+
+    /// A name, an id or words of our own, which a secret that happens to match must not garble.
+    pub(super) fn name(self, name: &str) -> Piece<'_> {
+        Piece { tone: self, words: name.into() }
+    }
+
     fn style(self) -> Style {
         match self {
             Self::Plain => Style::new(),
@@ -91,12 +112,11 @@ impl Tone {
 }
 
 impl Screen {
-    fn render(&self, stream: Stream, pieces: &[(Tone, &str)]) -> String {
+    fn render(&self, stream: Stream, pieces: &[Piece<'_>]) -> String {
         let (escape, colour) = (self.always_printable || stream.is_terminal(), stream.has_colour());
         let mut text = String::new();
-        for (tone, piece) in pieces {
-            let clean = redacted(piece);
-            let clean = if escape { printable(&clean) } else { Cow::Borrowed(&*clean) };
+        for Piece { tone, words } in pieces {
+            let clean = if escape { printable(words) } else { Cow::Borrowed(&**words) };
             let style = if colour { tone.style() } else { Style::new() };
             // Each line has its own codes, as lines may be printed one by one.
             for (number, line) in clean.split('\n').enumerate() {
@@ -123,10 +143,12 @@ impl Screen {
             }
             return;
         }
+        WRITES.fetch_add(1, Ordering::Relaxed);
         let written = match &self.live {
             Some(live) => live.suspend(|| stream.write(text)),
             None => stream.write(text),
         };
+        WRITES.fetch_add(1, Ordering::Relaxed);
         if let (Err(error), Stream::Out) = (written, stream) {
             self.write_failure.get_or_insert(error.kind());
         }
@@ -143,7 +165,7 @@ impl Screen {
             live.finish_and_clear();
         }
         if std::mem::take(&mut self.hushed) {
-            tty::set_echo(true);
+            tty::set_echo(Echo::On);
         }
     }
 }
@@ -165,8 +187,13 @@ pub(super) fn write_failure() -> Option<io::ErrorKind> {
     SCREEN.lock().write_failure
 }
 
+/// A number that tells the write under way, if there is one, from every other. It never waits.
+pub(super) fn write_under_way() -> Option<u64> {
+    Some(WRITES.load(Ordering::Relaxed)).filter(|count| count % 2 == 1)
+}
+
 /// Prints pieces on a line of their own.
-pub(super) fn line(stream: Stream, pieces: &[(Tone, &str)]) {
+pub(super) fn line(stream: Stream, pieces: &[Piece<'_>]) {
     let mut screen = SCREEN.lock();
     let mut text = screen.render(stream, pieces);
     if !text.ends_with('\n') {
@@ -181,10 +208,10 @@ pub(super) fn line(stream: Stream, pieces: &[(Tone, &str)]) {
 }
 
 /// Prints text that may stop in the middle of a line.
-pub(super) fn fragment(stream: Stream, tone: Tone, text: &str) {
+pub(super) fn fragment(stream: Stream, piece: Piece<'_>) {
     let mut screen = SCREEN.lock();
     screen.clear_live();
-    let text = screen.render(stream, &[(tone, text)]);
+    let text = screen.render(stream, &[piece]);
     screen.send(stream, &text);
 }
 
@@ -198,41 +225,55 @@ pub(super) fn line_was_entered() {
 }
 
 pub(super) fn out(text: impl AsRef<str>) {
-    line(Stream::Out, &[(Tone::Plain, text.as_ref())]);
+    line(Stream::Out, &[Tone::Plain.text(text.as_ref())]);
+}
+
+/// Prints an id, an address or a script of our own making, which is of use only as it is.
+pub(super) fn out_name(name: impl AsRef<str>) {
+    line(Stream::Out, &[Tone::Plain.name(name.as_ref())]);
 }
 
 /// Tells the person something that is no part of the result.
 pub(super) fn note(text: impl AsRef<str>) {
-    line(Stream::Err, &[(Tone::Faint, text.as_ref())]);
+    line(Stream::Err, &[Tone::Faint.text(text.as_ref())]);
 }
 
 pub(super) fn warn(text: impl AsRef<str>) {
-    line(Stream::Err, &[(Tone::Caution, "warning: "), (Tone::Plain, text.as_ref())]);
+    line(Stream::Err, &[Tone::Caution.name("warning: "), Tone::Plain.text(text.as_ref())]);
+}
+
+pub(super) fn warn_of_each(problems: Vec<String>) {
+    for problem in problems {
+        warn(problem);
+    }
 }
 
 /// Prints a JSON document.
 pub(super) fn json(value: &impl Serialize) {
-    send_json(value, |value| format!("{value:#}\n"));
+    send_json(&format!("{:#}\n", redacted_json(value)));
 }
 
 /// Prints JSON on one line.
 pub(super) fn json_line(value: &impl Serialize) {
-    send_json(value, |value| format!("{value}\n"));
+    send_json(&format!("{}\n", redacted_json(value)));
 }
 
-fn send_json(value: &impl Serialize, format: fn(&serde_json::Value) -> String) {
-    let mut value = serde_json::to_value(value).unwrap_or_default();
-    // Redacting the text instead could cut through its quotes.
-    if let Some(redactor) = REDACTOR.get() {
-        redactor.json(&mut value);
-    }
-    let text = format(&value);
-    SCREEN.lock().send(Stream::Out, &if Stream::Out.is_terminal() { printable(&text) } else { text.as_str().into() });
+fn redacted_json(value: &impl Serialize) -> serde_json::Value {
+    redact_json::redacted(value, REDACTOR.get().unwrap_or(&Redactor::default()))
 }
 
-/// Prints rows in aligned columns. On a terminal the last column is wrapped to fit.
+fn send_json(text: &str) {
+    SCREEN.lock().send(Stream::Out, &if Stream::Out.is_terminal() { printable(text) } else { text.into() });
+}
+
+/// Prints rows in aligned columns. The last is text, which a terminal gets wrapped to fit, and the others are names.
 pub(super) fn table<const N: usize>(rows: &[[String; N]]) {
-    let rows: Vec<[String; N]> = rows.iter().map(|row| row.each_ref().map(|cell| one_line(cell))).collect();
+    let rows: Vec<[String; N]> = rows
+        .iter()
+        .map(|row| {
+            std::array::from_fn(|column| if column == N - 1 { one_line(&row[column]) } else { joined(&row[column]) })
+        })
+        .collect();
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     for row in &rows {
@@ -244,7 +285,7 @@ pub(super) fn table<const N: usize>(rows: &[[String; N]]) {
         let last = wrapped(&row[N - 1], first.width() + middle.width());
         let middle = if last.is_empty() { middle.trim_end() } else { &middle };
         let first = if last.is_empty() && middle.is_empty() { first.trim_end() } else { &first };
-        line(Stream::Out, &[(Tone::Strong, first), (Tone::Faint, middle), (Tone::Plain, &last)]);
+        line(Stream::Out, &[Tone::Strong.name(first), Tone::Faint.name(middle), Tone::Plain.name(&last)]);
     }
 }
 
@@ -270,7 +311,17 @@ fn wrapped(text: &str, indent: usize) -> String {
 
 /// Text as one printable line. It is redacted first, so that shortening it can't leave half a secret.
 pub(super) fn one_line(text: &str) -> String {
-    printable(&redacted(text)).split_whitespace().collect::<Vec<_>>().join(" ")
+    joined(&redacted(text))
+}
+
+/// A name as one printable line.
+pub(super) fn joined(text: &str) -> String {
+    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A description's first paragraph.
+pub(super) fn summary(description: &str) -> &str {
+    description.trim().split("\n\n").next().unwrap_or_default()
 }
 
 /// Text as one line that fits the terminal beside `used` other columns.
@@ -286,7 +337,7 @@ pub(super) fn set_live(lines: &[String]) {
     }
     screen.end_line();
     if screen.live.is_none() {
-        screen.hushed = tty::set_echo(false);
+        screen.hushed = tty::set_echo(Echo::Off);
     }
     let live = screen.live.get_or_insert_with(|| {
         let style = ProgressStyle::with_template("{spinner} {msg}").expect("the template is valid");

@@ -3,8 +3,8 @@
 use helve::model::{Message, Part, Role};
 use serde_json::json;
 
-use super::Format;
 use super::exit::{Exit, Outcome};
+use super::options::Format;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
 use crate::{Agent, Purpose, Session};
@@ -58,7 +58,9 @@ pub(super) async fn run(setup: &Setup, Arguments { action, format: Format { json
             if json {
                 screen::json(&json!({ "id": id, "name": name, "usage": usage, "messages": messages }));
             } else {
-                messages.iter().for_each(print_message);
+                for message in messages {
+                    print_message(message);
+                }
             }
         }
         Action::Name { id, name } => {
@@ -72,7 +74,7 @@ pub(super) async fn run(setup: &Setup, Arguments { action, format: Format { json
             if json {
                 screen::json(&json!({ "id": fork.id() }))
             } else {
-                screen::out(fork.id())
+                screen::out_name(fork.id())
             }
             fork.close().await;
             session.close().await;
@@ -111,6 +113,6 @@ pub(super) fn print_message(message: &Message) {
             Part::Image { mime, .. } => ("", Tone::Faint, format!("[{mime}]")),
             _ => continue,
         };
-        screen::line(Stream::Out, &[(tone, mark), (tone, &text)]);
+        screen::line(Stream::Out, &[tone.name(mark), tone.text(&text)]);
     }
 }

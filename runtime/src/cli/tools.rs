@@ -3,13 +3,15 @@
 use helve::ToolDefinition;
 use helve::catalog::Entry;
 use helve::model::Dialect;
+use helve_core::schema;
 use serde_json::{Value, json};
 
 use super::exit::Outcome;
+use super::options::one_of;
 use super::screen::{self, Stream, Tone};
-use super::setup::{Setup, one_of};
+use super::setup::Setup;
+use super::{catalog, extensions};
 use crate::Purpose;
-use helve_core::schema;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -23,8 +25,8 @@ pub(super) struct Arguments {
 
 pub(super) async fn list(setup: &Setup, Arguments { json, dialect }: Arguments) -> Outcome {
     let agent = setup.open(Purpose::Listing).await?;
-    super::extensions::problems(&agent).iter().for_each(screen::warn);
-    super::catalog::connect_servers(&agent).await;
+    screen::warn_of_each(extensions::problems(&agent));
+    catalog::connect_servers(&agent).await;
     let tools = agent.tools();
     if json {
         screen::json(&tools.entries().map(|entry| describe(entry, dialect)).collect::<Vec<_>>());
@@ -75,24 +77,27 @@ pub(super) fn print<'a>(
     }
     tools.sort_by_key(|tool| tool.group());
     let row = |tool: &&ToolDefinition| {
-        let effect = match (tool.is_read_only(), tool.is_destructive()) {
-            (true, _) => "reads",
-            (_, true) => "destroys",
-            _ => "writes",
-        };
         let locked = tool.locked().map(|reason| format!("locked: {reason}"));
         let remarks: String = locked.into_iter().chain(remarks(tool)).map(|remark| format!(" [{remark}]")).collect();
-        [tool.name().to_owned(), effect.to_owned(), format!("{}{remarks}", summary(tool.description()))]
+        [tool.name().to_owned(), effect(tool).to_owned(), format!("{}{remarks}", screen::summary(tool.description()))]
     };
     for (number, group) in tools.chunk_by(|a, b| a.group() == b.group()).enumerate() {
         if let Some(heading) = group[0].group() {
-            screen::line(Stream::Out, &[(Tone::Plain, if number > 0 { "\n" } else { "" }), (Tone::Good, heading)]);
+            screen::line(
+                Stream::Out,
+                &[Tone::Plain.name(if number > 0 { "\n" } else { "" }), Tone::Good.name(heading)],
+            );
         }
         screen::table(&group.iter().map(row).collect::<Vec<_>>());
     }
 }
 
-/// A description's first paragraph.
-pub(super) fn summary(description: &str) -> &str {
-    description.trim().split("\n\n").next().unwrap_or_default()
+fn effect(tool: &ToolDefinition) -> &'static str {
+    if tool.is_read_only() {
+        "reads"
+    } else if tool.is_destructive() {
+        "destroys"
+    } else {
+        "writes"
+    }
 }

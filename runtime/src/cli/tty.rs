@@ -1,84 +1,98 @@
 //! The terminal driver's state.
 
-/// Puts the terminal's modes back when dropped, as a signal can end the process while a thread has them changed.
-pub(super) struct Modes(#[cfg(unix)] Option<rustix::termios::Termios>);
+#[cfg(not(unix))]
+pub(super) use elsewhere::{Modes, columns, discard_typed, leave_line_editor, set_echo};
+#[cfg(unix)]
+pub(super) use unix::{Modes, columns, discard_typed, leave_line_editor, set_echo};
+
+/// Whether the terminal shows what is typed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Echo {
+    On,
+    Off,
+}
 
 #[cfg(unix)]
 mod unix {
-    use std::io::{Write, stdin, stdout};
+    use std::io::{IsTerminal, Write, stdin, stdout};
 
-    use rustix::termios::{LocalModes, OptionalActions, QueueSelector, tcflush, tcgetattr, tcgetpgrp, tcsetattr};
+    use rustix::termios::{self, LocalModes, OptionalActions, QueueSelector, Termios, tcgetattr, tcsetattr};
 
-    use super::Modes;
-    use crate::cli::screen::Stream;
+    use super::Echo;
 
     const BRACKETED_PASTE_OFF: &[u8] = b"\x1b[?2004l";
 
     /// A background job that touches the terminal is stopped by it, and with the output piped it may be a pager's.
     fn is_ours() -> bool {
-        Stream::Out.is_terminal() && tcgetpgrp(stdin()).is_ok_and(|group| group == rustix::process::getpgrp())
+        stdout().is_terminal() && termios::tcgetpgrp(stdin()).is_ok_and(|group| group == rustix::process::getpgrp())
     }
+
+    /// The terminal's modes at the start. A signal can end the process while a thread has them changed.
+    pub(in crate::cli) struct Modes(Option<Termios>);
 
     impl Modes {
         pub(in crate::cli) fn save() -> Self {
             Self(tcgetattr(stdin()).ok().filter(|_| is_ours()))
         }
-    }
 
-    impl Drop for Modes {
-        fn drop(&mut self) {
-            let (Some(saved), Ok(now)) = (&self.0, tcgetattr(stdin())) else { return };
-            if now.local_modes != saved.local_modes && is_ours() {
-                let _ = tcsetattr(stdin(), OptionalActions::Now, saved);
-                let _ = stdout().write_all(&[BRACKETED_PASTE_OFF, b"\n"].concat());
-            }
+        /// Says whether this changed anything.
+        pub(in crate::cli) fn restore(&self) -> bool {
+            let (Some(saved), Ok(now)) = (&self.0, tcgetattr(stdin())) else { return false };
+            now.local_modes != saved.local_modes && is_ours() && tcsetattr(stdin(), OptionalActions::Now, saved).is_ok()
         }
     }
 
-    pub(super) fn set_echo(on: bool) -> bool {
+    /// Does for a line editor that was cut off what it would have done itself.
+    pub(in crate::cli) fn leave_line_editor() {
+        let _ = stdout().write_all(&[BRACKETED_PASTE_OFF, b"\n"].concat());
+    }
+
+    /// Says whether this changed anything.
+    pub(in crate::cli) fn set_echo(echo: Echo) -> bool {
         let Ok(mut modes) = tcgetattr(stdin()) else { return false };
-        if modes.local_modes.contains(LocalModes::ECHO) == on || !is_ours() {
+        let is_wanted = echo == Echo::On;
+        if modes.local_modes.contains(LocalModes::ECHO) == is_wanted || !is_ours() {
             return false;
         }
-        modes.local_modes.set(LocalModes::ECHO, on);
+        modes.local_modes.set(LocalModes::ECHO, is_wanted);
         tcsetattr(stdin(), OptionalActions::Now, &modes).is_ok()
     }
 
-    pub(super) fn discard_typed() {
-        let _ = tcflush(stdin(), QueueSelector::IFlush);
+    /// Drops what was typed before a question was shown, which can't be its answer.
+    pub(in crate::cli) fn discard_typed() {
+        let _ = termios::tcflush(stdin(), QueueSelector::IFlush);
     }
 
-    pub(super) fn columns() -> Option<usize> {
-        rustix::termios::tcgetwinsize(stdout()).ok().map(|size| size.ws_col.into()).filter(|columns| *columns > 0)
+    /// The width of the terminal on stdout, if it is one.
+    pub(in crate::cli) fn columns() -> Option<usize> {
+        termios::tcgetwinsize(stdout()).ok().map(|size| size.ws_col.into()).filter(|columns| *columns > 0)
     }
 }
 
+/// Other systems' terminals are left as they are.
 #[cfg(not(unix))]
-impl Modes {
-    pub(super) fn save() -> Self {
-        Self()
+mod elsewhere {
+    pub(in crate::cli) struct Modes;
+
+    impl Modes {
+        pub(in crate::cli) fn save() -> Self {
+            Self
+        }
+
+        pub(in crate::cli) fn restore(&self) -> bool {
+            false
+        }
     }
-}
 
-/// Says whether this changed anything.
-#[cfg_attr(not(unix), allow(unused_variables))]
-pub(super) fn set_echo(on: bool) -> bool {
-    #[cfg(unix)]
-    return unix::set_echo(on);
-    #[cfg(not(unix))]
-    return false;
-}
+    pub(in crate::cli) fn leave_line_editor() {}
 
-/// Drops what was typed before a question was shown, which can't be its answer.
-pub(super) fn discard_typed() {
-    #[cfg(unix)]
-    unix::discard_typed();
-}
+    pub(in crate::cli) fn set_echo(_: super::Echo) -> bool {
+        false
+    }
 
-/// The width of the terminal on stdout, if it is one.
-pub(super) fn columns() -> Option<usize> {
-    #[cfg(unix)]
-    return unix::columns();
-    #[cfg(not(unix))]
-    return None;
+    pub(in crate::cli) fn discard_typed() {}
+
+    pub(in crate::cli) fn columns() -> Option<usize> {
+        None
+    }
 }

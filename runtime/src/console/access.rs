@@ -8,11 +8,9 @@ use axum::http::header::{self, HeaderName, HeaderValue};
 use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use helve_core::ids::random_id;
 use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
-
-use super::Site;
-use helve_core::ids::random_id;
 
 const HEADERS: [(HeaderName, &str); 4] = [
     (
@@ -27,6 +25,7 @@ const HEADERS: [(HeaderName, &str); 4] = [
 
 pub(super) struct Access {
     host: String,
+    url: String,
     /// `None` once it has been used.
     token: Mutex<Option<String>>,
     cookie: String,
@@ -39,12 +38,16 @@ fn same(secret: &str, given: &str) -> bool {
 }
 
 impl Access {
-    /// With the address to open.
-    pub(super) fn new(address: SocketAddr) -> (Self, String) {
+    pub(super) fn new(address: SocketAddr) -> Self {
         let token = random_id(24);
         let url = format!("http://{address}/?token={token}");
         let (cookie, prefix) = (format!("helve={}", random_id(24)), format!("/{}", random_id(8)));
-        (Self { host: address.to_string(), token: Mutex::new(Some(token)), cookie, prefix }, url)
+        Self { host: address.to_string(), url, token: Mutex::new(Some(token)), cookie, prefix }
+    }
+
+    /// The address to open.
+    pub(super) fn url(&self) -> &str {
+        &self.url
     }
 
     pub(super) fn prefix(&self) -> &str {
@@ -81,8 +84,8 @@ impl Access {
     }
 }
 
-pub(super) async fn guard(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
-    let mut response = match site.access.intercept(&request) {
+pub(super) async fn guard(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
+    let mut response = match access.intercept(&request) {
         Some(response) => response,
         None => next.run(request).await,
     };

@@ -5,20 +5,20 @@ use axum::Form;
 use axum::extract::State;
 use serde::Deserialize;
 
-use super::Site;
-use super::page::{Flash, Problem, Reply, Shared, pretty};
+use super::filters;
+use super::page::{Flash, Problem, Reply, Shared, render};
+use super::site::{Site, pretty};
 use crate::PendingApproval;
 
 #[derive(Template)]
 #[template(path = "approvals.html")]
 struct Page {
     flash: Option<Flash>,
-    /// Each with its arguments as text.
-    pending: Vec<(PendingApproval, String)>,
+    pending: Vec<PendingApproval>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Answered {
+pub(super) struct Verdict {
     id: String,
     action: Action,
 }
@@ -32,23 +32,23 @@ enum Action {
 
 async fn page(site: &Site, flash: Option<Flash>) -> Reply {
     let pending = site.agent.approvals(site.agent.owner()).await.map_err(Problem::failed)?;
-    site.render(&Page {
-        flash,
-        pending: pending.into_iter().map(|it| (pretty(it.args()), it)).map(|(args, it)| (it, args)).collect(),
-    })
+    render(site, &Page { flash, pending })
 }
 
 pub(super) async fn list(State(site): Shared) -> Reply {
     page(&site, None).await
 }
 
-pub(super) async fn answer(State(site): Shared, Form(Answered { id, action }): Form<Answered>) -> Reply {
+pub(super) async fn answer(State(site): Shared, Form(Verdict { id, action }): Form<Verdict>) -> Reply {
     let (agent, owner) = (&site.agent, site.agent.owner());
     let flash = match action {
-        Action::Deny => Flash::of(agent.deny(&id, owner).await.map(|()| "Denied.".to_owned())),
+        Action::Deny => match agent.deny(&id, owner).await {
+            Ok(()) => Flash::good("Denied."),
+            Err(why) => Flash::bad(why),
+        },
         Action::Approve => match agent.approve(&id, owner).await {
             Ok(output) => Flash { is_good: !output.is_error(), text: format!("Approved.\n{}", output.to_text()) },
-            Err(why) => Flash::of(Err(why)),
+            Err(why) => Flash::bad(why),
         },
     };
     page(&site, Some(flash)).await

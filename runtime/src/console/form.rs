@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use helve::__private::{is_required, types};
 use helve::Args;
-use serde_json::Value;
-
 use helve_core::redact::MARKER;
 use helve_core::schema::Checker;
+use serde_json::Value;
 
 /// A form as it was sent.
 pub(super) type Posted = HashMap<String, String>;
@@ -23,6 +22,50 @@ pub(super) enum Control {
     Select,
     Json,
     Secret,
+}
+
+/// What a form's fields stand for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Group {
+    Settings,
+    Secrets,
+    Arguments,
+}
+
+impl Group {
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Settings => "setting",
+            Self::Secrets => "secret",
+            Self::Arguments => "arg",
+        }
+    }
+}
+
+/// What a posted form does to one field's value.
+pub(super) enum Edit {
+    /// It wasn't touched, or what was typed is wrong.
+    Keep,
+    Clear,
+    Set(Value),
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Mistyped {
+    #[error("`{MARKER}` stands for a secret and would take its place; type the value itself")]
+    Marker,
+    #[error("expected a number such as 12 or 0.5")]
+    Number(#[source] serde_json::Error),
+    #[error("expected JSON: {0}")]
+    Json(#[source] serde_json::Error),
+}
+
+/// A field of a Test or Run form that holds no value of its type.
+#[derive(Debug, thiserror::Error)]
+#[error("`{key}`: {error}")]
+pub(super) struct WrongArgument {
+    key: String,
+    error: String,
 }
 
 pub(super) struct Field {
@@ -47,10 +90,10 @@ pub(super) struct Field {
 }
 
 /// One field for each property of an object's schema, filled from `values`.
-pub(super) fn fields(group: &str, schema: &Value, values: &Value) -> Vec<Field> {
-    let properties = schema["properties"].as_object().into_iter().flatten();
-    let fields = properties.map(|(key, property)| {
-        let control = if group == "secret" { Control::Secret } else { control(property, &values[key]) };
+pub(super) fn fields(group: Group, schema: &Value, values: &Value) -> Vec<Field> {
+    let Some(properties) = schema["properties"].as_object() else { return Vec::new() };
+    let fields = properties.iter().map(|(key, property)| {
+        let control = if group == Group::Secrets { Control::Secret } else { control(property, &values[key]) };
         let options = match property["enum"].as_array() {
             Some(choices) => choices.iter().map(|choice| shown(Control::Line, choice)).collect(),
             None if control == Control::Select => vec!["true".to_owned(), "false".to_owned()],
@@ -59,7 +102,7 @@ pub(super) fn fields(group: &str, schema: &Value, values: &Value) -> Vec<Field> 
         let value = shown(control, &values[key]);
         Field {
             key: key.clone(),
-            name: format!("{group}.{key}"),
+            name: format!("{}.{key}", group.prefix()),
             control,
             help: property["description"].as_str().unwrap_or_default().to_owned(),
             was: value.clone(),
@@ -90,7 +133,10 @@ fn control(schema: &Value, value: &Value) -> Control {
             Control::Text
         }
         ["string"] => Control::Line,
-        ["array"] if schema["items"]["type"] == "string" && value.as_array().into_iter().flatten().all(is_line) => {
+        ["array"]
+            if schema["items"]["type"] == "string"
+                && value.as_array().is_none_or(|items| items.iter().all(is_line)) =>
+        {
             Control::Lines
         }
         _ => Control::Json,
@@ -107,46 +153,55 @@ fn shown(control: Control, value: &Value) -> String {
 }
 
 impl Field {
-    /// Takes what was typed. `None` if it wasn't touched or is wrong; `Some(None)` if it was emptied.
-    pub(super) fn accept(&mut self, posted: &Posted) -> Option<Option<Value>> {
+    /// Takes what was typed. If that is wrong, the field gets its error.
+    pub(super) fn accept(&mut self, posted: &Posted) -> Edit {
         // Browsers send every line end as CRLF.
         let text = |name: &str| posted.get(name).map(|text| text.replace("\r\n", "\n"));
         if self.is_locked {
-            return None;
+            return Edit::Keep;
         }
         if self.control == Control::Secret {
-            let typed = text(&self.name).filter(|typed| !typed.trim().is_empty());
-            let cleared = posted.contains_key(&format!("clear.{}", self.name)).then_some(None);
-            return typed.map(|typed| Some(typed.trim().into())).or(cleared);
+            return match text(&self.name).filter(|typed| !typed.trim().is_empty()) {
+                Some(typed) => Edit::Set(typed.trim().into()),
+                None if posted.contains_key(&format!("clear.{}", self.name)) => Edit::Clear,
+                None => Edit::Keep,
+            };
         }
-        self.value = text(&self.name)?;
-        self.was = text(&format!("was.{}", self.name)).unwrap_or_else(|| self.was.clone());
+        let Some(typed) = text(&self.name) else { return Edit::Keep };
+        self.value = typed;
+        if let Some(was) = text(&format!("was.{}", self.name)) {
+            self.was = was;
+        }
         if self.value == self.was {
-            return None;
+            return Edit::Keep;
         }
-        self.parse().map_err(|why| self.error = Some(why)).ok()
+        if self.value.is_empty() {
+            return Edit::Clear;
+        }
+        match self.parse() {
+            Ok(value) => Edit::Set(value),
+            Err(why) => {
+                self.error = Some(why.to_string());
+                Edit::Keep
+            }
+        }
     }
 
-    fn parse(&self) -> Result<Option<Value>, String> {
+    fn parse(&self) -> Result<Value, Mistyped> {
         let text = self.value.as_str();
-        Ok(Some(match self.control {
-            _ if text.is_empty() => return Ok(None),
-            _ if text.contains(MARKER) => {
-                return Err(format!("`{MARKER}` stands for a secret and would take its place; type the value itself"));
-            }
+        if text.contains(MARKER) {
+            return Err(Mistyped::Marker);
+        }
+        Ok(match self.control {
             Control::Line | Control::Text | Control::Secret => text.into(),
             Control::Lines => text.lines().map(str::trim).filter(|line| !line.is_empty()).collect(),
             Control::Select if self.schema["enum"].as_array().is_some_and(|all| all.iter().any(|it| it == text)) => {
                 text.into()
             }
-            Control::Number => {
-                serde_json::from_str(text).map_err(|_| "expected a number such as 12 or 0.5".to_owned())?
-            }
+            Control::Number => serde_json::from_str(text).map_err(Mistyped::Number)?,
             Control::Json if self.takes_plain_text() => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
-            Control::Select | Control::Json => {
-                serde_json::from_str(text).map_err(|error| format!("expected JSON: {error}"))?
-            }
-        }))
+            Control::Select | Control::Json => serde_json::from_str(text).map_err(Mistyped::Json)?,
+        })
     }
 
     fn takes_plain_text(&self) -> bool {
@@ -157,36 +212,43 @@ impl Field {
 /// Puts each fault of a value beside its field, and gives those that belong to none.
 pub(super) fn mark_problems(fields: &mut [Field], schema: &Value, value: &Value) -> Vec<String> {
     let problems = Checker::new(schema).map(|checker| checker.problems(value)).unwrap_or_default();
-    let unplaced = problems.into_iter().filter_map(|problem| {
+    let mut unplaced = Vec::new();
+    for problem in problems {
         match fields.iter_mut().find(|field| Some(&field.key) == problem.path.first()) {
             Some(field) => {
                 let inside: String = problem.path[1..].iter().flat_map(|step| [step.as_str(), ": "]).collect();
                 field.error.get_or_insert(format!("{inside}expected {}", problem.expected));
-                None
             }
-            None => Some(format!("Expected {}.", problem.expected)),
+            None => unplaced.push(format!("Expected {}.", problem.expected)),
         }
-    });
-    unplaced.collect()
+    }
+    unplaced
 }
 
 /// The arguments that a Test or Run form gives. A required text that is left empty is empty text.
-pub(super) fn arguments(schema: &Value, posted: &Posted) -> Result<Args, String> {
+pub(super) fn arguments(schema: &Value, posted: &Posted) -> Result<Args, WrongArgument> {
     let mut args = Args::new();
-    for mut field in fields("arg", schema, &Value::Null) {
+    for mut field in fields(Group::Arguments, schema, &Value::Null) {
         let is_text = matches!(field.control, Control::Line | Control::Text);
-        let given = field.accept(posted).flatten().or((field.is_required && is_text).then(|| "".into()));
-        if let Some(why) = field.error {
-            return Err(format!("`{}`: {why}", field.key));
+        let edit = field.accept(posted);
+        if let Some(error) = field.error {
+            return Err(WrongArgument { key: field.key, error });
         }
-        args.extend(given.map(|value| (field.key, value)));
+        let value = match edit {
+            Edit::Set(value) => value,
+            Edit::Keep | Edit::Clear if field.is_required && is_text => "".into(),
+            Edit::Keep | Edit::Clear => continue,
+        };
+        args.insert(field.key, value);
     }
     Ok(args)
 }
 
 /// The fields of a Test or Run form, where any text may have several lines.
 pub(super) fn argument_fields(schema: &Value) -> Vec<Field> {
-    let mut all = fields("arg", schema, &Value::Null);
-    all.iter_mut().filter(|field| field.control == Control::Line).for_each(|field| field.control = Control::Text);
+    let mut all = fields(Group::Arguments, schema, &Value::Null);
+    for field in all.iter_mut().filter(|field| field.control == Control::Line) {
+        field.control = Control::Text;
+    }
     all
 }

@@ -1,6 +1,5 @@
 //! Streams a call or a workflow to the page that started it, and carries its questions there.
 
-use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
@@ -10,21 +9,27 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use helve::{BoxFuture, Output, Question};
-use parking_lot::Mutex;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use helve::{BoxFuture, Failure, Output, Progress, Question};
+use helve_core::ids;
+use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Site;
-use super::page::{Shared, pretty};
-use crate::{Answer, ApprovalRequest, Approver, UserInterface};
-use helve_core::ids;
+use super::page::Shared;
+use super::site::{Site, pretty};
+use crate::flow::NodeEvent;
+use crate::{Answer, ApprovalRequest, Approver, UserInterface, redact_json};
 
-/// The questions that pages are showing, by id.
-#[derive(Default)]
-pub(super) struct Questions(Mutex<HashMap<String, oneshot::Sender<String>>>);
+/// One line of a stream, as `console.js` reads it.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum Update<'a> {
+    Progress { progress: Progress },
+    Partial { partial: &'a str },
+    Node(NodeEvent),
+    Question { question: &'a str, prompt: &'a str, detail: &'a str, options: &'a [String] },
+    Result { result: String, failure: Option<Failure> },
+}
 
 /// The page at the other end of one stream.
 pub(super) struct OpenPage {
@@ -43,7 +48,7 @@ where
     let task = AbortOnDropHandle::new(tokio::spawn(async move {
         let output = work.await;
         let text = output.value().filter(|_| output.content().len() == 1).map_or_else(|| output.to_text(), pretty);
-        page.send(json!({ "result": text, "failure": output.failure() }));
+        page.send(Update::Result { result: text, failure: output.failure() });
         // A plain `fn` that is still running holds a sender too, so the end is marked.
         let _ = page.lines.send(String::new());
     }));
@@ -55,20 +60,19 @@ where
 }
 
 impl OpenPage {
-    pub(super) fn send(&self, mut message: Value) {
-        self.site.agent.core().linked.redactor.json(&mut message);
-        let _ = self.lines.send(format!("{message}\n"));
+    pub(super) fn send(&self, update: Update<'_>) {
+        let _ = self.lines.send(format!("{}\n", redact_json::redacted(&update, self.site.redactor())));
     }
 
     /// Without options, the answer is typed.
     async fn put(&self, prompt: &str, detail: &str, options: &[String]) -> Option<String> {
         let (id, (sender, answer)) = (ids::random_id(16), oneshot::channel());
         {
-            let mut open = self.site.questions.0.lock();
+            let mut open = self.site.questions.lock();
             open.retain(|_, sender| !sender.is_closed());
             open.insert(id.clone(), sender);
         }
-        self.send(json!({ "question": id, "prompt": prompt, "detail": detail, "options": options }));
+        self.send(Update::Question { question: &id, prompt, detail, options });
         answer.await.ok()
     }
 }
@@ -95,21 +99,24 @@ impl UserInterface for OpenPage {
     }
 
     fn notify(&self, text: &str) {
-        self.send(json!({ "partial": text }));
+        self.send(Update::Partial { partial: text });
     }
 
     fn status(&self, text: &str) {
-        self.send(json!({ "progress": { "message": text } }));
+        self.send(Update::Progress { progress: text.into() });
     }
 }
 
 #[derive(Deserialize)]
-pub(super) struct Answered {
+pub(super) struct PostedAnswer {
     question: String,
     answer: String,
 }
 
-pub(super) async fn answer(State(site): Shared, Form(Answered { question, answer }): Form<Answered>) -> StatusCode {
-    let waiting = site.questions.0.lock().remove(&question);
+pub(super) async fn answer(
+    State(site): Shared,
+    Form(PostedAnswer { question, answer }): Form<PostedAnswer>,
+) -> StatusCode {
+    let waiting = site.questions.lock().remove(&question);
     if waiting.is_some_and(|waiting| waiting.send(answer).is_ok()) { StatusCode::NO_CONTENT } else { StatusCode::GONE }
 }

@@ -1,5 +1,6 @@
 //! What all pages share.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use askama::Template;
@@ -7,9 +8,9 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::Site;
+use super::filters;
+use super::site::Site;
 
 pub(super) type Shared = State<Arc<Site>>;
 
@@ -30,8 +31,12 @@ pub(super) struct Flash {
 }
 
 impl Flash {
-    pub(super) fn of(result: Result<String, impl ToString>) -> Self {
-        Self { is_good: result.is_ok(), text: result.unwrap_or_else(|why| why.to_string()) }
+    pub(super) fn good(text: impl ToString) -> Self {
+        Self { is_good: true, text: text.to_string() }
+    }
+
+    pub(super) fn bad(text: impl ToString) -> Self {
+        Self { is_good: false, text: text.to_string() }
     }
 }
 
@@ -58,15 +63,19 @@ impl IntoResponse for Problem {
     }
 }
 
-impl Site {
-    /// Values are redacted where they arise. This catches one that got into a description or a manual.
-    pub(super) fn render(&self, page: &impl Template) -> Reply {
-        let mut html = page.render().map_err(Problem::failed)?;
-        self.agent.core().linked.redactor.string(&mut html);
-        Ok(Html(html).into_response())
-    }
+pub(super) fn render(site: &Site, page: &impl Template) -> Reply {
+    let redactor: &dyn Any = site.redactor();
+    let html = page.render_with_values(&(filters::REDACTOR, redactor)).map_err(Problem::failed)?;
+    Ok(Html(html).into_response())
 }
 
-pub(super) fn pretty(value: &Value) -> String {
-    helve_core::text::printable(&format!("{value:#}")).into_owned()
+/// Does file work off the executor.
+pub(super) async fn blocking<T: Send + 'static>(site: &Arc<Site>, work: impl FnOnce(&Site) -> T + Send + 'static) -> T {
+    let site = site.clone();
+    match tokio::task::spawn_blocking(move || work(&site)).await {
+        Ok(done) => done,
+        Err(lost) if lost.is_panic() => std::panic::resume_unwind(lost.into_panic()),
+        // The runtime is shutting down, and is about to drop this request.
+        Err(_) => std::future::pending().await,
+    }
 }

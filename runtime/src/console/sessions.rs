@@ -2,18 +2,19 @@
 
 use askama::Template;
 use axum::extract::{Query, State};
-use helve::model::{Part, Role, ToolCall};
+use helve::model::{Part, Role, ToolCall, ToolResult};
+use helve_core::agent::View;
 use serde_json::Value;
 
-use super::page::{Named, Problem, Reply, Shared, pretty};
+use super::filters;
+use super::page::{Named, Problem, Reply, Shared, render};
+use super::site::pretty;
 use crate::{SessionInfo, Transcript};
-use helve_core::agent::View;
 
 #[derive(Template)]
 #[template(path = "sessions.html")]
 struct List {
-    /// Each with when it started.
-    sessions: Vec<(SessionInfo, String)>,
+    sessions: Vec<SessionInfo>,
 }
 
 #[derive(Template)]
@@ -25,9 +26,15 @@ struct Page {
 }
 
 enum Block {
-    Said(Role, String),
+    Said {
+        role: Role,
+        text: String,
+    },
     /// Neighbouring calls, and the phrase that counts them.
-    Calls(String, Vec<ShownCall>),
+    Calls {
+        phrase: String,
+        calls: Vec<ShownCall>,
+    },
 }
 
 struct ShownCall {
@@ -41,42 +48,53 @@ struct ShownCall {
 
 pub(super) async fn list(State(site): Shared) -> Reply {
     let sessions = site.agent.sessions(site.agent.owner()).await.map_err(Problem::failed)?;
-    let dated = sessions.into_iter().map(|session| {
-        let started = session.created();
-        (session, humantime::format_rfc3339_seconds(started).to_string().replace('T', " ").replace('Z', " UTC"))
-    });
-    site.render(&List { sessions: dated.collect() })
+    render(&site, &List { sessions })
+}
+
+fn started(session: &SessionInfo) -> String {
+    humantime::format_rfc3339_seconds(session.created()).to_string().replace('T', " ").replace('Z', " UTC")
 }
 
 pub(super) async fn show(State(site): Shared, Query(Named { name }): Query<Named>) -> Reply {
     let transcript = site.agent.transcript(&name).await.map_err(Problem::missing)?;
-    let view = site.agent.core().view();
+    let blocks = blocks(&site.agent.core().view(), &transcript);
+    render(&site, &Page { id: name, transcript, blocks })
+}
+
+fn blocks(view: &View, transcript: &Transcript) -> Vec<Block> {
     let mut blocks: Vec<Block> = Vec::new();
-    for (role, part) in
-        transcript.messages().iter().flat_map(|message| message.parts().iter().map(|part| (message.role(), part)))
-    {
-        match (part, blocks.last_mut()) {
-            (Part::Text(text), _) => blocks.push(Block::Said(role, text.clone())),
-            (Part::Call(call), Some(Block::Calls(_, calls))) => calls.push(shown(&view, call)),
-            (Part::Call(call), _) => blocks.push(Block::Calls(String::new(), vec![shown(&view, call)])),
-            (Part::Result(result), _) => {
-                let mut earlier = blocks
-                    .iter_mut()
-                    .rev()
-                    .filter_map(|block| if let Block::Calls(_, calls) = block { Some(calls) } else { None });
-                if let Some(call) = earlier.find_map(|calls| calls.iter_mut().rfind(|call| call.id == result.id())) {
-                    (call.result, call.is_error) = (result.text().to_owned(), result.is_error());
-                }
+    for message in transcript.messages() {
+        for part in message.parts() {
+            match part {
+                Part::Text(text) => blocks.push(Block::Said { role: message.role(), text: text.clone() }),
+                Part::Call(call) => match blocks.last_mut() {
+                    Some(Block::Calls { calls, .. }) => calls.push(shown(view, call)),
+                    _ => blocks.push(Block::Calls { phrase: String::new(), calls: vec![shown(view, call)] }),
+                },
+                Part::Result(result) => add_result(&mut blocks, result),
+                _ => {}
             }
-            _ => {}
         }
     }
     for block in &mut blocks {
-        if let Block::Calls(phrase, calls) = block {
+        if let Block::Calls { phrase, calls } = block {
             *phrase = view.folded(calls.iter().map(|call| (&*call.tool, &*call.label)));
         }
     }
-    site.render(&Page { id: name, transcript, blocks })
+    blocks
+}
+
+/// Gives a result to the latest call with its id.
+fn add_result(blocks: &mut [Block], result: &ToolResult) {
+    for block in blocks.iter_mut().rev() {
+        if let Block::Calls { calls, .. } = block
+            && let Some(call) = calls.iter_mut().rfind(|call| call.id == result.id())
+        {
+            call.result = result.text().to_owned();
+            call.is_error = result.is_error();
+            return;
+        }
+    }
 }
 
 fn shown(view: &View, call: &ToolCall) -> ShownCall {

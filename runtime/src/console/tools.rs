@@ -8,18 +8,25 @@ use axum::extract::{Query, State};
 use helve::catalog::{Entry, Origin};
 use helve::model::Dialect;
 use helve::{Output, ToolDefinition};
-
-use super::form::{self, Control, Field, Posted};
-use super::page::{Named, Problem, Reply, Shared, pretty};
-use super::{Site, live};
-use crate::Event;
 use helve_core::schema::lower;
 use helve_core::text;
+
+use super::filters;
+use super::form::{self, Control, Field, Posted};
+use super::live::{self, Update};
+use super::page::{Named, Problem, Reply, Shared, render};
+use super::site::Site;
+use crate::Event;
 
 #[derive(Template)]
 #[template(path = "tools.html")]
 struct Palette {
-    groups: Vec<(String, Vec<Arc<ToolDefinition>>)>,
+    groups: Vec<ToolGroup>,
+}
+
+struct ToolGroup {
+    name: String,
+    tools: Vec<Arc<ToolDefinition>>,
 }
 
 #[derive(Template)]
@@ -28,21 +35,27 @@ struct Inspector {
     tool: Arc<ToolDefinition>,
     origin: Origin,
     fields: Vec<Field>,
-    /// Each dialect, the schema in it, and what was changed on the way.
-    dialects: Vec<(Dialect, String, Vec<String>)>,
+    schemas: Vec<ShownSchema>,
+}
+
+struct ShownSchema {
+    dialect: Dialect,
+    text: String,
+    /// What was changed on the way into the dialect.
+    notes: Vec<String>,
 }
 
 pub(super) async fn palette(State(site): Shared) -> Reply {
-    let mut groups: Vec<(String, Vec<Arc<ToolDefinition>>)> = Vec::new();
+    let mut groups: Vec<ToolGroup> = Vec::new();
     for entry in site.agent.tools().entries() {
         let name =
             entry.item().group().map_or_else(|| helve_core::catalog::name_of(entry.origin()).to_string(), String::from);
-        match groups.iter_mut().find(|(group, _)| *group == name) {
-            Some((_, tools)) => tools.push(entry.item().clone()),
-            None => groups.push((name, vec![entry.item().clone()])),
+        match groups.iter_mut().find(|group| group.name == name) {
+            Some(group) => group.tools.push(entry.item().clone()),
+            None => groups.push(ToolGroup { name, tools: vec![entry.item().clone()] }),
         }
     }
-    site.render(&Palette { groups })
+    render(&site, &Palette { groups })
 }
 
 fn find(site: &Site, name: &str) -> Result<Entry<ToolDefinition>, Problem> {
@@ -56,12 +69,12 @@ fn find(site: &Site, name: &str) -> Result<Entry<ToolDefinition>, Problem> {
 pub(super) async fn inspect(State(site): Shared, Query(Named { name }): Query<Named>) -> Reply {
     let entry = find(&site, &name)?;
     let schema = entry.item().input_schema();
-    let dialects = Dialect::ALL.iter().map(|dialect| {
+    let schemas = Dialect::ALL.iter().map(|dialect| {
         let lowered = lower(schema, *dialect);
-        (*dialect, pretty(&lowered.schema), lowered.notes)
+        ShownSchema { dialect: *dialect, text: site.show_schema(&lowered.schema), notes: lowered.notes }
     });
     let (tool, origin) = (entry.item().clone(), entry.origin().clone());
-    site.render(&Inspector { tool, origin, fields: form::argument_fields(schema), dialects: dialects.collect() })
+    render(&site, &Inspector { tool, origin, fields: form::argument_fields(schema), schemas: schemas.collect() })
 }
 
 pub(super) async fn test(
@@ -77,8 +90,8 @@ pub(super) async fn test(
         };
         let call = site.agent.call(&name, args).isolated().approver(page.clone()).ui(page.clone());
         call.on_event(move |event| match event {
-            Event::Progress { progress, .. } => page.send(serde_json::json!({ "progress": progress })),
-            Event::Partial { text, .. } => page.send(serde_json::json!({ "partial": text })),
+            Event::Progress { progress, .. } => page.send(Update::Progress { progress }),
+            Event::Partial { text, .. } => page.send(Update::Partial { partial: &text }),
             _ => {}
         })
         .await

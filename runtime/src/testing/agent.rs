@@ -1,3 +1,5 @@
+//! An agent for tests, in folders of its own.
+
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +13,10 @@ use tokio::sync::OnceCell;
 use crate::{Agent, AgentBuilder, Answer, Error, ErrorKind, Event, Host, HostBuilder, Purpose, Session};
 
 /// An [`Agent`] with temporary folders, and one session for [`run`](Self::run).
+///
+/// A test that called a tool's method would miss its schema, its hooks and its approval. Through this, a call takes
+/// the way that a model's does. It dereferences to the [`Agent`], and its folders are removed when it is dropped.
+/// The [module's page](super) has an example.
 pub struct TestAgent {
     agent: Agent,
     session: OnceCell<Session>,
@@ -97,29 +103,56 @@ impl TestAgentBuilder {
         self.host(|host| host.extension_named(extension))
     }
 
-    /// Stands for an extension's `config.json`.
+    /// Gives an extension the settings that its `config.json` would hold, with no file to write.
+    ///
+    /// ```no_run
+    /// # use helve_runtime::testing::{TestAgent, json};
+    /// # async fn test() {
+    /// let agent = TestAgent::builder()
+    ///     .extension_named("forecast")
+    ///     .config("forecast", json!({"city": "Oslo"}))
+    ///     .secrets("forecast", json!({"api_token": "only-for-this-test"}))
+    ///     .start()
+    ///     .await;
+    /// # }
+    /// ```
     pub fn config(self, extension: &str, config: Value) -> Self {
         let extension = extension.to_owned();
         self.agent(|agent| agent.config(extension, config))
     }
 
-    /// Stands for an extension's `secrets.json`.
+    /// Gives an extension the secrets that its `secrets.json` would hold. They are redacted as real ones are.
     pub fn secrets(self, extension: &str, secrets: Value) -> Self {
         let extension = extension.to_owned();
         self.agent(|agent| agent.secrets(extension, secrets))
     }
 
-    /// Stands for `agent.json`.
+    /// Gives the agent's own settings, such as its instructions and limits, as `agent.json` would hold them.
+    ///
+    /// ```no_run
+    /// # use helve_runtime::testing::{TestAgent, json};
+    /// # async fn test() {
+    /// let agent = TestAgent::builder().settings(json!({"instructions": "Answer in French."})).start().await;
+    /// # }
+    /// ```
     pub fn settings(self, settings: Value) -> Self {
         self.agent(|agent| agent.settings(settings))
     }
 
-    /// Stands for `capabilities.json`.
+    /// Gives the operator's policy as `capabilities.json` would hold it, to test an extension that is restricted.
+    ///
+    /// ```no_run
+    /// # use helve_runtime::testing::{TestAgent, json};
+    /// # async fn test() {
+    /// let policy = json!({"extensions": {"forecast": {"enabled": false}}});
+    /// let agent = TestAgent::builder().capabilities(policy).start().await;
+    /// # }
+    /// ```
     pub fn capabilities(self, capabilities: Value) -> Self {
         self.agent(|agent| agent.capabilities(capabilities))
     }
 
-    /// Sets the mode.
+    /// Sets how much the agent may do without asking.
     pub fn mode(self, mode: Mode) -> Self {
         self.agent(move |agent| agent.mode(mode))
     }
@@ -153,13 +186,17 @@ impl TestAgentBuilder {
 
     /// Opens the agent.
     pub async fn try_start(self) -> Result<TestAgent, Error> {
-        let failed =
-            |error: std::io::Error| ErrorKind::Storage.because(format!("can't make a temporary folder: {error}"));
+        let failed = |error: std::io::Error| {
+            ErrorKind::Storage.because(format!("can't make a temporary folder: {error}")).with_source(error)
+        };
         let folders = tempfile::tempdir().map_err(failed)?;
         let (own, working) = (folders.path().join("agent"), folders.path().join("work"));
         std::fs::create_dir(&own).and_then(|()| std::fs::create_dir(&working)).map_err(failed)?;
-        let agent = self.host.build()?.agent().folder(&own).working_dir(working).purpose(Purpose::Single);
-        let agent = self.steps.into_iter().fold(agent, |agent, step| step(agent)).open().await?;
+        let mut builder = self.host.build()?.agent().folder(&own).working_dir(working).purpose(Purpose::Single);
+        for step in self.steps {
+            builder = step(builder);
+        }
+        let agent = builder.open().await?;
         let agent_dir = agent.folder().map_or(own, Path::to_owned);
         Ok(TestAgent { agent, session: OnceCell::new(), agent_dir, _folders: folders })
     }

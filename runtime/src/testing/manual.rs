@@ -1,11 +1,12 @@
 //! The test that keeps a package's manual true.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs, io};
+
+use helve_core::agent::Declared;
 
 use super::TestAgent;
 use crate::manual::{self, Readme, Tables};
-use helve_core::agent::Declared;
 
 /// Panics if a package's `manual/README.md` lacks a section or has a table that the code has outgrown.
 ///
@@ -22,15 +23,40 @@ use helve_core::agent::Declared;
 /// ```
 pub async fn assert_manual(package: &str, dir: &str) {
     let update = env::var_os("HELVE_UPDATE_MANUAL").is_some_and(|value| !value.is_empty() && value != "0");
-    let problems = review(package, &Path::new(dir).join("manual"), update).await.unwrap_or_else(|fault| vec![fault]);
+    let if_stale = if update { IfStale::Rewrite } else { IfStale::Report };
+    let reviewed = review(package, &Path::new(dir).join("manual"), if_stale).await;
+    let problems = reviewed.unwrap_or_else(|error| vec![error.to_string()]);
     assert!(problems.is_empty(), "the manual of {package} needs mending:\n{}", problems.join("\n"));
 }
 
-async fn review(package: &str, folder: &Path, update: bool) -> Result<Vec<String>, String> {
+#[derive(Clone, Copy)]
+enum IfStale {
+    Report,
+    Rewrite,
+}
+
+/// Why a manual couldn't be compared with the code.
+#[derive(Debug, thiserror::Error)]
+enum ReviewError {
+    #[error("{} is missing", .0.display())]
+    Missing(PathBuf),
+    #[error("cannot read {} as UTF-8 text: {source}", path.display())]
+    Unreadable { path: PathBuf, source: io::Error },
+    #[error("cannot write {}: {source}", path.display())]
+    Unwritable { path: PathBuf, source: io::Error },
+    #[error("none of its extensions is linked into this test; add `use {crate_name} as _;`")]
+    NotLinked { crate_name: String },
+    #[error("it is not embedded; add `helve::manual!();` to the package's code")]
+    NotEmbedded,
+}
+
+async fn review(package: &str, folder: &Path, if_stale: IfStale) -> Result<Vec<String>, ReviewError> {
     let path = folder.join("README.md");
-    let mut text = read(&path)?.ok_or_else(|| format!("{} is missing", path.display()))?;
+    let mut text = read(&path)?.ok_or_else(|| ReviewError::Missing(path.clone()))?;
     let mut problems = Readme::new(&text).gaps();
-    problems.extend(read(&folder.join("SKILL.md"))?.as_deref().and_then(manual::skill_problem));
+    if let Some(problem) = read(&folder.join("SKILL.md"))?.as_deref().and_then(manual::skill_problem) {
+        problems.push(problem);
+    }
 
     let mut stale = Vec::new();
     for (table, expected) in Tables::for_package(&tables_of(package).await?) {
@@ -40,16 +66,23 @@ async fn review(package: &str, folder: &Path, update: bool) -> Result<Vec<String
             stale.push(format!("manual/README.md: the {table} table is stale. It should be:\n\n{expected}\n"));
         }
     }
-    if !stale.is_empty() && update {
-        fs::write(&path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-        println!("updated {}", path.display());
-    } else if !stale.is_empty() {
-        problems.extend(stale.into_iter().chain([manual::mend_hint(package)]));
+    if stale.is_empty() {
+        return Ok(problems);
+    }
+    match if_stale {
+        IfStale::Rewrite => {
+            fs::write(&path, text).map_err(|source| ReviewError::Unwritable { path: path.clone(), source })?;
+            println!("updated {}", path.display());
+        }
+        IfStale::Report => {
+            problems.append(&mut stale);
+            problems.push(manual::mend_hint(package));
+        }
     }
     Ok(problems)
 }
 
-async fn tables_of(package: &str) -> Result<Vec<Tables>, String> {
+async fn tables_of(package: &str) -> Result<Vec<Tables>, ReviewError> {
     let mut extensions = Declared::all();
     extensions.retain(|declared| declared.package == package);
     // A fixture that the test itself declares has the package's name too, but is no part of what it ships.
@@ -59,11 +92,10 @@ async fn tables_of(package: &str) -> Result<Vec<Tables>, String> {
     }
     extensions.sort_by(|a, b| a.name.cmp(&b.name));
     if extensions.is_empty() {
-        let name = package.replace('-', "_");
-        return Err(format!("none of its extensions is linked into this test; add `use {name} as _;`"));
+        return Err(ReviewError::NotLinked { crate_name: package.replace('-', "_") });
     }
     if extensions.iter().any(|declared| declared.manual.is_none()) {
-        return Err("it is not embedded; add `helve::manual!();` to the package's code".into());
+        return Err(ReviewError::NotEmbedded);
     }
     // Together, because one may require another.
     let builder =
@@ -80,10 +112,10 @@ async fn tables_of(package: &str) -> Result<Vec<Tables>, String> {
     Ok(tables)
 }
 
-fn read(path: &Path) -> Result<Option<String>, String> {
+fn read(path: &Path) -> Result<Option<String>, ReviewError> {
     match fs::read_to_string(path) {
         Ok(text) => Ok(Some(text)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(format!("cannot read {} as UTF-8 text: {error}", path.display())),
+        Err(source) => Err(ReviewError::Unreadable { path: path.to_owned(), source }),
     }
 }

@@ -1,3 +1,5 @@
+//! A model for tests.
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -7,6 +9,18 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 /// A model that gives the replies written for it, in order. Clones share their place in the script.
+///
+/// Keep a clone to see what the model was sent:
+///
+/// ```
+/// # use helve_runtime::testing::{Script, TestAgent};
+/// # #[tokio::main] async fn main() {
+/// let model = Script::new().say("Hello.");
+/// let agent = TestAgent::builder().model(model.clone()).start().await;
+/// assert_eq!(agent.run("Hi!").await.reply(), "Hello.");
+/// assert_eq!(model.requests().len(), 1);
+/// # }
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Script(Arc<Mutex<Played>>);
 

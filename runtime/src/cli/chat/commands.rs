@@ -3,51 +3,76 @@
 use helve::catalog::{Command, Item, Model, Profile};
 use helve::model::Thinking;
 use helve::{Mode, ToolDefinition};
+use helve_core::text;
 use serde_json::Value;
 
-use super::Then;
 use super::keyboard::Suggest;
 use crate::cli::exit::{Exit, Outcome};
 use crate::cli::{approvals, call, extensions, parameters, screen, sessions, tools};
 use crate::{Agent, Session};
-use helve_core::text;
 
-/// Each command's name, arguments and purpose.
-const BUILT_IN: &[(&str, &str, &str)] = &[
-    ("help", "", "Show this list"),
-    ("tools", "", "List the tools"),
-    ("call", "TOOL [JSON | --PARAM VALUE]", "Call a tool by hand"),
-    ("mode", "[MODE]", "Show or set how much the agent may do without asking"),
-    ("model", "[PROVIDER/MODEL]", "Show or switch the model"),
-    ("thinking", "[LEVEL]", "Show or set the thinking level"),
-    ("profile", "[NAME]", "Show or switch the profile"),
-    ("context", "", "Show what the model is sent, and what it has used"),
-    ("compact", "", "Fold older turns into a summary"),
-    ("name", "NAME", "Name this session"),
-    ("fork", "", "Go on in a copy of this session"),
-    ("new", "", "Start a new session"),
-    ("resume", "[ID]", "List the sessions, or go to one"),
-    ("approvals", "", "List the calls that wait for approval"),
-    ("approve", "ID", "Run one of them"),
-    ("deny", "ID", "Refuse one of them"),
-    ("extensions", "", "List the extensions"),
-    ("quit", "", "End the chat"),
+struct BuiltIn {
+    name: &'static str,
+    arguments: &'static str,
+    purpose: &'static str,
+}
+
+const BUILT_IN: &[BuiltIn] = &[
+    BuiltIn { name: "help", arguments: "", purpose: "Show this list" },
+    BuiltIn { name: "tools", arguments: "", purpose: "List the tools" },
+    BuiltIn { name: "call", arguments: "TOOL [JSON | --PARAM VALUE]", purpose: "Call a tool by hand" },
+    BuiltIn { name: "mode", arguments: "[MODE]", purpose: "Show or set how much the agent may do without asking" },
+    BuiltIn { name: "model", arguments: "[PROVIDER/MODEL]", purpose: "Show or switch the model" },
+    BuiltIn { name: "thinking", arguments: "[LEVEL]", purpose: "Show or set the thinking level" },
+    BuiltIn { name: "profile", arguments: "[NAME]", purpose: "Show or switch the profile" },
+    BuiltIn { name: "context", arguments: "", purpose: "Show what the model is sent, and what it has used" },
+    BuiltIn { name: "compact", arguments: "", purpose: "Fold older turns into a summary" },
+    BuiltIn { name: "name", arguments: "NAME", purpose: "Name this session" },
+    BuiltIn { name: "fork", arguments: "", purpose: "Go on in a copy of this session" },
+    BuiltIn { name: "new", arguments: "", purpose: "Start a new session" },
+    BuiltIn { name: "resume", arguments: "[ID]", purpose: "List the sessions, or go to one" },
+    BuiltIn { name: "approvals", arguments: "", purpose: "List the calls that wait for approval" },
+    BuiltIn { name: "approve", arguments: "ID", purpose: "Run one of them" },
+    BuiltIn { name: "deny", arguments: "ID", purpose: "Refuse one of them" },
+    BuiltIn { name: "extensions", arguments: "", purpose: "List the extensions" },
+    BuiltIn { name: "quit", arguments: "", purpose: "End the chat" },
 ];
 
-/// A command's name and the text after it. A line that starts with a path, such as `/etc/hosts`, is a message.
-pub(super) fn parse(line: &str) -> Option<(&str, &str)> {
+/// What follows a task.
+pub(super) enum Then {
+    Prompt,
+    /// Go over to the session with this id, or to a new one.
+    Switch(Option<String>),
+    Quit,
+}
+
+/// A line that calls for a command.
+pub(super) struct SlashCommand {
+    name: String,
+    /// What follows the name.
+    text: String,
+}
+
+/// A line that starts with a path, such as `/etc/hosts`, is a message.
+pub(super) fn parse(line: &str) -> Option<SlashCommand> {
     let rest = line.strip_prefix('/')?;
     let (name, text) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
-    (!name.contains('/')).then_some((name, text.trim()))
+    (!name.contains('/')).then(|| SlashCommand { name: name.to_owned(), text: text.trim().to_owned() })
+}
+
+impl SlashCommand {
+    /// Whether it leaves nothing in the session that would be worth keeping.
+    pub(super) fn only_looks(&self) -> bool {
+        !matches!(self.name.as_str(), "call" | "name") && is_built_in(&self.name)
+    }
+
+    pub(super) async fn obey(&self, agent: &Agent, session: &Session) -> Result<Then, Exit> {
+        obey(agent, session, &self.name, &self.text).await
+    }
 }
 
 pub(in crate::cli) fn is_built_in(name: &str) -> bool {
-    BUILT_IN.iter().any(|command| command.0 == name)
-}
-
-/// Whether a command leaves nothing in the session that would be worth keeping.
-pub(super) fn only_looks(name: &str) -> bool {
-    !matches!(name, "call" | "name") && is_built_in(name)
+    BUILT_IN.iter().any(|command| command.name == name)
 }
 
 fn ids<T: Item>(agent: &Agent) -> Vec<String> {
@@ -55,7 +80,7 @@ fn ids<T: Item>(agent: &Agent) -> Vec<String> {
 }
 
 fn names(agent: &Agent) -> Vec<String> {
-    let all = BUILT_IN.iter().map(|(name, ..)| (*name).to_owned()).chain(ids::<Command>(agent));
+    let all = BUILT_IN.iter().map(|command| command.name.to_owned()).chain(ids::<Command>(agent));
     all.map(|name| format!("/{name}")).collect()
 }
 
@@ -71,7 +96,7 @@ fn following(agent: &Agent, words: &[&str]) -> Vec<String> {
         ["/call", name, ..] => {
             let tools = agent.tools();
             let properties = tools.get(name).and_then(|tool| tool.input_schema()["properties"].as_object());
-            properties.into_iter().flatten().map(|(name, _)| format!("--{name}")).collect()
+            properties.map(|all| all.keys().map(|name| format!("--{name}")).collect()).unwrap_or_default()
         }
         _ => Vec::new(),
     }
@@ -81,24 +106,21 @@ pub(super) fn suggestions(agent: Agent) -> Suggest {
     Box::new(move |words| following(&agent, words))
 }
 
-pub(super) async fn obey(agent: &Agent, session: &Session, name: &str, text: &str) -> Result<Then, Exit> {
+async fn obey(agent: &Agent, session: &Session, name: &str, text: &str) -> Result<Then, Exit> {
     match (name, text) {
         ("help" | "", _) => help(agent),
         ("quit" | "exit", _) => return Ok(Then::Quit),
-        ("tools", _) => {
-            let active = session.active_tools();
-            let is_hidden =
-                |tool: &ToolDefinition| tool.locked().is_none() && !active.iter().any(|it| it == tool.name());
-            tools::print(agent.tools().list(), |tool| {
-                is_hidden(tool).then(|| "not offered".into()).into_iter().collect()
-            });
-        }
+        ("tools", _) => list_tools(agent, session),
         ("call" | "name" | "approve" | "deny", "") => {
-            let arguments = BUILT_IN.iter().find(|command| command.0 == name).map_or("", |command| command.1);
+            let arguments =
+                BUILT_IN.iter().find(|command| command.name == name).map_or("", |command| command.arguments);
             return Err(Exit::usage(format_args!("write it as /{name} {arguments}")));
         }
         ("call", _) => call_by_hand(agent, session, text).await?,
-        ("mode" | "model" | "thinking" | "profile", _) => choose(agent, session, name, text)?,
+        ("mode", _) => choose(agent, session, Setting::Mode, text)?,
+        ("model", _) => choose(agent, session, Setting::Model, text)?,
+        ("thinking", _) => choose(agent, session, Setting::Thinking, text)?,
+        ("profile", _) => choose(agent, session, Setting::Profile, text)?,
         ("context", _) => context(agent, session),
         ("compact", _) => {
             screen::set_live(&["Summarising…".to_owned()]);
@@ -131,34 +153,76 @@ pub(super) async fn obey(agent: &Agent, session: &Session, name: &str, text: &st
 }
 
 fn help(agent: &Agent) {
-    let commands = agent.catalog::<Command>();
-    let added = commands.list().map(|command| (command.name(), "", tools::summary(command.description())));
-    let row = |(name, arguments, purpose): (&str, &str, &str)| [format!("/{name} {arguments}"), purpose.to_owned()];
-    screen::table(&BUILT_IN.iter().copied().chain(added).map(row).collect::<Vec<_>>());
+    let mut rows = Vec::new();
+    for BuiltIn { name, arguments, purpose } in BUILT_IN {
+        rows.push([format!("/{name} {arguments}"), (*purpose).to_owned()]);
+    }
+    for command in agent.catalog::<Command>().list() {
+        rows.push([format!("/{}", command.name()), screen::summary(command.description()).to_owned()]);
+    }
+    screen::table(&rows);
     screen::out("\nTab completes. Alt-Enter adds a line. Ctrl-C stops a run. Ctrl-D ends the chat.");
-    agent.help_lines().iter().for_each(screen::out);
+    for line in agent.help_lines() {
+        screen::out(line);
+    }
+}
+
+fn list_tools(agent: &Agent, session: &Session) {
+    let active = session.active_tools();
+    tools::print(agent.tools().list(), |tool| {
+        let is_hidden = tool.locked().is_none() && !active.iter().any(|name| name == tool.name());
+        if is_hidden { vec!["not offered".to_owned()] } else { Vec::new() }
+    });
+}
+
+/// What a session lets the person choose.
+#[derive(Clone, Copy)]
+enum Setting {
+    Mode,
+    Model,
+    Thinking,
+    Profile,
+}
+
+impl Setting {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Mode => "mode",
+            Self::Model => "model",
+            Self::Thinking => "thinking",
+            Self::Profile => "profile",
+        }
+    }
+
+    fn get(self, session: &Session) -> Option<String> {
+        match self {
+            Self::Mode => Some(session.mode().to_string()),
+            Self::Model => session.model(),
+            Self::Thinking => session.thinking().map(|level| level.to_string()),
+            Self::Profile => session.profile(),
+        }
+    }
+
+    fn set(self, session: &Session, value: &str) -> helve::Result<()> {
+        match self {
+            Self::Mode => session.set_mode(value.parse()?),
+            Self::Model => session.set_model(value)?,
+            Self::Thinking => session.set_thinking(value.parse()?),
+            Self::Profile => session.set_profile(value)?,
+        }
+        Ok(())
+    }
 }
 
 /// Shows one of the session's settings, after changing it if a value is given.
-fn choose(agent: &Agent, session: &Session, setting: &str, value: &str) -> Outcome {
-    let current = || match setting {
-        "mode" => Some(session.mode().to_string()),
-        "model" => session.model(),
-        "thinking" => session.thinking().map(|level| level.to_string()),
-        _ => session.profile(),
-    };
-    let changed = match setting {
-        _ if value.is_empty() => Ok(()),
-        "mode" => value.parse().map(|mode| session.set_mode(mode)),
-        "model" => session.set_model(value),
-        "thinking" => value.parse().map(|level| session.set_thinking(level)),
-        _ => session.set_profile(value),
-    };
-    changed.map_err(Exit::usage)?;
-    screen::out(format!("{setting}: {}", current().as_deref().unwrap_or("not set")));
-    let choices = following(agent, &[&format!("/{setting}")]);
+fn choose(agent: &Agent, session: &Session, setting: Setting, value: &str) -> Outcome {
+    if !value.is_empty() {
+        setting.set(session, value).map_err(Exit::usage)?;
+    }
+    screen::out_name(format!("{}: {}", setting.name(), setting.get(session).as_deref().unwrap_or("not set")));
+    let choices = following(agent, &[&format!("/{}", setting.name())]);
     if value.is_empty() && !choices.is_empty() {
-        screen::out(format!("choices: {}", choices.join(", ")));
+        screen::out_name(format!("choices: {}", choices.join(", ")));
     }
     Ok(())
 }
@@ -206,6 +270,6 @@ fn context(agent: &Agent, session: &Session) {
     );
     rows.push(["Tools".into(), format!("{}, {}", active.len(), size(tool_bytes))]);
     rows.push(["Used".into(), used]);
-    rows.extend(transcript.context_rows().iter().map(|(name, value)| [name.clone(), value.clone()]));
+    rows.extend(transcript.context_rows().iter().map(|(name, value)| [screen::one_line(name), value.clone()]));
     screen::table(&rows);
 }

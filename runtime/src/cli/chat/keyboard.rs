@@ -22,6 +22,13 @@ pub(super) enum Typed {
     End,
 }
 
+/// What a line will be taken for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reading {
+    Message,
+    Answer,
+}
+
 /// Gives the words that may follow the ones before the cursor.
 pub(super) type Suggest = Box<dyn Fn(&[&str]) -> Vec<String> + Send>;
 
@@ -55,9 +62,9 @@ impl Keyboard {
         self.reading
     }
 
-    /// Says whether the line, also one that is being typed, will answer a question.
-    pub(super) fn set_answering(&self, answering: bool) {
-        self.prompt.answering.store(answering, Ordering::Relaxed);
+    /// Says what the next line is, also if it is being typed already.
+    pub(super) fn read_next(&self, reading: Reading) {
+        self.prompt.answering.store(reading == Reading::Answer, Ordering::Relaxed);
     }
 
     /// Shows the prompt, unless it is there already.
@@ -103,11 +110,10 @@ impl rustyline::Prompt for Prompt {
     }
 
     fn styled(&self) -> &str {
-        match (Stream::Out.has_colour(), self.is_answering()) {
-            (false, _) => self.raw(),
-            (true, true) => "\x1b[1;33m?\x1b[0m ",
-            (true, false) => "\x1b[1;36m>\x1b[0m ",
+        if !Stream::Out.has_colour() {
+            return self.raw();
         }
+        if self.is_answering() { "\x1b[1;33m?\x1b[0m " } else { "\x1b[1;36m>\x1b[0m " }
     }
 }
 
@@ -136,7 +142,13 @@ impl Editor {
     fn printer(&mut self) -> io::Result<Option<mpsc::Sender<String>>> {
         let Ok(mut printer) = self.lines.create_external_printer() else { return Ok(None) };
         let (send, messages) = mpsc::channel();
-        let print = move || messages.iter().try_for_each(|message| printer.print(message));
+        let print = move || {
+            for message in messages {
+                if printer.print(message).is_err() {
+                    return;
+                }
+            }
+        };
         std::thread::Builder::new().name("printer".into()).spawn(print)?;
         Ok(Some(send))
     }
@@ -175,8 +187,8 @@ impl Completer for Completion {
         let (before, word) = line[..cursor].rsplit_once(' ').unwrap_or(("", &line[..cursor]));
         let mut words = (self.0)(&before.split_whitespace().collect::<Vec<_>>());
         words.retain(|candidate| line.starts_with('/') && candidate.starts_with(word));
-        let pair = |word: &String| screen::one_line(word);
-        let pairs = words.iter().map(pair).map(|word| Pair { replacement: format!("{word} "), display: word });
+        let shown = words.iter().map(|word| screen::joined(word));
+        let pairs = shown.map(|word| Pair { replacement: format!("{word} "), display: word });
         Ok((cursor - word.len(), pairs.collect()))
     }
 }

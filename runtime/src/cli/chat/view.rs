@@ -9,7 +9,7 @@ use crate::cli::screen::{self, Stream, Tone};
 use crate::cli::{extensions, person, sessions, setup};
 use crate::{Agent, Event, Session};
 
-pub(super) struct View {
+pub(super) struct ChatView {
     pub(super) activity: Activity,
     running: bool,
     /// The kind of text that is being streamed.
@@ -19,7 +19,7 @@ pub(super) struct View {
     stopping: bool,
 }
 
-impl View {
+impl ChatView {
     pub(super) fn new(agent: &Agent) -> Self {
         Self { activity: Activity::new(agent), running: false, streaming: None, explained: false, stopping: false }
     }
@@ -33,13 +33,13 @@ impl View {
             Event::Text { text, .. } => return self.stream(Stream::Out, Tone::Plain, text),
             Event::Thinking { text, .. } => return self.stream(Stream::Err, Tone::Faint, text),
             Event::Notice { text, .. } => {
-                return screen::line(Stream::Err, &[(Tone::Caution, "! "), (Tone::Plain, text)]);
+                return screen::line(Stream::Err, &[Tone::Caution.name("! "), Tone::Plain.text(text)]);
             }
             // The command that made this call prints its whole result.
             Event::CallEnd { .. } if !self.running => return self.activity.settle(),
             Event::RunStart => self.running = true,
             Event::Message { from, text, .. } => {
-                screen::line(Stream::Err, &[(Tone::Good, &format!("[{from}] ")), (Tone::Plain, text)]);
+                screen::line(Stream::Err, &[Tone::Good.name(&format!("[{from}] ")), Tone::Plain.text(text)]);
             }
             _ => {}
         }
@@ -64,15 +64,12 @@ impl View {
             self.activity.settle();
             screen::end_line();
         }
-        screen::fragment(stream, tone, text);
+        screen::fragment(stream, tone.text(text));
     }
 
-    pub(super) fn begin_task(&mut self, is_run: bool) {
+    pub(super) fn begin_task(&mut self) {
         self.explained = false;
         self.stopping = false;
-        if is_run {
-            self.activity.wait_for("Thinking");
-        }
     }
 
     pub(super) fn stopping(&mut self) {
@@ -86,7 +83,9 @@ impl View {
                 screen::note("Stopped.");
             }
         }
-        if let (Err(exit), false) = (outcome, self.explained) {
+        if let Err(exit) = outcome
+            && !self.explained
+        {
             exit.report();
         }
     }
@@ -106,15 +105,15 @@ pub(super) fn greet(agent: &Agent, session: &Session) {
     if person::is_present() {
         let model = session.model().unwrap_or_else(|| "no model".into());
         let about = format!(" · {model} · {} mode · /help lists the commands", session.mode());
-        screen::line(Stream::Err, &[(Tone::Strong, &program_name()), (Tone::Faint, &about)]);
+        screen::line(Stream::Err, &[Tone::Strong.name(&program_name()), Tone::Faint.name(&about)]);
     }
     setup::print_warnings(agent);
-    extensions::problems(agent).iter().for_each(screen::warn);
+    screen::warn_of_each(extensions::problems(agent));
     if session.model().is_none() {
         let file = agent.folder().unwrap_or(agent.working_dir()).join("agent.json");
         screen::line(
             Stream::Err,
-            &[(Tone::Caution, "No model is set up."), (Tone::Plain, " To add one, do one of these:")],
+            &[Tone::Caution.name("No model is set up."), Tone::Plain.name(" To add one, do one of these:")],
         );
         screen::note(format!(
             "  type /model anthropic/MODEL, with ANTHROPIC_API_KEY set (likewise openai, gemini)\n  \
@@ -137,13 +136,17 @@ pub(super) fn introduce(session: &Session) {
     screen::note(format!("In session {}{name}, with {} messages so far.", session.id(), messages.len()));
     let last = |role| messages.iter().rposition(|message| message.role() == role && !message.text().is_empty());
     let (asked, answered) = (last(Role::User), last(Role::Assistant));
-    for position in asked.into_iter().chain(answered.filter(|answered| Some(*answered) > asked)) {
-        sessions::print_message(&messages[position]);
+    if let Some(asked) = asked {
+        sessions::print_message(&messages[asked]);
+    }
+    if let Some(answered) = answered.filter(|answered| Some(*answered) > asked) {
+        sessions::print_message(&messages[answered]);
     }
 }
 
 pub(super) fn take_leave(session: &Session) {
     if person::is_present() && !session.transcript().messages().is_empty() {
-        screen::note(format!("Resume with `{} chat --session {}`.", program_name(), session.id()));
+        let hint = format!("Resume with `{} chat --session {}`.", program_name(), session.id());
+        screen::line(Stream::Err, &[Tone::Faint.name(&hint)]);
     }
 }

@@ -1,0 +1,50 @@
+//! The options that several subcommands share.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::ValueHint;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use helve::Mode;
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Options of every subcommand")]
+pub(super) struct Options {
+    /// The agent's folder [default: ./.helve if it exists, else one in your data folder]
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub(super) agent: Option<PathBuf>,
+    /// How much the agent may do without asking
+    #[arg(long, global = true, value_parser = one_of(Mode::ALL, Mode::name))]
+    pub(super) mode: Option<Mode>,
+    /// The model to use
+    #[arg(long, global = true, value_name = "PROVIDER/MODEL")]
+    pub(super) model: Option<String>,
+    /// The provider's account to use
+    #[arg(long, global = true, value_name = "ID")]
+    pub(super) account: Option<String>,
+    /// The provider's address
+    #[arg(long, global = true, value_name = "URL", value_hint = ValueHint::Url)]
+    pub(super) base_url: Option<String>,
+    /// Also load this plugin; may be repeated
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub(super) plugin: Vec<PathBuf>,
+    /// Answer approvals with yes
+    #[arg(long, global = true)]
+    pub(super) yes: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Format {
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub(super) json: bool,
+}
+
+/// Parses one of the SDK's named values, and lists them in help and completions.
+pub(super) fn one_of<T>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + FromStr<Err = helve::Error> + Send + Sync,
+{
+    let names = PossibleValuesParser::new(all.iter().map(|value| name(*value)));
+    names.try_map(|text| text.parse().map_err(|error: helve::Error| error.to_string()))
+}

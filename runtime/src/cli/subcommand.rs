@@ -1,0 +1,124 @@
+//! The grammar of the command line.
+//!
+//! A subcommand is a variant of [`Subcommand`], an arm of [`dispatch`], and a function that takes the [`Setup`].
+
+use clap::{CommandFactory, FromArgMatches, Parser};
+
+#[cfg(feature = "console")]
+use super::console;
+use super::exit::Outcome;
+#[cfg(feature = "mcp")]
+use super::mcp;
+use super::options::{Format, Options};
+use super::setup::Setup;
+use super::{approvals, call, catalog, chat, check, extensions, flow, folder, run, screen, sessions, tools};
+use crate::Host;
+
+/// An AI agent, and a command line for its tools.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 done; 1 failed or refused; 2 wrong usage or configuration.")]
+struct Arguments {
+    #[command(subcommand)]
+    subcommand: Option<Subcommand>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Subcommand)]
+pub(super) enum Subcommand {
+    /// Talk with the agent (the default)
+    Chat(chat::Arguments),
+    /// Give the agent one prompt and print its reply
+    Run(run::Arguments),
+    /// List the tools
+    Tools(tools::Arguments),
+    /// Call one tool
+    Call(call::Arguments),
+    /// Serve the tools to MCP clients, over stdio or HTTP
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Arguments),
+    /// List the extensions, and why any is inactive
+    Extensions(Format),
+    /// List one catalog, with where each item came from
+    Catalog(catalog::Arguments),
+    /// List the calls that wait for approval
+    Approvals(approvals::Arguments),
+    /// Run a call that waits for approval
+    Approve(approvals::Chosen),
+    /// Refuse a call that waits for approval
+    Deny(approvals::Chosen),
+    /// List, show, name, fork or delete sessions
+    Sessions(sessions::Arguments),
+    /// Store an extension's secret, read from a hidden prompt or stdin
+    Secret(extensions::Secret),
+    /// Check an extension's credentials and list what they reach
+    Connect(extensions::Connect),
+    /// Print an extension's manual
+    Manual(extensions::Manual),
+    /// Check and run a workflow
+    Flow(flow::Arguments),
+    /// Serve a local page on which to see, set up and try the extensions
+    #[cfg(feature = "console")]
+    Console(console::Arguments),
+    /// Check schemas, settings, manuals and MCP servers
+    Check,
+    /// Allow the use of ./.helve
+    Trust,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell that will load it
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What the process was asked to do.
+pub(super) struct Invocation {
+    pub(super) subcommand: Subcommand,
+    pub(super) options: Options,
+}
+
+impl Invocation {
+    pub(super) fn read(host: &Host) -> Result<Self, clap::Error> {
+        let version = format!("{} (Helve {})", host.version().unwrap_or_default(), env!("CARGO_PKG_VERSION"));
+        let matches = grammar().version(version.trim_start().to_owned()).try_get_matches()?;
+        let Arguments { subcommand, options } = Arguments::from_arg_matches(&matches)?;
+        Ok(Self { subcommand: subcommand.unwrap_or_else(|| Subcommand::Chat(chat::Arguments::default())), options })
+    }
+}
+
+pub(super) async fn dispatch(setup: &Setup, subcommand: Subcommand) -> Outcome {
+    match subcommand {
+        Subcommand::Chat(arguments) => chat::run(setup, arguments).await,
+        Subcommand::Run(arguments) => run::run(setup, arguments).await,
+        Subcommand::Tools(arguments) => tools::list(setup, arguments).await,
+        Subcommand::Call(arguments) => call::run(setup, arguments).await,
+        #[cfg(feature = "mcp")]
+        Subcommand::Mcp(arguments) => mcp::run(setup, arguments).await,
+        Subcommand::Extensions(format) => extensions::list(setup, format).await,
+        Subcommand::Catalog(arguments) => catalog::list(setup, arguments).await,
+        Subcommand::Approvals(arguments) => approvals::list(setup, arguments).await,
+        Subcommand::Approve(chosen) => approvals::approve(setup, chosen).await,
+        Subcommand::Deny(chosen) => approvals::deny(setup, chosen).await,
+        Subcommand::Sessions(arguments) => sessions::run(setup, arguments).await,
+        Subcommand::Secret(arguments) => extensions::store_secret(setup, arguments).await,
+        Subcommand::Connect(arguments) => extensions::connect(setup, arguments).await,
+        Subcommand::Manual(arguments) => extensions::manual(setup, arguments),
+        Subcommand::Flow(arguments) => flow::run(setup, arguments).await,
+        #[cfg(feature = "console")]
+        Subcommand::Console(arguments) => console::run(setup, arguments).await,
+        Subcommand::Check => check::run(setup).await,
+        Subcommand::Trust => folder::trust(&setup.host, &setup.options),
+        Subcommand::Completions { shell } => completions(shell),
+    }
+}
+
+fn grammar() -> clap::Command {
+    Arguments::command().name(folder::program_name())
+}
+
+fn completions(shell: clap_complete::Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut grammar(), folder::program_name(), &mut script);
+    screen::out_name(String::from_utf8_lossy(&script));
+    Ok(())
+}
