@@ -33,6 +33,10 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
         agent.warnings().into_iter().partition(|it| crate::plugins::skips_server(it));
     faults.extend(skipped_servers);
     warnings.extend(idle_hooks(&agent));
+    for name in setup.host.redactor().left_alone() {
+        let text = format!("the value of `{name}` is not redacted, as it is a short plain word");
+        screen::line(Stream::Out, &[(Tone::Faint, "note: "), (Tone::Plain, &text)]);
+    }
     for warning in &warnings {
         screen::line(Stream::Out, &[Tone::Caution.name("warning: "), Tone::Plain.text(warning)]);
     }

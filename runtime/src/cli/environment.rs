@@ -23,7 +23,14 @@ pub(super) fn take_secrets(mut builder: HostBuilder) -> Result<Host, Exit> {
         }
     }
     let host = builder.build()?;
-    secrets.iter().for_each(|(value, _)| host.redactor().add(value));
+    for (value, name) in &secrets {
+        // Our own variables are declared secrets. A provider's often holds a dummy, for a server that needs no key.
+        if name.starts_with("HELVE_") {
+            host.redactor().add(value);
+        } else {
+            host.redactor().add_guessed(name, value);
+        }
+    }
     Ok(host)
 }
 

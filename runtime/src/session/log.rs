@@ -2,6 +2,7 @@
 
 use helve::Mode;
 use helve::model::{Message, Thinking, Usage};
+use helve_core::redact::{Redact, Redactor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -82,6 +83,34 @@ pub(super) enum Entry {
         kind: String,
         data: Value,
     },
+}
+
+impl Redact for Entry {
+    fn redact(&mut self, redactor: &Redactor) {
+        match self {
+            Self::Said { message, .. } | Self::Reply { message, .. } => message.redact(redactor),
+            Self::Result { message, whole, details, metadata } => {
+                message.redact(redactor);
+                whole.redact(redactor);
+                details.redact(redactor);
+                for (_namespace, value) in metadata {
+                    value.redact(redactor);
+                }
+            }
+            Self::Whole { text, .. } | Self::Summary { text, .. } | Self::Name(text) => text.redact(redactor),
+            Self::Custom { data, .. } => data.redact(redactor),
+            // These hold only names, ids and numbers.
+            Self::Spent(_)
+            | Self::Model(_)
+            | Self::Thinking(_)
+            | Self::Mode(_)
+            | Self::Profile(_)
+            | Self::Tools(_)
+            | Self::Announced { .. }
+            | Self::Grant(_)
+            | Self::Pending(_) => {}
+        }
+    }
 }
 
 pub(super) fn write_line(log: &mut Vec<u8>, line: &impl Serialize) {

@@ -30,6 +30,7 @@ mod providers;
 mod redaction;
 mod returns;
 mod schema_properties;
+mod secret_forms;
 mod sessions;
 mod settings_files;
 mod signatures;

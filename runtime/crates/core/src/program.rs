@@ -46,7 +46,11 @@ fn command(spec: &ProgramSpec, folder: &Path, redactor: &Redactor) -> Command {
     for (name, value) in std::env::vars_os() {
         // The secrets of an extension that is switched off are known by their names alone.
         let is_ours = name.as_encoded_bytes().starts_with(b"HELVE_");
-        if is_ours || (name != "PATH" && name != "HOME" && redactor.finds(&value.to_string_lossy())) {
+        if is_ours
+            || (name != "PATH"
+                && name != "HOME"
+                && redactor.withholds(&name.to_string_lossy(), &value.to_string_lossy()))
+        {
             command.env_remove(name);
         }
     }

@@ -163,11 +163,17 @@ impl AgentCore {
     /// The key, or the name of the variable that should hold it.
     pub fn key(&self, credential: &Credential) -> Result<Option<Secret>, String> {
         let key = match credential {
-            Credential::Env(name) => Secret::new(self.linked.env(name).ok_or(name)?.trim()),
-            Credential::Key(key) => key.clone(),
+            Credential::Env(name) => {
+                let key = Secret::new(self.linked.env(name).ok_or(name)?.trim());
+                self.linked.redactor.add_guessed(name, key.expose());
+                key
+            }
+            Credential::Key(key) => {
+                self.linked.redactor.add(key.expose());
+                key.clone()
+            }
             _ => return Ok(None),
         };
-        self.linked.redactor.add(key.expose());
         Ok(Some(key))
     }
 
