@@ -35,7 +35,7 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
     warnings.extend(idle_hooks(&agent));
     for name in setup.host.redactor().left_alone() {
         let text = format!("the value of `{name}` is not redacted, as it is a short plain word");
-        screen::line(Stream::Out, &[(Tone::Faint, "note: "), (Tone::Plain, &text)]);
+        screen::line(Stream::Out, &[Tone::Faint.name("note: "), Tone::Plain.text(&text)]);
     }
     for warning in &warnings {
         screen::line(Stream::Out, &[Tone::Caution.name("warning: "), Tone::Plain.text(warning)]);
