@@ -26,7 +26,9 @@
 /// |---|---|
 /// | `name`, `title`, `description` | Replace the function's name and doc comment; give a name for people |
 /// | `read_only`, `destructive` | Runs in plan mode; needs approval |
-/// | `concurrent`, `concurrent = method` | May run beside others; the method takes [`&Args`](crate::Args) |
+/// | `concurrent`, `concurrent = method` | May run beside its session's other calls; the method takes [`&Args`](crate::Args) |
+/// | `exclusive` | One of the instance's exclusive calls runs at a time, whoever makes them |
+/// | `scopes = ["orders:write"]` | Only for an [`Identity`](crate::Identity) that has them all |
 /// | `self_asking` | Asks the person itself, so interactive mode doesn't |
 /// | `replaces` | Takes the place of another extension's tool of this name |
 /// | `timeout = "30s"` | Replaces the agent's time limit |
@@ -103,6 +105,9 @@ pub use helve_macros::prompt;
 /// Runs on one of the [`events`](crate::events), picked by the parameter's type.
 ///
 /// `tool = "notes_*"` narrows a tool event to the names that match.
+///
+/// `guard` makes the hook fail closed. If it fails, or its extension is inactive, the call, run, compaction, fork or
+/// session that it would have seen doesn't go on. A `BeforeTool` hook is always a guard.
 ///
 /// ```
 /// use helve::prelude::*;

@@ -35,13 +35,23 @@ impl Hook {
                 Box::pin(async move { Ok(Box::new(edited.await?) as Payload) })
             }),
         };
-        Self(HookSpec { event: TypeId::of::<E>(), tools: None, routine })
+        Self(HookSpec { event: TypeId::of::<E>(), tools: None, is_guard: false, routine })
     }
 
     /// Narrows a tool event to the names that match. `*` stands for any text.
     #[must_use]
     pub fn for_tools(mut self, pattern: impl Into<String>) -> Self {
         self.0.tools = Some(pattern.into());
+        self
+    }
+
+    /// Makes it a guard: if it fails, what its event is part of doesn't go on.
+    ///
+    /// Unlike a `#[hook(guard)]` it has no stand-in while its extension is inactive, as nothing is known of it then.
+    #[inline]
+    #[must_use]
+    pub fn guard(mut self) -> Self {
+        self.0.is_guard = true;
         self
     }
 }

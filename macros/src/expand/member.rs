@@ -81,7 +81,7 @@ fn hook(callee: &Callee, event: &TokenStream, tools: Option<&TokenStream>) -> To
         ::core::result::Result::Ok(__helve_event)
     };
     let routine = routine(callee, &body);
-    quote!(Hook { event: #event::ID, tools: #tools, routine: #routine })
+    quote!(Hook { event: #event::ID, tools: #tools, is_guard: false, routine: #routine })
 }
 
 fn command(callee: &Callee, parameters: &[TokenStream]) -> TokenStream {

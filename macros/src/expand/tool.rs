@@ -123,13 +123,19 @@ fn tool_option(given: &ToolOption, callee: &Callee) -> TokenStream {
         ToolOption::Value(variant, value) => (variant, Some(quote!((#value)))),
         ToolOption::Judge(variant, path) => {
             let owner = callee.owner.clone().unwrap_or_else(|| quote!(()));
-            let wanted = match *variant {
-                "Filter" => quote!(helve::Decision),
-                "PreviewBy" => quote!(::std::string::String),
-                _ => quote!(::core::primitive::bool),
+            let with_call = |wanted: TokenStream| {
+                let judge = quote!(helve::__private::CallJudge::<#owner, #wanted, _>::judge);
+                quote!(|__helve_this, __helve_args, __helve_call| #judge(#path, __helve_this, __helve_args, __helve_call))
             };
-            let judge = quote!(helve::__private::Judge::<#owner, #wanted, _>::judge(#path, __helve_this, __helve_args));
-            (variant, Some(quote!((|__helve_this, __helve_args| #judge))))
+            let judge = match *variant {
+                "Filter" => with_call(quote!(helve::Decision)),
+                "PreviewBy" => with_call(quote!(::std::string::String)),
+                _ => {
+                    let judge = quote!(helve::__private::Judge::<#owner, ::core::primitive::bool, _>::judge);
+                    quote!(|__helve_this, __helve_args| #judge(#path, __helve_this, __helve_args))
+                }
+            };
+            (variant, Some(quote!((#judge))))
         }
         ToolOption::Label(line, folded) => {
             let folded = option(folded.as_ref().map(|[one, several]| quote!((#one, #several))));

@@ -52,6 +52,7 @@ impl RoutineSpec {
 pub struct HookSpec {
     pub event: TypeId,
     pub tools: Option<String>,
+    pub is_guard: bool,
     pub routine: Routine,
 }
 
@@ -85,9 +86,12 @@ impl Member {
         Some(match *self {
             Self::Tool(tool) => Contributed::Item(Arc::new(tool.bind(instance))),
             Self::Prompt(text) => Contributed::Prompt(Arc::new(move || text(&this))),
-            Self::Hook { event, tools, routine } => {
-                Contributed::Hook(HookSpec { event, tools: tools.map(String::from), routine: routine.bind(instance) })
-            }
+            Self::Hook { event, tools, is_guard, routine } => Contributed::Hook(HookSpec {
+                event,
+                tools: tools.map(String::from),
+                is_guard,
+                routine: routine.bind(instance),
+            }),
             Self::Command { name, description, routine } => Contributed::Item(Arc::new(Command {
                 name: name.into(),
                 description: description.trim().into(),

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Invocation, Outcome, ParamKind, Started};
 use crate::tools::{Body, Signature};
-use crate::{Approval, Args, BoxFuture, Decision, Label, Need, Result, ToolDefinition};
+use crate::{Approval, Args, BoxFuture, Call, Decision, Label, Need, Result, ToolDefinition};
 
 /// An extension's instance, or its settings, with the type erased.
 pub type Shared = Arc<dyn Any + Send + Sync>;
@@ -18,6 +18,7 @@ pub type Payload = Box<dyn Any + Send>;
 pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 pub type ValueFn = fn() -> Value;
 pub type JudgeFn<T> = fn(&Shared, &Args) -> Result<T>;
+pub type CallJudgeFn<T> = fn(&Shared, &Args, &Call) -> Result<T>;
 /// Paths relative to a folder, and their contents.
 pub type EmbeddedFiles = &'static [(&'static str, &'static [u8])];
 
@@ -88,7 +89,7 @@ pub struct Block {
 pub enum Member {
     Tool(&'static ToolSpec),
     Prompt(fn(&Shared) -> Option<String>),
-    Hook { event: TypeId, tools: Option<&'static str>, routine: RoutineSpec },
+    Hook { event: TypeId, tools: Option<&'static str>, is_guard: bool, routine: RoutineSpec },
     Command { name: &'static str, description: &'static str, routine: RoutineSpec },
     Transform { item: TypeId, run: fn(&Shared, &mut dyn Any) -> Result<()> },
     Contribute(RoutineSpec),
@@ -143,6 +144,8 @@ pub enum ToolOption {
     Destructive,
     Concurrent,
     ConcurrentIf(JudgeFn<bool>),
+    Exclusive,
+    Scopes(&'static [&'static str]),
     SelfAsking,
     Replaces,
     Timeout(u64),
@@ -155,8 +158,8 @@ pub enum ToolOption {
     NeedsFeature(&'static str),
     Approval,
     Preview(&'static str),
-    PreviewBy(JudgeFn<String>),
-    Filter(JudgeFn<Decision>),
+    PreviewBy(CallJudgeFn<String>),
+    Filter(CallJudgeFn<Decision>),
     Expires(u64),
     OwnerOnly,
 }
@@ -196,9 +199,11 @@ impl ToolOption {
             Self::Destructive => tool.with_destructive(true),
             Self::Concurrent => tool.with_concurrent(true),
             Self::ConcurrentIf(judge) => {
-                let judge = bound(judge, instance);
-                tool.with_concurrent_if(move |args| judge(args).unwrap_or(false))
+                let instance = instance.clone();
+                tool.with_concurrent_if(move |args| judge(&instance, args).unwrap_or(false))
             }
+            Self::Exclusive => tool.with_exclusive(true),
+            Self::Scopes(scopes) => tool.with_scopes(scopes.iter().copied()),
             Self::SelfAsking => tool.with_self_asking(true),
             Self::Replaces => tool,
             Self::Timeout(millis) => tool.with_timeout(Duration::from_millis(millis)),
@@ -212,15 +217,15 @@ impl ToolOption {
             Self::NeedsFeature(name) => need(tool, Need::Feature(name.into())),
             Self::Approval => approve(tool, &|it| it),
             Self::Preview(preview) => approve(tool, &|it| it.with_preview(preview)),
-            Self::PreviewBy(describe) => approve(tool, &|it| it.with_preview_fn(bound(describe, instance))),
-            Self::Filter(filter) => approve(tool, &|it| it.with_filter(bound(filter, instance))),
+            Self::PreviewBy(describe) => approve(tool, &|it| it.with_call_preview(bound(describe, instance))),
+            Self::Filter(filter) => approve(tool, &|it| it.with_call_filter(bound(filter, instance))),
             Self::Expires(millis) => approve(tool, &|it| it.with_expires(Duration::from_millis(millis))),
             Self::OwnerOnly => approve(tool, &|it| it.with_owner_only(true)),
         }
     }
 }
 
-fn bound<T>(judge: JudgeFn<T>, instance: &Shared) -> impl Fn(&Args) -> Result<T> + Send + Sync + use<T> {
+fn bound<T>(judge: CallJudgeFn<T>, instance: &Shared) -> impl Fn(&Args, &Call) -> Result<T> + Send + Sync + use<T> {
     let instance = instance.clone();
-    move |args| judge(&instance, args)
+    move |args, call| judge(&instance, args, call)
 }

@@ -1,9 +1,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Args, Result};
+use crate::{Args, Call, Result};
 
-type Judge<T> = Arc<dyn Fn(&Args) -> Result<T> + Send + Sync>;
+type Judge<T> = Arc<dyn Fn(&Args, &Call) -> Result<T> + Send + Sync>;
 
 /// What an approval filter says of one call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,29 +59,54 @@ impl Approval {
         copy is_owner_only / with_owner_only: bool;
     }
 
-    /// Computes the preview from the validated arguments.
+    /// Computes the preview from the validated arguments, which include the defaults.
     #[must_use]
-    pub fn with_preview_fn(mut self, describe: impl Fn(&Args) -> Result<String> + Send + Sync + 'static) -> Self {
+    pub fn with_preview_fn(self, describe: impl Fn(&Args) -> Result<String> + Send + Sync + 'static) -> Self {
+        self.with_call_preview(move |args, _| describe(args))
+    }
+
+    /// Like [`with_preview_fn`](Self::with_preview_fn), for a preview that depends on who calls.
+    #[must_use]
+    pub fn with_call_preview(
+        mut self,
+        describe: impl Fn(&Args, &Call) -> Result<String> + Send + Sync + 'static,
+    ) -> Self {
         self.describe = Some(Arc::new(describe));
         self
     }
 
-    /// Decides from the validated arguments whether to ask. An error refuses the call.
+    /// Decides from the validated arguments, which include the defaults, whether to ask. An error refuses the call.
     #[must_use]
-    pub fn with_filter(mut self, filter: impl Fn(&Args) -> Result<Decision> + Send + Sync + 'static) -> Self {
+    pub fn with_filter(self, filter: impl Fn(&Args) -> Result<Decision> + Send + Sync + 'static) -> Self {
+        self.with_call_filter(move |args, _| filter(args))
+    }
+
+    /// Like [`with_filter`](Self::with_filter), for a filter that depends on who calls.
+    #[must_use]
+    pub fn with_call_filter(
+        mut self,
+        filter: impl Fn(&Args, &Call) -> Result<Decision> + Send + Sync + 'static,
+    ) -> Self {
         self.filter = Some(Arc::new(filter));
         self
     }
 
+    /// Whether judging a call runs any of the author's code.
     #[doc(hidden)]
     #[inline]
-    pub fn __decide(&self, args: &Args) -> Result<Decision> {
-        self.filter.as_ref().map_or(Ok(Decision::Ask), |filter| filter(args))
+    pub fn __has_judges(&self) -> bool {
+        self.filter.is_some() || self.describe.is_some()
     }
 
     #[doc(hidden)]
     #[inline]
-    pub fn __describe(&self, args: &Args) -> Option<Result<String>> {
-        self.describe.as_ref().map(|describe| describe(args))
+    pub fn __decide(&self, args: &Args, call: &Call) -> Result<Decision> {
+        self.filter.as_ref().map_or(Ok(Decision::Ask), |filter| filter(args, call))
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __describe(&self, args: &Args, call: &Call) -> Option<Result<String>> {
+        self.describe.as_ref().map(|describe| describe(args, call))
     }
 }

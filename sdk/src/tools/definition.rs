@@ -49,6 +49,8 @@ pub struct ToolDefinition {
     is_read_only: bool,
     is_destructive: bool,
     concurrent: Concurrency,
+    is_exclusive: bool,
+    scopes: Vec<String>,
     is_self_asking: bool,
     is_offered: bool,
     timeout: Option<Duration>,
@@ -104,6 +106,8 @@ impl ToolDefinition {
             is_read_only: false,
             is_destructive: false,
             concurrent: Concurrency::Fixed(false),
+            is_exclusive: false,
+            scopes: Vec::new(),
             is_self_asking: false,
             is_offered: true,
             timeout: None,
@@ -128,6 +132,10 @@ impl ToolDefinition {
         copy is_read_only / with_read_only: bool;
         /// Whether it may destroy something, and so needs approval.
         copy is_destructive / with_destructive: bool;
+        /// Whether it waits for every other exclusive call of its extension's instance, whoever makes that.
+        copy is_exclusive / with_exclusive: bool;
+        /// The scopes that a caller needs, all of them, to see it and to call it.
+        list scopes / with_scopes: String;
         /// Whether it asks the person itself.
         copy is_self_asking / with_self_asking: bool;
         /// Whether models and MCP clients get it. If not, it is still there for `call` and workflows.
@@ -156,7 +164,7 @@ impl ToolDefinition {
         self
     }
 
-    /// Whether a call with these arguments may run beside others.
+    /// Whether a call with these arguments may run beside the others of its session.
     #[inline]
     pub fn is_concurrent(&self, args: &Args) -> bool {
         match &self.concurrent {
@@ -284,6 +292,13 @@ impl ToolDefinition {
     pub fn __named_params(&self) -> Option<&[ParamSpec]> {
         let params = &*self.signature.params;
         (matches!(self.body, Body::Linked(..)) && params.iter().all(|param| !param.flatten)).then_some(params)
+    }
+
+    /// The parameters of its Rust function, if it has one.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __params(&self) -> &[ParamSpec] {
+        &self.signature.params
     }
 
     /// The parameters that name files.

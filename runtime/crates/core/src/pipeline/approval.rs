@@ -90,11 +90,12 @@ async fn judge<T: Send + 'static>(
     call: &CallState,
     tool: &ToolDefinition,
     args: &Value,
-    judge: fn(&Approval, &Args) -> helve::Result<T>,
+    judge: fn(&Approval, &Args, &helve::Call) -> helve::Result<T>,
 ) -> Result<Option<T>, Stop> {
     let Some(approval) = tool.approval().cloned() else { return Ok(None) };
     let args = args.as_object().cloned().unwrap_or_default();
-    let task = guard::apart(true, async move { judge(&approval, &args).map_err(|error| error.to_string()) });
+    let handle = helve::__private::call(call.this.upgrade().expect("it is being used"));
+    let task = guard::apart(true, async move { judge(&approval, &args, &handle).map_err(|error| error.to_string()) });
     let why = match tokio::time::timeout(call.agent().limits.hook_time, task).await {
         Ok(Ok(Ok(Ok(judged)))) => return Ok(Some(judged)),
         Ok(Ok(Ok(Err(why)) | Err(why))) => why,
@@ -105,7 +106,8 @@ async fn judge<T: Send + 'static>(
 
 /// The tool's own account of a call, which may depend on more than the arguments.
 async fn computed_preview(call: &CallState, tool: &ToolDefinition, args: &Value) -> Result<Option<String>, Stop> {
-    let computed = judge(call, tool, args, |approval, args| approval.__describe(args).transpose()).await?.flatten();
+    let computed =
+        judge(call, tool, args, |approval, args, call| approval.__describe(args, call).transpose()).await?.flatten();
     Ok(computed.map(|computed| text::printable(&call.agent().linked.redactor.text(&computed)).into_owned()))
 }
 

@@ -24,7 +24,7 @@ pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 
 pub struct CallState {
     pub scope: Scope,
-    this: Weak<Self>,
+    pub(super) this: Weak<Self>,
     /// A call outside a session has no id until somebody asks for it.
     id: OnceLock<String>,
     pub(super) listener: Option<Listener>,
