@@ -149,7 +149,7 @@ impl Agent {
 
     /// Makes an account the active one of its provider.
     pub fn use_account(&self, provider: &str, account: &str) -> Result<(), Error> {
-        self.core().use_account(provider, account).map_err(|why| ErrorKind::Usage.because(why))
+        Ok(self.core().use_account(provider, account)?)
     }
 
     /// Calls a tool through the pipeline, outside any session. Await it for the result.
@@ -227,6 +227,7 @@ impl Agent {
 
     /// Closes its sessions, shuts its MCP servers down and stops its extensions.
     pub async fn close(&self) {
+        self.core().begin_closing();
         let watcher = self.0.watcher.lock().take();
         drop(watcher);
         let sessions = std::mem::take(&mut *self.0.sessions.lock());

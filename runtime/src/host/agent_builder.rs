@@ -137,7 +137,7 @@ impl AgentBuilder {
             Some(folder) => Arc::new(FileStore::new(folder)),
             None => Arc::new(MemoryStore::default()),
         });
-        let core = AgentCore::new(host.linked.clone(), self.options, store, Arc::new(AllFacilities))?;
+        let core = AgentCore::new(host.linked.clone(), self.options, store, Arc::new(AllFacilities)).await?;
         let caller = Caller {
             approver: host.approver.clone(),
             ui: host.ui.clone(),

@@ -48,7 +48,7 @@ impl Inner {
 
     async fn route(self: Arc<Self>, from: Arc<str>, delivery: DeliverySpec, is_awaited: bool) -> helve::Result<Answer> {
         let agent = &self.caller.agent;
-        let channel = agent.state.lock().settings.policy(&from, &agent.linked).channel;
+        let channel = agent.settings().policy(&from, &agent.linked).channel;
         let named = delivery.reply_to.or(channel);
         let routing = self.deliveries.routing.lock().await;
         let is_open = |session: &Arc<SessionCore>| !session.is_closed();

@@ -1,5 +1,6 @@
 //! End-to-end tests, in one binary so that they link once.
 
+mod agent_phases;
 mod approvals;
 mod arguments;
 mod catalogs;
@@ -13,6 +14,7 @@ mod file_tools;
 mod flow;
 #[cfg(target_os = "linux")]
 mod full_disk;
+mod given_instances;
 mod lifecycle;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -20,6 +22,8 @@ mod live_reload;
 mod mcp;
 mod model_frames;
 mod model_server;
+#[cfg(unix)]
+mod needed_programs;
 mod packages;
 mod pipeline;
 mod plugin_folders;

@@ -29,7 +29,9 @@ impl Ledger {
 
     pub fn build<T: Item>(&self, faults: &mut Vec<String>) -> Arc<Catalog<T>> {
         let mut catalog = Catalog::default();
-        self.registered().for_each(|(origin, item)| catalog.__stack(item, origin.clone()));
+        for (origin, item) in self.registered() {
+            catalog.__stack(item, origin.clone());
+        }
         replay(&self.transforms, Arc::new(catalog), &Occasion::default(), faults)
     }
 }

@@ -6,6 +6,19 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+/// Does blocking work on a thread that is meant for it. A panic goes on in the caller.
+pub async fn off_executor<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let span = tracing::Span::current();
+    match tokio::task::spawn_blocking(move || span.in_scope(work)).await {
+        Ok(done) => done,
+        Err(lost) => match lost.try_into_panic() {
+            Ok(panic) => std::panic::resume_unwind(panic),
+            // The runtime is shutting down, and is about to drop the caller too.
+            Err(_) => std::future::pending().await,
+        },
+    }
+}
+
 /// Reads a file of at most `limits.settings_bytes`, without its byte-order mark. Line ends stay as they are.
 pub fn read_text(path: &Path, limit: usize) -> io::Result<String> {
     read_text_within(path, limit, "settings_bytes")

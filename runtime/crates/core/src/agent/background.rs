@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
-use super::Folder;
+use super::folder::Folder;
 use crate::guard;
 
 /// How soon a process takes over from one that has exited.
@@ -53,9 +53,13 @@ impl Background {
     async fn win_lock(&self) -> Arc<File> {
         let mut has_warned = false;
         loop {
-            match self.folder.lock(&format!("{}.background", self.extension)) {
+            let (folder, name) = (self.folder.clone(), format!("{}.background", self.extension));
+            // As one of the tasks, so that nothing is created in the folder once they have ended.
+            let tried = self.tasks.spawn_blocking(move || folder.lock(&name)).await;
+            match tried.unwrap_or_else(|lost| Err(lost.into())) {
                 Ok(Some(lock)) => return lock,
-                Err(error) if !std::mem::replace(&mut has_warned, true) => {
+                Err(error) if !has_warned => {
+                    has_warned = true;
                     tracing::warn!("background tasks can't start: {error}");
                 }
                 _ => {}

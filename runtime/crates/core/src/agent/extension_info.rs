@@ -3,6 +3,8 @@
 use serde::Serialize;
 
 use super::AgentCore;
+use super::errors::Inactive;
+use crate::redact::Redact;
 
 /// One extension's state in an agent.
 #[derive(Clone, Debug, Serialize)]
@@ -59,12 +61,12 @@ pub struct SettingsView {
 impl AgentCore {
     /// Its extensions, in load order.
     pub fn extensions(&self) -> Vec<ExtensionInfo> {
-        let state = self.state.lock();
-        let infos = state.slots.iter().filter(|slot| !slot.declared.built_in).map(|slot| ExtensionInfo {
+        let composition = self.composition.lock();
+        let infos = composition.slots.iter().filter(|slot| !slot.declared.built_in).map(|slot| ExtensionInfo {
             name: slot.declared.name.to_string(),
-            active: slot.loaded.is_ok(),
-            reason: slot.loaded.as_ref().err().cloned(),
-            enabled: slot.is_enabled() && !slot.is_not_set_up,
+            active: slot.loaded().is_some(),
+            reason: slot.inactive().map(Inactive::to_string),
+            enabled: slot.is_enabled() && !matches!(slot.inactive(), Some(Inactive::NotSetUp(_))),
             is_switched_on: slot.is_enabled(),
             description: slot.declared.description,
             package: slot.declared.package,
@@ -78,31 +80,29 @@ impl AgentCore {
     pub fn warnings(&self) -> Vec<String> {
         let view = self.view();
         let mut warnings = view.settings.warnings.clone();
-        for slot in self.state.lock().slots.iter().filter(|slot| slot.is_enabled()) {
+        for slot in self.composition.lock().slots.iter().filter(|slot| slot.is_enabled()) {
             warnings.extend_from_slice(&slot.warnings);
-            warnings.extend(
-                slot.refused.iter().map(|why| format!("`{}` keeps its earlier settings: {why}", slot.declared.name)),
-            );
+            warnings.extend(slot.refusal());
         }
         warnings.extend_from_slice(&view.faults);
-        warnings.iter_mut().for_each(|warning| self.linked.redactor.string(warning));
-        warnings
+        self.linked.redactor.redact(warnings).into_inner()
     }
 
     /// Each extension's name, and its section of the system prompt.
     pub fn prompt_sections(&self) -> Vec<(String, String)> {
         let mut sections = self.view().prompt_sections();
-        sections.iter_mut().for_each(|(_, text)| self.linked.redactor.string(text));
+        for (_extension, text) in &mut sections {
+            text.redact(&self.linked.redactor);
+        }
         sections
     }
 
     pub fn settings_view(&self, extension: &str) -> SettingsView {
-        let state = self.state.lock();
-        let Some(slot) = state.slots.iter().find(|slot| &*slot.declared.name == extension) else {
+        let composition = self.composition.lock();
+        let Some(slot) = composition.slots.iter().find(|slot| &*slot.declared.name == extension) else {
             return SettingsView::default();
         };
-        let mut config = slot.config.clone();
-        self.linked.redactor.json(&mut config);
+        let config = self.linked.redactor.redact(slot.config.clone()).into_inner();
         let secrets_set = slot.secrets.as_object().into_iter().flatten().map(|(key, _)| key.clone()).collect();
         SettingsView { config, locked: slot.policy.locked.clone(), secrets_set }
     }

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
-use super::Purpose;
+use super::options::Purpose;
 use crate::disk::create_private_dir;
 
 /// Where, inside the folder, a session's files pass to and from the agent.

@@ -6,14 +6,21 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
 
-use helve::__private::{Addition, ConfigListener, DeliverySpec, ExtensionHost, Shared};
+use helve::__private::{
+    Addition, ConfigListener, Constructor, ContextInput, DeliverySpec, ExtensionHost, Shared, handle,
+};
 use helve::catalog::{Origin, Plugin, PluginReport};
 use helve::{BoxFuture, Output};
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::background::Background;
+use super::errors::Cause;
+use super::programs;
+use super::settings::{ExtensionSettings, Policy};
+use super::start_stop::nothing;
 use super::{AgentCore, Declared, Folder, Purpose, Surroundings, Upward, imported_names, items_of};
 use crate::guard;
 
@@ -40,14 +47,14 @@ pub(super) struct Instance {
 }
 
 impl Instance {
-    pub(super) fn new(agent: &Arc<AgentCore>, declared: &Declared, has_channel: bool, config: Shared) -> Arc<Self> {
+    pub(super) fn new(agent: &Arc<AgentCore>, declared: &Declared, policy: &Policy, config: Shared) -> Arc<Self> {
         Arc::new(Self {
             origin: if declared.built_in { Origin::BuiltIn } else { Origin::Extension(declared.name.clone()) },
             name: declared.name.clone(),
             agent: Arc::downgrade(agent),
             folder: agent.folder.clone(),
             working_dir: agent.options.working_dir.clone(),
-            has_channel,
+            has_channel: policy.channel.is_some(),
             private_dir: OnceLock::new(),
             shared_dir: OnceLock::new(),
             lock: Mutex::new(None),
@@ -58,6 +65,17 @@ impl Instance {
             is_not_set_up: AtomicBool::new(false),
             background: Background::new(declared.name.clone(), agent.folder.clone()),
         })
+    }
+
+    /// Runs `#[create]` or `#[connect]`, with a handle to this.
+    pub(super) async fn construct<T: 'static>(
+        self: &Arc<Self>,
+        constructor: Constructor,
+        settings: ExtensionSettings,
+        limit: Duration,
+    ) -> Result<T, Cause> {
+        let input = ContextInput { config: settings.config, secrets: settings.secrets, handle: handle(self.clone()) };
+        Ok(guard::member(&self.name, &constructor.routine.bind(&nothing()), input, limit).await?)
     }
 
     /// Drops all that the extension handed over, much of which holds this very handle.
@@ -85,6 +103,12 @@ impl Instance {
         Ok(self.agent.upgrade().ok_or(UNLOADED)?)
     }
 
+    fn invalidate(&self) {
+        if let Some(agent) = self.agent.upgrade() {
+            agent.invalidate();
+        }
+    }
+
     fn upward(&self) -> helve::Result<Arc<dyn Upward>> {
         Ok(self.agent()?.upward.get().and_then(Weak::upgrade).ok_or(UNLOADED)?)
     }
@@ -93,7 +117,7 @@ impl Instance {
     fn dir(&self, kind: &str) -> PathBuf {
         let inside = Path::new(kind).join("ext").join(&*self.name);
         let made = self.folder.make(&inside).inspect_err(|error| tracing::warn!("{error}"));
-        self.reload();
+        self.invalidate();
         made.or_else(|_| self.folder.path(&inside)).unwrap_or_else(|_| std::env::temp_dir().join(inside))
     }
 
@@ -165,19 +189,25 @@ impl ExtensionHost for Instance {
     }
 
     fn add(&self, addition: Addition) -> u64 {
+        if let (Addition::Item(item), Some(agent)) = (&addition, self.agent.upgrade()) {
+            agent.programs.search(programs::needed_by_item(item));
+        }
         let number = self.add_from(self.origin.clone(), addition);
-        self.reload();
+        self.invalidate();
         number
     }
 
     fn dispose(&self, addition: u64) {
         let removed = self.additions.lock().remove(&addition);
         drop(removed);
-        self.reload();
+        self.invalidate();
     }
 
     fn reload(&self) {
-        self.agent.upgrade().iter().for_each(|agent| agent.invalidate());
+        let Some(agent) = self.agent.upgrade() else { return };
+        // What has changed may be that the extension installed one.
+        agent.programs.search(agent.programs.missing());
+        agent.invalidate();
     }
 
     fn catalog(&self, item: TypeId) -> Option<Shared> {
@@ -199,7 +229,7 @@ impl ExtensionHost for Instance {
         for (origin, item) in items_of(origin, found.skills, found.servers) {
             self.add_from(origin, Addition::Item(item));
         }
-        self.reload();
+        self.invalidate();
         Ok(PluginReport::__new(found.name, skills, servers, found.skipped))
     }
 

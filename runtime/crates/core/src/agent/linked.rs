@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use helve::__private::{Contributed, Member, Shared};
+use helve::__private::{Contributed, Shared};
 
-use super::Declared;
-use crate::guard;
+use super::declared::Declared;
+use super::errors::{CreateError, LinkError, SourceLine, UnknownName};
+use super::given::RunningInstances;
+use super::start_stop::{self, Subject};
 use crate::redact::Redactor;
 
 #[derive(Default)]
@@ -17,7 +19,9 @@ pub struct Linked {
     pub declared: Vec<Arc<Declared>>,
     /// The names of those that are linked but weren't chosen.
     pub left_out: Vec<Arc<str>>,
+    /// The instances that the host gives, for all agents to share.
     pub instances: HashMap<TypeId, Shared>,
+    pub(super) running: RunningInstances,
     pub prefixes: HashMap<String, String>,
     pub excluded: HashMap<String, Vec<String>>,
     pub resources: HashMap<TypeId, Shared>,
@@ -32,14 +36,11 @@ pub struct Linked {
 
 impl Linked {
     /// Takes the chosen extensions: built-ins, then by name, with providers before those that need them.
-    pub fn choose(&mut self, mut waiting: Vec<Declared>) -> Result<(), String> {
+    pub(super) fn choose(&mut self, mut waiting: Vec<Declared>) -> Result<(), LinkError> {
         waiting.sort_by(|a, b| (!a.built_in, &a.name).cmp(&(!b.built_in, &b.name)));
         if let Some([first, second]) = waiting.array_windows().find(|[a, b]| a.name == b.name) {
-            let (here, there) = (first.location, second.location);
-            return Err(format!(
-                "two extensions are named `{}`, at {}:{} and at {}:{}; give one `#[extension(name = \"…\")]`",
-                first.name, here.file, here.line, there.file, there.line
-            ));
+            let place = |declared: &Declared| SourceLine { file: declared.location.file, line: declared.location.line };
+            return Err(LinkError::SameName { name: first.name.clone(), first: place(first), second: place(second) });
         }
         while !waiting.is_empty() {
             let is_ready = |next: &Declared| {
@@ -58,41 +59,32 @@ impl Linked {
         self.env.get(name).cloned().or_else(|| std::env::var(name).ok()).filter(|value| !value.trim().is_empty())
     }
 
-    pub fn find(&self, name: &str) -> Result<&Arc<Declared>, String> {
+    pub fn find(&self, name: &str) -> Result<&Arc<Declared>, UnknownName> {
         self.declared.iter().find(|declared| &*declared.name == name).ok_or_else(|| {
             let public = self.declared.iter().filter(|declared| !declared.built_in);
-            crate::text::unknown("extension", name, public.map(|declared| &*declared.name))
+            UnknownName::new("extension", name, public.map(|declared| &*declared.name))
         })
     }
 
+    /// The instance that the host gives of this extension, if it gives one.
+    pub(super) fn given(&self, declared: &Declared) -> Option<&Shared> {
+        self.instances.get(&declared.spec?.id)
+    }
+
     /// Runs an extension's host-wide `#[start]`s, unless they have succeeded before.
-    pub(super) async fn start(&self, declared: &Arc<Declared>, limit: Duration) -> Result<(), String> {
+    pub(super) async fn start(&self, declared: &Arc<Declared>, limit: Duration) -> Result<(), CreateError> {
         let mut started = self.started.lock().await;
         if !started.iter().any(|other| other.name == declared.name) {
-            for member in &declared.members {
-                if let Member::Start { per_agent: false, routine } = member {
-                    guard::member::<()>(&declared.name, &routine.bind(&nothing()), (), limit).await?;
-                }
-            }
+            start_stop::start(declared, Subject::Host, limit).await?;
             started.push(declared.clone());
         }
         Ok(())
     }
 
+    /// Runs the host-wide `#[stop]`s, later extensions first.
     pub async fn stop(&self, limit: Duration) {
         for declared in self.started.lock().await.drain(..).rev() {
-            for member in &declared.members {
-                if let Member::Stop { per_agent: false, routine } = member
-                    && let Err(error) = guard::member::<()>(&declared.name, &routine.bind(&nothing()), (), limit).await
-                {
-                    tracing::warn!("`#[stop]` of `{}` failed: {}", declared.name, self.redactor.text(&error));
-                }
-            }
+            start_stop::stop(&declared, Subject::Host, limit, &self.redactor).await;
         }
     }
-}
-
-/// The instance of a member that has no `self`.
-pub(super) fn nothing() -> Shared {
-    Arc::new(())
 }

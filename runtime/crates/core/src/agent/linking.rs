@@ -3,8 +3,9 @@
 use std::any::TypeId;
 
 use super::declared::Declared;
+use super::errors::{LinkError, UnknownName};
 use super::linked::Linked;
-use crate::{Error, ErrorKind, text};
+use crate::{Error, ErrorKind};
 
 /// A [`Linked`] in the making. Once any extension is chosen, only the chosen ones are used.
 #[derive(Default)]
@@ -46,11 +47,12 @@ impl Linking {
     pub fn finish(mut self) -> Result<Linked, Error> {
         let all = Declared::all();
         for choice in self.chosen.iter().flatten() {
-            if let (Choice::Name(name), false) = (choice, all.iter().any(|declared| choice.picks(declared))) {
-                let unknown =
-                    text::unknown("extension", name, all.iter().filter(|it| !it.built_in).map(|it| &*it.name));
-                let advice = "An extension is linked only if the program names its crate: add `use crate_name as _;`";
-                return Err(ErrorKind::Configuration.because(format!("{unknown}\n{advice}")));
+            if let Choice::Name(name) = choice
+                && !all.iter().any(|declared| choice.picks(declared))
+            {
+                let names = all.iter().filter(|declared| !declared.built_in).map(|declared| &*declared.name);
+                let unknown = UnknownName::new("extension", name, names);
+                return Err(ErrorKind::Configuration.caused_by(LinkError::NotLinked(unknown)));
             }
         }
         let is_chosen =
@@ -58,9 +60,9 @@ impl Linking {
         let (chosen, others): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|declared| declared.built_in || is_chosen(declared));
         self.linked.left_out = others.into_iter().map(|declared| declared.name).collect();
-        self.linked.choose(chosen).map_err(|why| ErrorKind::Configuration.because(why))?;
+        self.linked.choose(chosen).map_err(|error| ErrorKind::Configuration.caused_by(error))?;
         for name in self.linked.prefixes.keys().chain(self.linked.excluded.keys()) {
-            self.linked.find(name).map_err(|why| ErrorKind::Configuration.because(why))?;
+            self.linked.find(name).map_err(|error| ErrorKind::Configuration.caused_by(error))?;
         }
         Ok(self.linked)
     }

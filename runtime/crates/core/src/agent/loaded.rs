@@ -4,16 +4,22 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use helve::__private::{Constructor, ContextInput, Contributed, Member, Shared, handle, parts};
-use helve::{Connection, Contribution};
+use helve::__private::{Contributed, Member, Shared, parts};
+use helve::Contribution;
+use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::AgentCore;
+use super::declared::Declared;
+use super::errors::CreateError;
+use super::given::Share;
 use super::instance::Instance;
-use super::linked::nothing;
-use super::{AgentCore, Declared, Purpose};
-use crate::{Error, ErrorKind, guard};
+use super::options::Purpose;
+use super::settings::{ExtensionSettings, Policy};
+use super::start_stop::{self, Subject, nothing};
+use crate::guard;
 
-/// Every view that can reach the instance holds this, so its last drop says that no call is under way.
+/// An instance with what it contributes. Every view that can reach the instance holds one.
 pub struct Loaded {
     pub declared: Arc<Declared>,
     pub value: Shared,
@@ -21,22 +27,18 @@ pub struct Loaded {
     pub(super) parts: Vec<Contributed>,
     /// The tools that say `replaces`. They are registered after all others.
     pub(super) replacing: Vec<Shared>,
+    life: Arc<Life>,
+}
+
+/// Shared by all that is loaded of one instance, so its drop says that no call is under way.
+struct Life {
+    instance: Arc<Instance>,
     released: DropGuard,
+    /// Set while the agent uses an instance that the host gave.
+    share: Mutex<Option<Share>>,
 }
 
-pub(super) enum NotLoaded {
-    Fault(String),
-    /// It says itself that nobody has asked for it, and what they would have to set.
-    NotSetUp(String),
-}
-
-impl From<String> for NotLoaded {
-    fn from(why: String) -> Self {
-        Self::Fault(why)
-    }
-}
-
-impl Drop for Loaded {
+impl Drop for Life {
     fn drop(&mut self) {
         self.instance.unload();
     }
@@ -46,120 +48,101 @@ impl Loaded {
     pub(super) async fn create(
         agent: &Arc<AgentCore>,
         declared: &Arc<Declared>,
-        has_channel: bool,
-        settings: (Shared, Shared),
-    ) -> Result<Self, NotLoaded> {
-        let mut loaded = Self::empty(agent, declared, has_channel, &settings);
-        let (limit, starts) = (agent.limits.hook_time, agent.options.purpose != Purpose::Listing);
+        policy: &Policy,
+        settings: ExtensionSettings,
+    ) -> Result<Self, CreateError> {
+        let instance = Instance::new(agent, declared, policy, settings.config.clone());
+        let released = CancellationToken::new().drop_guard();
+        let life = Arc::new(Life { instance: instance.clone(), released, share: Mutex::new(None) });
+        let (linked, limit) = (&agent.linked, agent.limits.hook_time);
+        let starts = agent.options.purpose != Purpose::Listing;
         if starts {
-            agent.linked.start(declared, limit).await.map_err(|why| format!("`#[start]` failed: {why}"))?;
+            linked.start(declared, limit).await?;
         }
-        if let Some(spec) = declared.spec {
-            loaded.value = match (agent.linked.instances.get(&spec.id), spec.create, spec.unit) {
-                (Some(given), ..) => given.clone(),
-                (None, Some(create), _) => loaded.construct(create, settings, limit).await.map_err(|why| {
-                    let is_not_set_up = loaded.instance.is_not_set_up.load(Ordering::Acquire);
-                    if is_not_set_up { NotLoaded::NotSetUp(why) } else { NotLoaded::Fault(why) }
-                })?,
-                (None, None, unit) => unit.map_or_else(nothing, |unit| unit()),
-            };
-        }
-        loaded.collect(agent, limit).await?;
-        for member in &declared.members {
-            if let (Member::Start { per_agent: true, routine }, true) = (member, starts) {
-                let started = guard::member::<()>(&declared.name, &routine.bind(&loaded.value), (), limit).await;
-                started.map_err(|why| format!("`#[start]` failed: {why}"))?;
+        let given = linked.given(declared);
+        let value = match given {
+            Some(given) => given.clone(),
+            None => construct(declared, &instance, settings, limit).await?,
+        };
+        let loaded = Self::collect(agent, declared, value, life).await?;
+        match given {
+            _ if !starts => {}
+            Some(given) => {
+                let share = linked.running.join(declared, given, limit).await?;
+                *loaded.life.share.lock() = Some(share);
             }
+            None => start_stop::start(declared, Subject::Instance(&loaded.value), limit).await?,
         }
         Ok(loaded)
     }
 
-    fn empty(agent: &Arc<AgentCore>, declared: &Arc<Declared>, has_channel: bool, settings: &(Shared, Shared)) -> Self {
-        Self {
-            declared: declared.clone(),
-            value: nothing(),
-            instance: Instance::new(agent, declared, has_channel, settings.0.clone()),
-            parts: Vec::with_capacity(declared.members.len()),
-            replacing: Vec::new(),
-            released: CancellationToken::new().drop_guard(),
-        }
-    }
-
-    async fn construct<T: 'static>(
-        &self,
-        constructor: Constructor,
-        (config, secrets): (Shared, Shared),
-        limit: Duration,
-    ) -> Result<T, String> {
-        let input = ContextInput { config, secrets, handle: handle(self.instance.clone()) };
-        guard::member(&self.declared.name, &constructor.routine.bind(&nothing()), input, limit).await
+    /// The same running instance with what it contributes now, which is all that a reload does to a given one.
+    pub(super) async fn contributed_anew(&self, agent: &AgentCore) -> Result<Self, CreateError> {
+        Self::collect(agent, &self.declared, self.value.clone(), self.life.clone()).await
     }
 
     /// Gathers the contribution: what the attributes state, what `#[contribute]` adds, and the manual's skill.
-    async fn collect(&mut self, agent: &AgentCore, limit: Duration) -> Result<(), String> {
-        for member in &self.declared.members {
-            match (member, member.bind(&self.value)) {
-                (Member::Tool(tool), Some(Contributed::Item(item))) if tool.replaces() => self.replacing.push(item),
+    async fn collect(
+        agent: &AgentCore,
+        declared: &Arc<Declared>,
+        value: Shared,
+        life: Arc<Life>,
+    ) -> Result<Self, CreateError> {
+        let mut contributed: Vec<Contributed> = Vec::with_capacity(declared.members.len());
+        let mut replacing: Vec<Shared> = Vec::new();
+        for member in &declared.members {
+            match (member, member.bind(&value)) {
+                (Member::Tool(tool), Some(Contributed::Item(item))) if tool.replaces() => replacing.push(item),
                 (Member::Contribute(routine), _) => {
-                    let more =
-                        guard::member::<Contribution>(&self.declared.name, &routine.bind(&self.value), (), limit).await;
-                    self.parts.extend(parts(more.map_err(|why| format!("`#[contribute]` failed: {why}"))?));
+                    let (routine, limit) = (routine.bind(&value), agent.limits.hook_time);
+                    let more = guard::member::<Contribution>(&declared.name, &routine, (), limit).await;
+                    contributed.extend(parts(more.map_err(|error| CreateError::Contribute(error.into()))?));
                 }
-                (_, part) => self.parts.extend(part),
+                (_, part) => contributed.extend(part),
             }
         }
-        self.parts.extend(self.declared.manual_file("SKILL.md").map(|text| match agent.facilities.read_skill(text) {
-            Ok(skill) => Contributed::Item(Arc::new(skill)),
-            Err(why) => Contributed::Fault(format!("manual/SKILL.md: {why}")),
-        }));
-        Ok(())
+        if let Some(text) = declared.manual_file("SKILL.md") {
+            contributed.push(match agent.facilities.read_skill(text) {
+                Ok(skill) => Contributed::Item(Arc::new(skill)),
+                Err(why) => Contributed::Fault(format!("manual/SKILL.md: {why}")),
+            });
+        }
+        let instance = life.instance.clone();
+        Ok(Self { declared: declared.clone(), value, instance, parts: contributed, replacing, life })
     }
 
     /// Ends its background tasks now. The future runs `#[stop]` once nothing uses the instance.
-    pub(super) fn retire(
-        self: Arc<Self>,
-        agent: &AgentCore,
-        patience: Option<Duration>,
-    ) -> impl Future<Output = ()> + use<> {
+    pub(super) fn retire(&self, agent: &AgentCore, patience: Duration) -> impl Future<Output = ()> + use<> {
         self.instance.unload();
-        let (limit, stops) = (agent.limits.hook_time, agent.options.purpose != Purpose::Listing);
-        let (declared, value, redactor) = (self.declared.clone(), self.value.clone(), agent.linked.redactor.clone());
-        let (background, released) = (self.instance.background.clone(), self.released.token().clone());
+        let (linked, limit, purpose) = (agent.linked.clone(), agent.limits.hook_time, agent.options.purpose);
+        let (declared, value, share) = (self.declared.clone(), self.value.clone(), self.life.share.lock().take());
+        let (background, released) = (self.instance.background.clone(), self.life.released.token().clone());
         async move {
             let idle = async { tokio::join!(released.cancelled(), background.ended()) };
-            let _ = tokio::time::timeout(patience.unwrap_or(Duration::MAX), idle).await;
-            for member in &declared.members {
-                if let (Member::Stop { per_agent: true, routine }, true) = (member, stops)
-                    && let Err(why) = guard::member::<()>(&declared.name, &routine.bind(&value), (), limit).await
-                {
-                    tracing::warn!("`#[stop]` of `{}` failed: {}", declared.name, redactor.text(&why));
-                }
+            let _ = tokio::time::timeout(patience, idle).await;
+            match share {
+                Some(share) => linked.running.leave(share, &declared, &value, limit, &linked.redactor).await,
+                None if purpose == Purpose::Listing => {}
+                None => start_stop::stop(&declared, Subject::Instance(&value), limit, &linked.redactor).await,
             }
         }
     }
 }
 
-impl AgentCore {
-    /// Runs an extension's `#[connect]` on its settings as they are on disk now.
-    pub async fn connect(self: &Arc<Self>, extension: &str) -> Result<Connection, Error> {
-        let declared = self.linked.find(extension).map_err(|why| ErrorKind::Usage.because(why))?;
-        let connect = declared.connect();
-        let connect =
-            connect.ok_or_else(|| ErrorKind::Usage.because(format!("`{extension}` has nothing to connect to")))?;
-        self.facilities.check_trust(self).map_err(|why| ErrorKind::Configuration.because(why))?;
-        let files = self.state.lock().settings.clone();
-        let resolved = files.resolve(extension, &connect.settings, &self.options, &self.linked);
-        let settings = resolved.and_then(|it| it.decoded).map_err(|why| ErrorKind::Configuration.because(why))?;
-        let has_channel = files.policy(extension, &self.linked).channel.is_some();
-        let found = Loaded::empty(self, declared, has_channel, &settings)
-            .construct(connect, settings, self.limits.hook_time)
-            .await;
-        let found: Connection = found.unwrap_or_else(Connection::failed);
-        let clean = |text: &str| self.linked.redactor.text(text).into_owned();
-        let verdict = if found.is_ok() { Connection::ok } else { Connection::failed }(clean(found.message()));
-        Ok(found
-            .items()
-            .iter()
-            .fold(verdict, |all, item| all.with_item(item.kind(), clean(item.id()), clean(item.label()))))
-    }
+/// The extension's value: from `#[create]`, or else its unit struct, or else none.
+async fn construct(
+    declared: &Declared,
+    instance: &Arc<Instance>,
+    settings: ExtensionSettings,
+    limit: Duration,
+) -> Result<Shared, CreateError> {
+    let Some(spec) = declared.spec else { return Ok(nothing()) };
+    let Some(create) = spec.create else { return Ok(spec.unit.map_or_else(nothing, |unit| unit())) };
+    instance.construct(create, settings, limit).await.map_err(|cause| {
+        if instance.is_not_set_up.load(Ordering::Acquire) {
+            CreateError::NotSetUp(cause)
+        } else {
+            CreateError::Create(cause)
+        }
+    })
 }

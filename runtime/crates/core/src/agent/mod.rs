@@ -2,29 +2,40 @@
 
 mod background;
 pub mod built_in_providers;
+mod closing;
+mod composition;
+mod connect;
 mod declared;
+mod errors;
 mod extension_info;
 mod facilities;
 mod folder;
+mod given;
 mod hooks;
 pub mod imported_names;
 mod instance;
 mod labels;
-mod lifecycle;
 mod linked;
 mod linking;
 mod loaded;
 mod mcp_client;
 mod models;
 mod options;
+mod phase;
+mod programs;
+mod reload;
 mod settings;
+mod slot;
+mod slot_loading;
+mod start_stop;
+mod tool_names;
 mod tools;
 mod view;
 
 use std::cell::Cell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use helve::__private::DeliverySpec;
@@ -35,6 +46,7 @@ use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
 pub use declared::Declared;
+pub use errors::{Inactive, UnknownName};
 pub use extension_info::{ExtensionInfo, SettingsView};
 pub use facilities::{Discovered, Facilities, FoundPlugin, LinkedOnly, items_of};
 pub use folder::{Folder, staging_of};
@@ -44,9 +56,16 @@ pub use mcp_client::{ImportedTool, McpClient, McpClientSetup, NoMcpClient};
 pub use models::ChosenModel;
 pub use options::Options;
 pub use options::Purpose;
+pub use phase::Phase;
+pub use slot::Slot;
 pub use tools::{PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, is_for_runs};
 pub use view::View;
 
+use self::composition::Composition;
+use self::phase::SharedPhase;
+use self::programs::Programs;
+use self::settings::AgentFiles;
+use crate::disk::off_executor;
 use crate::event::{Event, Subscribers};
 use crate::store::Store;
 use crate::{Error, ErrorKind, Limits};
@@ -76,10 +95,11 @@ pub struct AgentCore {
     pub servers: Box<dyn McpClient>,
     pub events: Subscribers,
     pub upward: OnceLock<Weak<dyn Upward>>,
-    pub state: Mutex<State>,
+    composition: Mutex<Composition>,
+    programs: Programs,
     /// Counts changes. A view that is behind it is rebuilt when next read, so a burst costs one replay.
     generation: AtomicU64,
-    is_closed: AtomicBool,
+    phase: SharedPhase,
     changes: watch::Sender<u64>,
     view: RwLock<Option<Arc<View>>>,
     rebuilding: ReentrantMutex<Cell<bool>>,
@@ -90,31 +110,30 @@ pub struct AgentCore {
     retiring: TaskTracker,
 }
 
-#[derive(Clone, Default)]
-pub struct State {
-    pub settings: Arc<settings::AgentFiles>,
-    /// One for each extension of the host, in load order.
-    pub slots: Vec<lifecycle::Slot>,
-    discovered: Arc<Discovered>,
-    /// The account that each provider was switched to.
-    accounts: HashMap<String, String>,
-}
-
 impl AgentCore {
     /// Reads the agent's own settings. No extension is loaded until [`reload`](Self::reload).
-    pub fn new(
+    pub async fn new(
         linked: Arc<Linked>,
         options: Options,
         store: Arc<dyn Store>,
         facilities: Arc<dyn Facilities>,
     ) -> Result<Arc<Self>, Error> {
-        let settings =
-            settings::AgentFiles::read(&options, &linked).map_err(|why| ErrorKind::Configuration.because(why))?;
+        let read = if options.folder.is_some() {
+            let (options, linked) = (options.clone(), linked.clone());
+            off_executor(move || AgentFiles::read(&options, &linked)).await
+        } else {
+            AgentFiles::read(&options, &linked)
+        };
+        let settings = read.map_err(|error| ErrorKind::Configuration.caused_by(error))?;
         let limits = Arc::new(settings.agent.limits.clone());
         let folder = Arc::new(Folder::new(options.folder.clone(), options.purpose));
         Ok(Arc::new_cyclic(|this: &Weak<Self>| {
             let this = this.clone();
-            let changed = Arc::new(move || this.upgrade().iter().for_each(|agent| agent.invalidate()));
+            let changed = Arc::new(move || {
+                if let Some(agent) = this.upgrade() {
+                    agent.invalidate();
+                }
+            });
             Self {
                 servers: facilities.mcp_client(McpClientSetup {
                     limits: limits.clone(),
@@ -123,7 +142,8 @@ impl AgentCore {
                     changed,
                 }),
                 facilities,
-                state: Mutex::new(State { settings: Arc::new(settings), ..State::default() }),
+                composition: Mutex::new(Composition { settings: Arc::new(settings), ..Composition::default() }),
+                programs: Programs::default(),
                 linked,
                 options,
                 folder,
@@ -132,7 +152,7 @@ impl AgentCore {
                 events: Subscribers::default(),
                 upward: OnceLock::new(),
                 generation: AtomicU64::new(0),
-                is_closed: AtomicBool::new(false),
+                phase: SharedPhase::opening(),
                 changes: watch::Sender::new(0),
                 view: RwLock::new(None),
                 rebuilding: ReentrantMutex::new(Cell::new(false)),
@@ -166,9 +186,33 @@ impl AgentCore {
         view
     }
 
-    /// Whether its extensions are being stopped, or have been.
+    pub fn phase(&self) -> Phase {
+        self.phase.get()
+    }
+
+    /// Whether calls are to be refused. While the agent is only [closing](Phase::Closing), they aren't.
     pub fn is_closed(&self) -> bool {
-        self.is_closed.load(Ordering::Acquire)
+        self.phase() == Phase::Closed
+    }
+
+    /// `agent.json` and `capabilities.json`, as they were last loaded.
+    pub fn settings(&self) -> Arc<AgentFiles> {
+        self.composition.lock().settings.clone()
+    }
+
+    /// One for each extension of the host, in load order.
+    pub fn slots(&self) -> Vec<Slot> {
+        self.composition.lock().slots.clone()
+    }
+
+    /// Does work that may read the agent's files, off the executor. An agent that has none is spared the thread.
+    async fn with_files<T: Send + 'static>(self: &Arc<Self>, work: impl FnOnce(&Self) -> T + Send + 'static) -> T {
+        let Options { folder, plugins, user_plugins, .. } = &self.options;
+        if folder.is_none() && plugins.is_empty() && !user_plugins {
+            return work(self);
+        }
+        let agent = self.clone();
+        off_executor(move || work(&agent)).await
     }
 
     pub fn generation(&self) -> u64 {
@@ -187,7 +231,7 @@ impl AgentCore {
 
     /// The mode of calls outside a session, and of new sessions.
     pub fn mode(&self) -> Mode {
-        self.options.mode.or_else(|| self.state.lock().settings.agent.mode).unwrap_or_default()
+        self.options.mode.or_else(|| self.composition.lock().settings.agent.mode).unwrap_or_default()
     }
 
     /// Tells the operator: whoever listens to the agent's events, or else the log.
@@ -199,16 +243,22 @@ impl AgentCore {
 
     /// Starts the MCP servers, and waits a while for their tools.
     pub async fn connect_servers(&self) {
+        if self.is_closed() {
+            return;
+        }
         self.view();
         self.servers.connect_all().await;
     }
 
     /// Starts the MCP servers that a call of this tool needs, if it needs any.
     pub async fn connect_servers_for(&self, tool: &str) {
-        match (self.view().needs_servers(tool), imported_names::is_imported(tool)) {
-            (true, true) => self.servers.connect_for(tool).await,
-            (true, false) => self.servers.connect_all().await,
-            (false, _) => {}
+        if self.is_closed() || !self.view().needs_servers(tool) {
+            return;
+        }
+        if imported_names::is_imported(tool) {
+            self.servers.connect_for(tool).await;
+        } else {
+            self.servers.connect_all().await;
         }
     }
 }

@@ -8,8 +8,10 @@ use helve::catalog::{Account, Catalog, Credential, Item, Model, Origin, Prices, 
 use helve::model::{Provider, Request};
 
 use super::built_in_providers::is_redirected;
+use super::composition::Composition;
+use super::errors::{MissingKey, UnknownName};
 use super::settings::{AgentSettings, ModelSettings, ProviderSettings};
-use super::{AgentCore, State, View};
+use super::{AgentCore, View};
 use crate::catalog::{Ledger, replay};
 use crate::{Error, ErrorKind, guard, text};
 
@@ -77,7 +79,7 @@ fn model(entry: &ModelSettings) -> Model {
     }
 }
 
-pub(super) fn build(view: &mut View, agent: &AgentCore, state: &State, ledger: &mut Ledger) {
+pub(super) fn build(view: &mut View, agent: &AgentCore, composition: &Composition, ledger: &mut Ledger) {
     view.providers = ledger.build(&mut view.faults);
     view.accounts = ledger.build(&mut view.faults);
     let mut models = Catalog::default();
@@ -87,13 +89,15 @@ pub(super) fn build(view: &mut View, agent: &AgentCore, state: &State, ledger: &
             view.accounts.entries().map(|it| it.item()).filter(|it| it.provider() == provider.key()).collect();
         let wishes = [
             agent.options.account.as_deref(),
-            state.accounts.get(provider.key()).map(String::as_str),
+            composition.accounts.get(provider.key()).map(String::as_str),
             provider.active_account(),
         ];
         let wished = wishes.into_iter().flatten().find_map(|wish| accounts.iter().find(|it| is_named(it, wish)));
         let account = wished.or(accounts.first()).map(|account| Arc::clone(account));
         // Every key is looked up, so that the redactor knows those of idle accounts too.
-        accounts.iter().for_each(|account| drop(agent.key(&account.credential())));
+        for account in &accounts {
+            let _ = agent.key(&account.credential());
+        }
         agent.linked.redactor.add_credentials(provider.headers());
         let own_key = agent.key(provider.credential());
         let key = account.as_ref().map_or(own_key, |account| agent.key(&account.credential()));
@@ -151,20 +155,21 @@ impl View {
         offered().find(|model| Some(model.name()) == provider.default_model()).or_else(|| offered().next())
     }
 
-    pub fn check_account(&self, name: &str) -> Result<(), String> {
+    pub fn check_account(&self, name: &str) -> Result<(), UnknownName> {
         if self.accounts.list().any(|account| is_named(account, name)) {
             return Ok(());
         }
-        Err(text::unknown("account", name, self.accounts.list().map(Account::qualified_name)))
+        Err(UnknownName::new("account", name, self.accounts.list().map(Account::qualified_name)))
     }
 }
 
 impl AgentCore {
-    /// The key, or the name of the variable that should hold it.
-    pub fn key(&self, credential: &Credential) -> Result<Option<Secret>, String> {
+    /// The key, if the credential is one. The redactor learns it.
+    pub fn key(&self, credential: &Credential) -> Result<Option<Secret>, MissingKey> {
         let key = match credential {
             Credential::Env(name) => {
-                let key = Secret::new(self.linked.env(name).ok_or(name)?.trim());
+                let value = self.linked.env(name).ok_or_else(|| MissingKey { variable: name.clone() })?;
+                let key = Secret::new(value.trim());
                 self.linked.redactor.add_guessed(name, key.expose());
                 key
             }
@@ -177,9 +182,9 @@ impl AgentCore {
         Ok(Some(key))
     }
 
-    pub fn use_account(&self, provider: &str, account: &str) -> Result<(), String> {
+    pub fn use_account(&self, provider: &str, account: &str) -> Result<(), UnknownName> {
         self.view().check_account(&format!("{provider}/{account}"))?;
-        self.state.lock().accounts.insert(provider.to_owned(), account.to_owned());
+        self.composition.lock().accounts.insert(provider.to_owned(), account.to_owned());
         self.invalidate();
         Ok(())
     }
@@ -203,8 +208,9 @@ impl ChosenModel {
             // A server that the person points us at may well need none.
             Err(_) if agent.options.base_url.is_some() => None,
             Err(_) if self.account.is_none() && is_redirected(&self.definition) => None,
-            key => key.map_err(|variable| {
-                ErrorKind::Configuration.because(format!("`{}` needs a key; set {variable}", self.definition.key()))
+            key => key.map_err(|missing| {
+                let message = format!("`{}` needs a key; {missing}", self.definition.key());
+                ErrorKind::Configuration.because(message).with_source(missing)
             })?,
         };
         let base_url = agent.options.base_url.as_deref().or(self.definition.base_url());

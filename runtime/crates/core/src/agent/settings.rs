@@ -2,16 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use helve::__private::SettingsSpec;
+use helve::__private::{SettingsSpec, Shared};
 use helve::catalog::Wire;
 use helve::model::{Dialect, Thinking};
 use helve::{Args, FileTool, Mode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::{Linked, Options};
-use crate::settings::{Document, Resolution, Sources, file_of, resolve};
+use super::errors::AgentFileError;
+use super::linked::Linked;
+use super::options::Options;
+use super::start_stop::nothing;
+use crate::settings::{Document, Sources, file_of, resolve};
 use crate::{Limits, ids, text};
 
 /// `agent.json`.
@@ -122,6 +126,27 @@ impl Policy {
     }
 }
 
+/// An extension's configuration and secrets, as its own types.
+pub(super) struct ExtensionSettings {
+    pub(super) config: Shared,
+    pub(super) secrets: Shared,
+}
+
+impl ExtensionSettings {
+    /// Those of an extension that takes none.
+    pub(super) fn none() -> Self {
+        Self { config: nothing(), secrets: nothing() }
+    }
+}
+
+/// What the layers of an extension's settings add up to. The JSON is there even if it isn't valid.
+pub(super) struct Layered {
+    pub(super) decoded: Result<ExtensionSettings, AgentFileError>,
+    pub(super) config: Value,
+    pub(super) secrets: Value,
+    pub(super) warnings: Vec<String>,
+}
+
 /// The two files that concern the whole agent.
 #[derive(Default)]
 pub struct AgentFiles {
@@ -132,26 +157,29 @@ pub struct AgentFiles {
 }
 
 impl AgentFiles {
-    pub(super) fn read(options: &Options, linked: &Linked) -> Result<Self, String> {
+    pub(super) fn read(options: &Options, linked: &Linked) -> Result<Self, AgentFileError> {
         let mut warnings = Vec::new();
-        let document = options.document("agent.json", options.settings.as_ref(), &Limits::default())?;
+        let document = options
+            .document("agent.json", options.settings.as_ref(), &Limits::default())
+            .map_err(AgentFileError::invalid)?;
         let agent: AgentSettings = decode(document.as_ref(), |agent: &AgentSettings| agent.version, &mut warnings)?;
-        let document = options.document("capabilities.json", options.capabilities.as_ref(), &agent.limits)?;
+        let document = options
+            .document("capabilities.json", options.capabilities.as_ref(), &agent.limits)
+            .map_err(AgentFileError::invalid)?;
         let capabilities = decode(document.as_ref(), |file: &Capabilities| file.version, &mut warnings)?;
         for (name, policy) in &capabilities.extensions {
             let place =
                 document.as_ref().map(|file| file.locate(&["extensions".into(), name.clone()])).unwrap_or_default();
             match linked.find(name) {
                 Err(_) if linked.left_out.iter().any(|other| **other == **name) => {}
-                Err(unknown) if policy.enabled == Some(true) => {
-                    let advice = "An extension is linked only if the program names its crate: add `use crate_name as _;` to main.rs";
-                    return Err(format!("{place}: `{name}` is enabled, but in this program {unknown}\n{advice}"));
+                Err(source) if policy.enabled == Some(true) => {
+                    return Err(AgentFileError::NotLinked { place, extension: name.clone(), source });
                 }
                 Err(unknown) => warnings.push(format!("{place}: {unknown}")),
                 Ok(_) => {}
             }
             if policy.channel.as_ref().is_some_and(|channel| !ids::is_safe_id(channel)) {
-                return Err(format!("{place}: `channel` names a session, so use letters, digits, `-`, `_` and `.`"));
+                return Err(AgentFileError::Channel { place });
             }
         }
         Ok(Self { agent, capabilities, document, warnings })
@@ -168,14 +196,16 @@ impl AgentFiles {
     }
 
     /// Layers an extension's settings.
-    pub fn resolve(
+    pub(super) fn resolve(
         &self,
         extension: &str,
         spec: &SettingsSpec,
         options: &Options,
         linked: &Linked,
-    ) -> Result<Resolution, String> {
-        let read = |kind: &str, given| options.document(&file_of(extension, kind), given, &self.agent.limits);
+    ) -> Result<Layered, AgentFileError> {
+        let read = |kind: &str, given| {
+            options.document(&file_of(extension, kind), given, &self.agent.limits).map_err(AgentFileError::invalid)
+        };
         let secrets = read("secrets", options.secrets.get(extension))?;
         let config = read("config", options.configs.get(extension))?;
         let policy = self.policy(extension, linked);
@@ -189,8 +219,14 @@ impl AgentFiles {
             secrets: secrets.as_ref(),
             env: &|name| linked.env(name),
         });
-        resolution.secret_values.iter().for_each(|secret| linked.redactor.add(secret));
-        Ok(resolution)
+        for secret in &resolution.secret_values {
+            linked.redactor.add(secret);
+        }
+        let decoded = match resolution.decoded {
+            Ok((config, secrets)) => Ok(ExtensionSettings { config, secrets }),
+            Err(fault) => Err(AgentFileError::invalid(fault)),
+        };
+        Ok(Layered { decoded, config: resolution.config, secrets: resolution.secrets, warnings: resolution.warnings })
     }
 }
 
@@ -198,15 +234,12 @@ fn decode<T: Default + DeserializeOwned + JsonSchema>(
     document: Option<&Document>,
     version: fn(&T) -> Option<u32>,
     warnings: &mut Vec<String>,
-) -> Result<T, String> {
+) -> Result<T, AgentFileError> {
     let Some(document) = document else { return Ok(T::default()) };
-    let (decoded, mut more) = document.decode::<T>()?;
+    let (decoded, mut more) = document.decode::<T>().map_err(AgentFileError::invalid)?;
     warnings.append(&mut more);
     match version(&decoded) {
         None | Some(1) => Ok(decoded),
-        Some(other) => {
-            let place = document.locate(&["version".into()]);
-            Err(format!("{place}: this program reads version 1, not {other}; upgrade it"))
-        }
+        Some(version) => Err(AgentFileError::Version { place: document.locate(&["version".into()]), version }),
     }
 }

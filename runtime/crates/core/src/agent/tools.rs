@@ -6,11 +6,12 @@ use helve::__private::{Contributed, Occasion};
 use helve::catalog::{Catalog, Entry, Origin};
 use helve::{Approval, FileTool, Label, Need, ToolDefinition};
 
+use super::composition::Composition;
 use super::imported_names::is_imported;
-use super::lifecycle::Slot;
 use super::mcp_client::ImportedTool;
 use super::settings::AgentSettings;
-use super::{AgentCore, State, View};
+use super::slot::Slot;
+use super::{AgentCore, View};
 use crate::catalog::{Ledger, replay};
 use crate::text::{matches_any, matches_pattern};
 
@@ -28,12 +29,15 @@ pub(super) struct ToolRules {
 }
 
 /// A pattern for tools' names, and who wrote it.
-struct Pattern(Origin, String);
+struct Pattern {
+    author: Origin,
+    text: String,
+}
 
 impl Pattern {
     /// An extension knows its own tools without their prefix, but not those of others.
     fn covers(&self, tool: &ToolDefinition, origin: &Origin, own_name: &str) -> bool {
-        matches_pattern(&self.1, tool.name()) || (self.0 == *origin && matches_pattern(&self.1, own_name))
+        matches_pattern(&self.text, tool.name()) || (self.author == *origin && matches_pattern(&self.text, own_name))
     }
 }
 
@@ -41,7 +45,11 @@ impl ToolRules {
     pub(super) fn new(settings: &AgentSettings) -> Self {
         Self {
             file_tools: settings.file_tools.clone(),
-            read_only: settings.read_only_tools.iter().map(|name| Pattern(Origin::Settings, name.clone())).collect(),
+            read_only: settings
+                .read_only_tools
+                .iter()
+                .map(|name| Pattern { author: Origin::Settings, text: name.clone() })
+                .collect(),
             self_asking: Vec::new(),
             trusted_servers: settings.read_only_hint_servers.clone(),
             labels: Vec::new(),
@@ -49,7 +57,7 @@ impl ToolRules {
     }
 
     pub(super) fn take(&mut self, origin: &Origin, part: &Contributed) {
-        let pattern = |name: &String| Pattern(origin.clone(), name.clone());
+        let pattern = |name: &String| Pattern { author: origin.clone(), text: name.clone() };
         match part {
             Contributed::FileTool(tool) => self.file_tools.push(*tool),
             Contributed::ReadOnly(name) => self.read_only.push(pattern(name)),
@@ -60,10 +68,10 @@ impl ToolRules {
         }
     }
 
-    pub(super) fn build(&self, view: &mut View, agent: &AgentCore, state: &State, ledger: &Ledger) {
+    pub(super) fn build(&self, view: &mut View, agent: &AgentCore, composition: &Composition, ledger: &Ledger) {
         let mut tools = Catalog::default();
         for (origin, mut tool) in ledger.registered::<ToolDefinition>() {
-            let slot = slot_of(origin, state);
+            let slot = slot_of(origin, composition);
             let is_unasked = |file_tool: FileTool| !self.file_tools.contains(&file_tool);
             if *origin == Origin::BuiltIn && tool.name().parse().is_ok_and(is_unasked) {
                 continue;
@@ -130,7 +138,9 @@ impl View {
         let occasion = Occasion { is_run: true, profile: profile.map(String::from) };
         let mut faults = Vec::new();
         let tools = replay(&self.transforms, self.registered_tools.clone(), &occasion, &mut faults);
-        faults.iter().filter(|fault| !self.faults.contains(fault)).for_each(|fault| tracing::warn!("{fault}"));
+        for fault in faults.iter().filter(|fault| !self.faults.contains(fault)) {
+            tracing::warn!("{fault}");
+        }
         tools
     }
 }
@@ -144,9 +154,9 @@ fn edited(tool: Arc<ToolDefinition>, edit: impl FnOnce(ToolDefinition) -> ToolDe
     Arc::new(edit(Arc::unwrap_or_clone(tool)))
 }
 
-fn slot_of<'a>(origin: &Origin, state: &'a State) -> Option<&'a Slot> {
+fn slot_of<'a>(origin: &Origin, composition: &'a Composition) -> Option<&'a Slot> {
     let Origin::Extension(name) = origin else { return None };
-    state.slots.iter().find(|slot| slot.declared.name == *name)
+    composition.slots.iter().find(|slot| slot.declared.name == *name)
 }
 
 fn unmet(need: &Need, slot: Option<&Slot>, agent: &AgentCore) -> Option<String> {
@@ -155,7 +165,7 @@ fn unmet(need: &Need, slot: Option<&Slot>, agent: &AgentCore) -> Option<String> 
             let extension = slot.map_or("EXTENSION", |slot| &slot.declared.name);
             Some(format!("it needs the secret `{key}`; store it with `secret {extension} {key}`"))
         }
-        Need::Program(program) if which::which(program).is_err() => {
+        Need::Program(program) if !agent.programs.is_found(program) => {
             Some(format!("it needs the program `{program}`, which is not on the PATH"))
         }
         Need::Feature(feature) if !agent.linked.features.contains(feature) => {

@@ -11,12 +11,13 @@ use helve::catalog::{
 use helve::events::BeforeTool;
 use helve::{Mode, Namespace, ToolDefinition};
 
+use super::composition::Composition;
 use super::hooks::Hooks;
-use super::lifecycle::Slot;
 use super::loaded::Loaded;
 use super::settings::AgentFiles;
+use super::slot::Slot;
 use super::tools::ToolRules;
-use super::{AgentCore, State, models};
+use super::{AgentCore, models};
 use crate::catalog::{Ledger, name_of};
 use crate::files::Gate;
 use crate::guard;
@@ -85,17 +86,18 @@ impl View {
 
     pub(super) fn build(agent: &AgentCore) -> Self {
         let mut view = Self::empty(agent);
-        let state = agent.state.lock().clone();
-        view.settings = state.settings.clone();
-        view.faults.clone_from(&state.discovered.warnings);
-        let (mut ledger, mut rules) = (Ledger::default(), ToolRules::new(&state.settings.agent));
-        view.gather(agent, &state, &mut ledger, &mut rules);
+        let composition = agent.composition.lock().clone();
+        view.settings = composition.settings.clone();
+        view.faults.clone_from(&composition.discovered.warnings);
+        let (mut ledger, mut rules) = (Ledger::default(), ToolRules::new(&composition.settings.agent));
+        view.gather(agent, &composition, &mut ledger, &mut rules);
         let faults = &mut view.faults;
         view.commands = ledger.build(faults);
         view.instructions = ledger.build(faults);
         view.skills = ledger.build(faults);
         view.profiles = ledger.build(faults);
-        if let Some(name) = state.settings.agent.profile.as_ref().filter(|name| view.profiles.get(name).is_none()) {
+        if let Some(name) = composition.settings.agent.profile.as_ref().filter(|name| view.profiles.get(name).is_none())
+        {
             faults.push(format!(
                 "agent.json: {}",
                 crate::text::unknown("profile", name, view.profiles.list().map(Profile::name))
@@ -104,8 +106,11 @@ impl View {
         view.sub_agents = ledger.build(faults);
         view.servers = ledger.build(faults);
         agent.servers.want(view.servers.list().cloned().collect());
-        models::build(&mut view, agent, &state, &mut ledger);
-        rules.build(&mut view, agent, &state, &ledger);
+        models::build(&mut view, agent, &composition, &mut ledger);
+        // The host's own tools would otherwise outlast the hooks that guard them.
+        if !agent.is_closed() {
+            rules.build(&mut view, agent, &composition, &ledger);
+        }
         view.transforms = ledger.transforms;
         view.guard_own_files(agent);
         view
@@ -113,17 +118,19 @@ impl View {
 
     /// Reads every source in the order in which it applies: built-ins, extensions, the host, what is
     /// on disk, and last what was registered at run time.
-    fn gather(&mut self, agent: &AgentCore, state: &State, ledger: &mut Ledger, rules: &mut ToolRules) {
-        super::built_in_providers::built_in()
-            .into_iter()
-            .for_each(|provider| ledger.register(&Origin::BuiltIn, provider));
+    fn gather(&mut self, agent: &AgentCore, composition: &Composition, ledger: &mut Ledger, rules: &mut ToolRules) {
+        for provider in super::built_in_providers::built_in() {
+            ledger.register(&Origin::BuiltIn, provider);
+        }
         let mut late: Vec<(u64, Origin, Shared)> = Vec::new();
-        for slot in &state.slots {
-            let Ok(loaded) = &slot.loaded else {
+        for slot in &composition.slots {
+            let Some(loaded) = slot.loaded() else {
                 self.stand_in_for_guards(slot);
                 continue;
             };
-            loaded.parts.iter().for_each(|part| self.take(&loaded.instance.origin, part, ledger, rules));
+            for part in &loaded.parts {
+                self.take(&loaded.instance.origin, part, ledger, rules);
+            }
             for (number, (origin, addition)) in loaded.instance.additions.lock().iter() {
                 match addition {
                     Addition::Item(item) => late.push((*number, origin.clone(), item.clone())),
@@ -135,9 +142,11 @@ impl View {
         for loaded in &self.active {
             ledger.items.extend(loaded.replacing.iter().map(|tool| (loaded.instance.origin.clone(), tool.clone())));
         }
-        agent.linked.contributed.iter().for_each(|part| self.take(&Origin::Host, part, ledger, rules));
-        ledger.items.extend(state.discovered.items.iter().cloned());
-        models::register_settings(&state.settings.agent, ledger, &mut self.faults);
+        for part in &agent.linked.contributed {
+            self.take(&Origin::Host, part, ledger, rules);
+        }
+        ledger.items.extend(composition.discovered.items.iter().cloned());
+        models::register_settings(&composition.settings.agent, ledger, &mut self.faults);
         late.sort_by_key(|(number, ..)| *number);
         ledger.items.extend(late.into_iter().map(|(_, origin, item)| (origin, item)));
     }
@@ -167,7 +176,7 @@ impl View {
 
     /// A guard doesn't fail open: the calls that an inactive extension would have seen are refused.
     fn stand_in_for_guards(&mut self, slot: &Slot) {
-        let (Err(why), true) = (&slot.loaded, slot.is_enabled()) else { return };
+        let Some(why) = slot.inactive().filter(|_| slot.is_enabled()) else { return };
         for member in &slot.declared.members {
             if let Member::Hook { event, tools, .. } = member
                 && *event == TypeId::of::<BeforeTool>()

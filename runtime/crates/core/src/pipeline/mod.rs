@@ -106,14 +106,14 @@ fn why_absent(scope: &Scope, name: &str) -> String {
     }
     let unknown = text::unknown("tool", name, scope.tools.list().map(ToolDefinition::name));
     let mut message = format!("T{}", &unknown[1..]);
-    let slots = agent.state.lock().slots.clone();
-    for (slot, why) in slots.iter().filter_map(|slot| Some((slot, slot.loaded.as_ref().err()?))) {
+    let slots = agent.slots();
+    for (slot, why) in slots.iter().filter_map(|slot| Some((slot, slot.inactive()?))) {
         let extension = &slot.declared.name;
         if slot.declared.tools().iter().any(|tool| tool.name() == name) {
             return format!("`{name}` belongs to `{extension}`, which is inactive: {why}");
         }
         // What it contributes at run time isn't known without an instance.
-        if slot.is_enabled() && !slot.is_not_set_up {
+        if slot.is_enabled() && !matches!(why, crate::agent::Inactive::NotSetUp(_)) {
             message += &format!("\n`{extension}`, which may have it, is inactive: {why}");
         }
     }

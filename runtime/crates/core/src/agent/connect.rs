@@ -1,0 +1,54 @@
+//! An extension's `#[connect]`, which tries its settings without an instance.
+
+use std::sync::Arc;
+
+use helve::Connection;
+
+use super::AgentCore;
+use super::errors::LoadError;
+use super::instance::Instance;
+use super::phase::Phase;
+use crate::redact::{Redact, Redactor};
+use crate::{Error, ErrorKind};
+
+/// Unloads an instance even if nobody waits for `#[connect]` to end.
+struct Unloading(Arc<Instance>);
+
+impl Drop for Unloading {
+    fn drop(&mut self) {
+        self.0.unload();
+    }
+}
+
+impl AgentCore {
+    /// Runs an extension's `#[connect]` on its settings as they are on disk now.
+    pub async fn connect(self: &Arc<Self>, extension: &str) -> Result<Connection, Error> {
+        if self.phase() >= Phase::Closing {
+            return Err(LoadError::Closed.into());
+        }
+        let declared = self.linked.find(extension)?;
+        let Some(connect) = declared.connect() else {
+            return Err(ErrorKind::Usage.because(format!("`{extension}` has nothing to connect to")));
+        };
+        self.check_trust().await?;
+        let (files, name) = (self.settings(), declared.name.clone());
+        let policy = files.policy(extension, &self.linked);
+        let read = move |agent: &Self| files.resolve(&name, &connect.settings, &agent.options, &agent.linked)?.decoded;
+        let settings = self.with_files(read).await.map_err(LoadError::Settings)?;
+        let instance = Unloading(Instance::new(self, declared, &policy, settings.config.clone()));
+        let found = instance.0.construct(connect, settings, self.limits.hook_time).await;
+        let found: Connection = found.unwrap_or_else(|error| Connection::failed(error.to_string()));
+        Ok(self.linked.redactor.redact(found).into_inner())
+    }
+}
+
+impl Redact for Connection {
+    fn redact(&mut self, redactor: &Redactor) {
+        let message = redactor.text(self.message()).into_owned();
+        let mut clean = if self.is_ok() { Self::ok(message) } else { Self::failed(message) };
+        for item in self.items() {
+            clean = clean.with_item(item.kind(), redactor.text(item.id()), redactor.text(item.label()));
+        }
+        *self = clean;
+    }
+}
