@@ -42,21 +42,24 @@ members! {
 #[proc_macro_attribute]
 pub fn extension(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let (kept, added) = match Item::parse(item.clone().into()) {
+    let expanded = match Item::parse(item.clone().into()) {
         Ok(Item::Type(declared)) => {
             let extension = validate::extension(&declared, options.into(), &mut errors);
-            (item.into(), extension.map(|extension| expand::extension(&extension)))
+            let added = extension.as_ref().map(expand::extension);
+            let kept = Tokens::from(item);
+            quote!(#kept #added)
         }
         Ok(Item::Impl(block)) => {
-            let members = validate::impl_block(&block, options.into(), &mut errors);
-            (block.kept, Some(expand::block(&members)))
+            let added = expand::block(&validate::impl_block(&block, options.into(), &mut errors));
+            let kept = block.kept;
+            quote!(#kept #added)
         }
         Err(error) => {
             errors.push(error);
-            (item.into(), None)
+            item.into()
         }
     };
-    quote!(#kept #added #errors).into()
+    quote!(#expanded #errors).into()
 }
 
 #[proc_macro]

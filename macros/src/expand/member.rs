@@ -3,8 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
-use super::{call, option, text, tool};
-use crate::validate::{Callee, ContextType, Member, Receiver, Role};
+use super::syntax::{option, text_or_empty};
+use super::{call, tool};
+use crate::validate::{Callee, Command, ContextType, Hook, Member, Receiver, Role};
 
 /// A `Member`, or for `#[create]` a `Constructor`.
 pub fn descriptor(member: &Member) -> TokenStream {
@@ -25,14 +26,12 @@ pub fn descriptor(member: &Member) -> TokenStream {
             quote!(Connect(#constructor))
         }
         Role::Prompt => {
-            let (text, value) = (call::returned_as(callee, &quote!(PromptText)), called(callee, &[]));
+            let text = call::returned_as(callee, &quote!(PromptText));
+            let value = called(callee, &[]);
             quote!(Prompt(|__helve_this| #text::text(#value)))
         }
-        Role::Hook { event, tools } => hook(callee, event, tools.as_ref()),
-        Role::Command { name, description, parameters } => {
-            let (description, routine) = (text(description.as_ref()), command(callee, parameters));
-            quote!(Command { name: #name, description: #description, routine: #routine })
-        }
+        Role::Hook(declared) => hook(declared, callee),
+        Role::Command(declared) => command(declared, callee),
         Role::Transform { editor } => {
             let editor = quote!(<#editor as helve::__private::TransformParameter<'_>>);
             let run = settled(callee, &[quote!(#editor::take(__helve_input))], &quote!(()));
@@ -71,8 +70,10 @@ fn constructor(
     quote!(helve::__private::Constructor { settings: #ty::SETTINGS, routine: #routine })
 }
 
-fn hook(callee: &Callee, event: &TokenStream, tools: Option<&TokenStream>) -> TokenStream {
-    let tools = option(tools.map(|pattern| quote!((#pattern, <#event as helve::__private::ToolEvent>::APPLIES).0)));
+fn hook(hook: &Hook, callee: &Callee) -> TokenStream {
+    let Hook { event, tools, is_guard } = hook;
+    let tools =
+        option(tools.as_ref().map(|pattern| quote!((#pattern, <#event as helve::__private::ToolEvent>::APPLIES).0)));
     let event = quote!(<#event as helve::__private::HookParameter<'_>>);
     let run = settled(callee, &[quote!(#event::take(&mut *__helve_event))], &quote!(()));
     let body = quote! {
@@ -81,10 +82,11 @@ fn hook(callee: &Callee, event: &TokenStream, tools: Option<&TokenStream>) -> To
         ::core::result::Result::Ok(__helve_event)
     };
     let routine = routine(callee, &body);
-    quote!(Hook { event: #event::ID, tools: #tools, is_guard: false, routine: #routine })
+    quote!(Hook { event: #event::ID, tools: #tools, is_guard: #is_guard, routine: #routine })
 }
 
-fn command(callee: &Callee, parameters: &[TokenStream]) -> TokenStream {
+fn command(command: &Command, callee: &Callee) -> TokenStream {
+    let Command { name, description, parameters } = command;
     let take = |ty| quote!(<#ty as helve::__private::CommandParameter<'_>>::take(&__helve_command));
     let arguments: Vec<TokenStream> = parameters.iter().map(take).collect();
     let outcome = call::outcome(callee, &called(callee, &arguments));
@@ -93,23 +95,26 @@ fn command(callee: &Callee, parameters: &[TokenStream]) -> TokenStream {
         let __helve_outcome = { #outcome };
         helve::__private::command_output(__helve_outcome)
     };
-    routine(callee, &body)
+    let description = text_or_empty(description.as_ref());
+    let routine = routine(callee, &body);
+    quote!(Command { name: #name, description: #description, routine: #routine })
 }
 
 fn called(callee: &Callee, arguments: &[TokenStream]) -> TokenStream {
-    let (started, wait) =
-        (call::start(callee, &quote!(&__helve_this), arguments), callee.is_async.then(|| quote!(.await)));
+    let started = call::start(callee, &quote!(&__helve_this), arguments);
+    let wait = callee.is_async.then(|| quote!(.await));
     quote!(#started #wait)
 }
 
 /// The call, as a `Result` of what is wanted, whether or not the function returns a `Result`.
 fn settled(callee: &Callee, arguments: &[TokenStream], wanted: &TokenStream) -> TokenStream {
-    let (result, value) = (call::returned_as(callee, &quote!(MemberResult<#wanted>)), called(callee, arguments));
+    let result = call::returned_as(callee, &quote!(MemberResult<#wanted>));
+    let value = called(callee, arguments);
     quote!(#result::settle(#value))
 }
 
 fn routine(callee: &Callee, body: &TokenStream) -> TokenStream {
-    let (blocking, future) =
-        (!callee.is_async, call::boxed(callee, &quote_spanned!(call::at_name(callee)=> async move { #body })));
+    let blocking = !callee.is_async;
+    let future = call::boxed(callee, &quote_spanned!(call::at_name(callee)=> async move { #body }));
     quote!(helve::__private::RoutineSpec { blocking: #blocking, run: |__helve_this, __helve_input| #future })
 }

@@ -5,16 +5,21 @@
 
 mod call;
 mod member;
+mod syntax;
 mod tool;
+mod tool_options;
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use std::collections::BTreeSet;
 
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+
+use self::syntax::{location, option, text_or_empty};
 use crate::validate::{Block, Extension, Role};
 
 pub fn extension(extension: &Extension) -> TokenStream {
     let Extension { ty, name, description, provides, requires, required, is_unit } = extension;
-    let description = text(description.as_ref());
+    let description = text_or_empty(description.as_ref());
     let location = location(ty.span());
     let create = if *is_unit {
         quote!({
@@ -53,28 +58,21 @@ pub fn block(block: &Block) -> TokenStream {
     if block.owner.is_none() && block.members.is_empty() {
         return TokenStream::new();
     }
-    let (mut members, mut constructors) = (Vec::new(), Vec::new());
+    let mut members = Vec::new();
+    let mut constructors = Vec::new();
     for member in &block.members {
-        let (conditions, descriptor) = (&member.conditions, member::descriptor(member));
-        match member.role {
-            Role::Create(_) => constructors.push((conditions.clone(), Some(descriptor))),
-            _ => members.push(quote!(#conditions #descriptor)),
+        let conditions = &member.conditions;
+        let descriptor = member::descriptor(member);
+        if matches!(member.role, Role::Create(_)) {
+            let implementation = create_impl(block, Some(descriptor));
+            constructors.push(quote!(#conditions #implementation));
+        } else {
+            members.push(quote!(#conditions #descriptor));
         }
     }
     if block.has_faulty_create && constructors.is_empty() {
-        constructors.push((TokenStream::new(), None));
+        constructors.push(create_impl(block, None));
     }
-    let constructors = block.owner.iter().flat_map(|owner| {
-        constructors.iter().map(move |(conditions, constructor)| {
-            let constructor = option(constructor.clone());
-            quote! {
-                #conditions
-                impl helve::__private::Create for #owner {
-                    const CREATE: ::core::option::Option<helve::__private::Constructor> = #constructor;
-                }
-            }
-        })
-    });
     let registration = (!block.members.is_empty()).then(|| register(block, &members));
     let imports = imports(block);
     quote! {
@@ -85,6 +83,17 @@ pub fn block(block: &Block) -> TokenStream {
             #(#constructors)*
             #registration
         };
+    }
+}
+
+/// Tells the extension of its `#[create]`. Only a block with an owner can have one.
+fn create_impl(block: &Block, constructor: Option<TokenStream>) -> TokenStream {
+    let Some(owner) = &block.owner else { return TokenStream::new() };
+    let constructor = option(constructor);
+    quote! {
+        impl helve::__private::Create for #owner {
+            const CREATE: ::core::option::Option<helve::__private::Constructor> = #constructor;
+        }
     }
 }
 
@@ -100,29 +109,16 @@ fn register(block: &Block, members: &[TokenStream]) -> TokenStream {
     }
 }
 
+/// Uses the import of each attribute that was stripped, once.
 fn imports(block: &Block) -> TokenStream {
-    let mut seen = std::collections::BTreeSet::new();
-    let imports = block.imports.iter().map(|(conditions, path)| quote!(#conditions use #path as _;));
-    imports.filter(|import| seen.insert(import.to_string())).collect()
-}
-
-fn location(span: Span) -> TokenStream {
-    let line = line(span);
-    quote!(helve::__private::Location { package: ::core::env!("CARGO_PKG_NAME"),
-        version: ::core::env!("CARGO_PKG_VERSION"), file: ::core::file!(), line: #line })
-}
-
-fn line(span: Span) -> TokenStream {
-    quote_spanned!(span=> ::core::line!())
-}
-
-fn option(value: Option<TokenStream>) -> TokenStream {
-    match value {
-        Some(value) => quote!(::core::option::Option::Some(#value)),
-        None => quote!(::core::option::Option::None),
+    let mut seen = BTreeSet::new();
+    let mut imports = TokenStream::new();
+    for attribute in &block.stripped {
+        let (conditions, path) = (&attribute.conditions, &attribute.path);
+        let import = quote!(#conditions use #path as _;);
+        if seen.insert(import.to_string()) {
+            imports.extend(import);
+        }
     }
-}
-
-fn text(text: Option<&TokenStream>) -> TokenStream {
-    text.map_or_else(|| "".to_token_stream(), Clone::clone)
+    imports
 }

@@ -5,8 +5,8 @@ use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Generics, Result, Token, Type, Visibility, token};
 
-use super::marker::options_of;
-use super::{Kind, Marker, tokens_until};
+use super::marker::{Kind, Marker, options_of};
+use super::tokens::{Syntax, tokens_until};
 
 pub struct Function {
     pub markers: Vec<Marker>,
@@ -43,7 +43,8 @@ impl Function {
 
     /// Reads the function that follows these attributes.
     pub(super) fn parse(written: Vec<Attribute>, expanding: Option<Kind>, input: ParseStream) -> Result<Self> {
-        let (mut markers, mut attributes) = (Vec::new(), Vec::new());
+        let mut markers = Vec::new();
+        let mut attributes = Vec::new();
         for attribute in written {
             match Marker::of(&attribute) {
                 Some(marker) => markers.push(marker),
@@ -59,11 +60,12 @@ impl Function {
                 _ => None,
             })
         };
-        let (name, generics): (Ident, Generics) = (input.parse()?, input.parse()?);
-        let (parameters, list) = parameters(&input.parse()?)?;
+        let name: Ident = input.parse()?;
+        let generics: Generics = input.parse()?;
+        let ParameterList { parameters, kept: list } = parameter_list(&input.parse()?)?;
         let arrow: Option<Token![->]> = input.parse()?;
-        let returns = tokens_until(input, false, |input| input.peek(Token![where]) || starts_body(input))?;
-        let bounds = tokens_until(input, false, starts_body)?;
+        let returns = tokens_until(input, Syntax::Type, |input| input.peek(Token![where]) || starts_body(input))?;
+        let bounds = tokens_until(input, Syntax::Type, starts_body)?;
         let body: TokenTree = input.parse()?;
         Ok(Self {
             kept: quote!(#(#attributes)* #visibility #(#qualifiers)* #name #generics #list #arrow #returns #bounds #body),
@@ -98,8 +100,13 @@ fn qualifiers(input: ParseStream, kind: Kind) -> Result<Vec<TokenTree>> {
     Ok(words)
 }
 
-/// The parameters, and their list without the attributes that rustc would refuse there.
-fn parameters(written: &Group) -> Result<(Vec<Parameter>, Group)> {
+struct ParameterList {
+    parameters: Vec<Parameter>,
+    /// The list as written, without the attributes that rustc would refuse there.
+    kept: Group,
+}
+
+fn parameter_list(written: &Group) -> Result<ParameterList> {
     let mut kept = TokenStream::new();
     let each = |input: ParseStream| {
         let mut parameters = Vec::new();
@@ -120,13 +127,14 @@ fn parameters(written: &Group) -> Result<(Vec<Parameter>, Group)> {
     let parameters = each.parse2(written.stream())?;
     let mut list = Group::new(Delimiter::Parenthesis, kept);
     list.set_span(written.span());
-    Ok((parameters, list))
+    Ok(ParameterList { parameters, kept: list })
 }
 
 fn pattern(input: ParseStream) -> Result<TokenStream> {
     let mut pattern = TokenStream::new();
     loop {
-        pattern.extend(tokens_until(input, true, |input| input.peek(Token![:]) || input.peek(Token![,]))?);
+        pattern
+            .extend(tokens_until(input, Syntax::Expression, |input| input.peek(Token![:]) || input.peek(Token![,]))?);
         match input.parse::<Option<Token![::]>>()? {
             Some(separator) => separator.to_tokens(&mut pattern),
             None => return Ok(pattern),

@@ -6,7 +6,9 @@ use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, DeriveInput, Generics, Result, Token, Visibility, token};
 
-use super::{Function, Marker, tokens_until};
+use super::function::Function;
+use super::marker::Marker;
+use super::tokens::{Syntax, tokens_until};
 
 pub enum Item {
     Type(Box<DeriveInput>),
@@ -43,15 +45,16 @@ impl Item {
 
 fn impl_block(input: ParseStream) -> Result<ImplBlock> {
     let attributes = input.call(Attribute::parse_outer)?;
-    let (keyword, generics): (Token![impl], Generics) = (input.parse()?, input.parse()?);
+    let keyword: Token![impl] = input.parse()?;
+    let generics: Generics = input.parse()?;
     let ends_type =
         |input: ParseStream| input.peek(Token![for]) || input.peek(Token![where]) || input.peek(token::Brace);
-    let first = tokens_until(input, false, ends_type)?;
+    let first = tokens_until(input, Syntax::Type, ends_type)?;
     let for_keyword: Option<Token![for]> = input.parse()?;
-    let second = tokens_until(input, false, ends_type)?;
-    let bounds = tokens_until(input, false, |input| input.peek(token::Brace))?;
+    let second = tokens_until(input, Syntax::Type, ends_type)?;
+    let bounds = tokens_until(input, Syntax::Type, |input| input.peek(token::Brace))?;
     let written: Group = input.parse()?;
-    let (functions, inside) = members.parse2(written.stream())?;
+    let Members { functions, kept: inside } = members.parse2(written.stream())?;
     let mut body = Group::new(Delimiter::Brace, inside);
     body.set_span(written.span());
     let kept = quote!(#(#attributes)* #keyword #generics #first #for_keyword #second #bounds #body);
@@ -59,9 +62,16 @@ fn impl_block(input: ParseStream) -> Result<ImplBlock> {
     Ok(ImplBlock { generics, implemented_trait, owner, functions, kept })
 }
 
+struct Members {
+    functions: Vec<Result<Function>>,
+    /// The block's contents, without what only we understand.
+    kept: TokenStream,
+}
+
 /// Every member starts with an attribute, so all other tokens pass through unread.
-fn members(input: ParseStream) -> Result<(Vec<Result<Function>>, TokenStream)> {
-    let (mut functions, mut kept) = (Vec::new(), TokenStream::new());
+fn members(input: ParseStream) -> Result<Members> {
+    let mut functions = Vec::new();
+    let mut kept = TokenStream::new();
     while !input.is_empty() {
         if !(input.peek(Token![#]) && input.peek2(token::Bracket)) {
             input.parse::<TokenTree>()?.to_tokens(&mut kept);
@@ -83,5 +93,5 @@ fn members(input: ParseStream) -> Result<(Vec<Result<Function>>, TokenStream)> {
         }
         functions.push(function);
     }
-    Ok((functions, kept))
+    Ok(Members { functions, kept })
 }

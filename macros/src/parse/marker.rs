@@ -5,6 +5,8 @@ use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::{Attribute, Meta, Path, Token};
 
+use super::tokens::{Syntax, tokens_until};
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Tool,
@@ -19,29 +21,43 @@ pub enum Kind {
     Connect,
 }
 
-const NAMES: [(Kind, &str); 10] = [
-    (Kind::Tool, "tool"),
-    (Kind::Create, "create"),
-    (Kind::Prompt, "prompt"),
-    (Kind::Hook, "hook"),
-    (Kind::Command, "command"),
-    (Kind::Transform, "transform"),
-    (Kind::Contribute, "contribute"),
-    (Kind::Start, "start"),
-    (Kind::Stop, "stop"),
-    (Kind::Connect, "connect"),
-];
-
 impl Kind {
+    const ALL: [Self; 10] = [
+        Self::Tool,
+        Self::Create,
+        Self::Prompt,
+        Self::Hook,
+        Self::Command,
+        Self::Transform,
+        Self::Contribute,
+        Self::Start,
+        Self::Stop,
+        Self::Connect,
+    ];
+
     pub fn name(self) -> &'static str {
-        NAMES[self as usize].1
+        match self {
+            Self::Tool => "tool",
+            Self::Create => "create",
+            Self::Prompt => "prompt",
+            Self::Hook => "hook",
+            Self::Command => "command",
+            Self::Transform => "transform",
+            Self::Contribute => "contribute",
+            Self::Start => "start",
+            Self::Stop => "stop",
+            Self::Connect => "connect",
+        }
     }
 
     /// Another crate's attribute of the same name, such as `tauri::command`, is not ours.
     fn of(path: &Path) -> Option<Self> {
-        let (first, last) = (&path.segments.first()?.ident, &path.segments.last()?.ident);
-        let name = (path.segments.len() == 1 || first == "helve").then(|| last.to_string())?;
-        NAMES.iter().find(|(_, known)| *known == name).map(|(kind, _)| *kind)
+        let first = &path.segments.first()?.ident;
+        let last = &path.segments.last()?.ident;
+        if path.segments.len() > 1 && first != "helve" {
+            return None;
+        }
+        Self::ALL.into_iter().find(|kind| last == kind.name())
     }
 }
 
@@ -60,7 +76,7 @@ impl Marker {
             return Self::of_meta(&attribute.meta, TokenStream::new());
         }
         let conditional = |input: ParseStream| {
-            let condition = super::tokens_until(input, true, |input| input.peek(Token![,]))?;
+            let condition = tokens_until(input, Syntax::Expression, |input| input.peek(Token![,]))?;
             input.parse::<Token![,]>()?;
             let meta: Meta = input.parse()?;
             input.parse::<Option<Token![,]>>()?;

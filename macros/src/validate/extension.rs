@@ -5,15 +5,19 @@ use syn::{Data, DeriveInput, LitStr};
 
 use super::values;
 use crate::errors::Errors;
-use crate::parse::{Options, description};
+use crate::parse::{Key, Keys, WrongForm, description};
 
 pub(super) const NOT_GENERIC: &str =
     "an extension can't be generic, as nothing would choose the type; use a concrete type or a `Box<dyn Trait>`";
 
-const KEYS: Options = Options {
+const KEYS: Keys = Keys {
     attribute: "#[extension]",
-    examples: &["name = \"team-notes\"", "provides = [\"memory\"]", "requires = [\"memory\"]", "required"],
-    may_repeat: false,
+    known: &[
+        Key::new("name", &["name = \"team-notes\""]),
+        Key::new("provides", &["provides = [\"memory\"]"]),
+        Key::new("requires", &["requires = [\"memory\"]"]),
+        Key::flag("required"),
+    ],
     inner: &[],
 };
 
@@ -43,11 +47,15 @@ pub fn extension(declared: &DeriveInput, options: TokenStream, errors: &mut Erro
         required: false,
         is_unit: matches!(&declared.data, Data::Struct(data) if data.fields.is_empty()),
     };
-    KEYS.read(options, errors, &mut |entry, _| match entry.name.as_str() {
-        "name" => entry.literal().map(|name| extension.name = name),
-        "provides" => entry.literals().map(|names| extension.provides = names),
-        "requires" => entry.literals().map(|names| extension.requires = names),
-        _ => entry.flag().map(|()| extension.required = true),
+    KEYS.read(options, errors, &mut |entry, _| {
+        match entry.name.as_str() {
+            "name" => extension.name = entry.literal()?,
+            "provides" => extension.provides = entry.literals()?,
+            "requires" => extension.requires = entry.literals()?,
+            "required" => extension.required = entry.flag()?,
+            _ => return Err(WrongForm),
+        }
+        Ok(())
     });
     values::check_name(&extension.name, "an extension", errors);
     Some(extension)

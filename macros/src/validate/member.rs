@@ -4,18 +4,18 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{LitStr, Type};
 
-use super::signature::{self, bare};
-use super::{Callee, Scope, Tool, parameter, tool, values};
+use super::signature::{self, Callee, LocalNames, Signature, TypedParameter, bare};
+use super::tool::{self, Tool};
+use super::{parameter, values};
 use crate::errors::Errors;
-use crate::parse::{Function, Kind, Marker, Options, Parameter, description};
+use crate::parse::{Function, Key, Keys, Kind, Marker, WrongForm, description};
 
-const HOOK: Options =
-    Options { attribute: "#[hook]", examples: &["tool = \"notes_*\""], may_repeat: false, inner: &[] };
+const HOOK_KEYS: Keys =
+    Keys { attribute: "#[hook]", known: &[Key::new("tool", &["tool = \"notes_*\""]), Key::flag("guard")], inner: &[] };
 
-const COMMAND: Options = Options {
+const COMMAND_KEYS: Keys = Keys {
     attribute: "#[command]",
-    examples: &["name = \"new-note\"", "description = \"Adds a note.\""],
-    may_repeat: false,
+    known: &[Key::new("name", &["name = \"new-note\""]), Key::new("description", &["description = \"Adds a note.\""])],
     inner: &[],
 };
 
@@ -27,16 +27,31 @@ pub struct Member {
 }
 
 pub enum Role {
-    Tool(Tool),
+    Tool(Box<Tool>),
     Create(Option<ContextType>),
     Connect(Option<ContextType>),
     Prompt,
-    Hook { event: TokenStream, tools: Option<TokenStream> },
-    Command { name: LitStr, description: Option<TokenStream>, parameters: Vec<TokenStream> },
+    Hook(Hook),
+    Command(Command),
     Transform { editor: TokenStream },
     Contribute,
     Start,
     Stop,
+}
+
+pub struct Hook {
+    /// The type of its parameter.
+    pub event: TokenStream,
+    /// The pattern of the tools' names that it is for.
+    pub tools: Option<TokenStream>,
+    pub is_guard: bool,
+}
+
+pub struct Command {
+    pub name: LitStr,
+    pub description: Option<TokenStream>,
+    /// Their types.
+    pub parameters: Vec<TokenStream>,
 }
 
 pub struct ContextType {
@@ -46,10 +61,19 @@ pub struct ContextType {
 }
 
 impl Role {
+    /// The name that it is called by, if it has one.
+    pub(super) fn name(&self) -> Option<&LitStr> {
+        match self {
+            Self::Tool(tool) => Some(&tool.name),
+            Self::Command(command) => Some(&command.name),
+            _ => None,
+        }
+    }
+
     pub(super) fn clashes_with(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Tool(Tool { name, .. }), Self::Tool(Tool { name: other, .. }))
-            | (Self::Command { name, .. }, Self::Command { name: other, .. }) => name.value() == other.value(),
+            (Self::Tool(one), Self::Tool(other)) => one.name.value() == other.name.value(),
+            (Self::Command(one), Self::Command(other)) => one.name.value() == other.name.value(),
             (Self::Create(_), Self::Create(_)) | (Self::Connect(_), Self::Connect(_)) => true,
             _ => false,
         }
@@ -66,15 +90,12 @@ impl Member {
         errors: &mut Errors,
     ) -> Option<Self> {
         let before = errors.count();
-        let scope = Scope::of(function, owner);
-        let (callee, parameters) = signature::check(function, marker.kind, &scope, errors);
-        let role = if marker.kind == Kind::Tool {
-            let arguments = parameter::check_all(&parameters, &scope, errors);
-            Role::Tool(tool::check(function, marker.options.clone(), arguments, &scope, errors))
-        } else {
-            check_shape(function, marker, &parameters, &scope, errors);
-            role(function, marker, &parameters, &scope, errors)
-        };
+        let names = LocalNames::of(function, owner);
+        let Signature { callee, parameters } = signature::check(function, marker.kind, &names, errors);
+        if marker.kind != Kind::Tool {
+            check_shape(function, marker, &parameters, &names, errors);
+        }
+        let role = role(function, marker, &parameters, &names, errors);
         (errors.count() == before).then_some(Self { callee, role, conditions })
     }
 }
@@ -82,8 +103,8 @@ impl Member {
 fn check_shape(
     function: &Function,
     marker: &Marker,
-    parameters: &[(&Parameter, &Type)],
-    scope: &Scope<'_>,
+    parameters: &[TypedParameter<'_>],
+    names: &LocalNames<'_>,
     errors: &mut Errors,
 ) {
     let attribute = marker.kind.name();
@@ -95,23 +116,24 @@ fn check_shape(
         _ => (0..=0, "nothing but `&self`; keep what it needs in the extension, from `#[create]`"),
     };
     if !allowed.contains(&parameters.len()) {
-        let extra = parameters.get(*allowed.end()).map(|(Parameter { pattern, .. }, ty)| quote!(#pattern #ty));
+        let extra = parameters.get(*allowed.end()).map(|TypedParameter { written, ty }| {
+            let pattern = &written.pattern;
+            quote!(#pattern #ty)
+        });
         errors.at(&extra.unwrap_or(function.name.to_token_stream()), format!("a `#[{attribute}]` takes {takes}"));
     }
     if !matches!(marker.kind, Kind::Hook | Kind::Command) && !marker.options.is_empty() {
         errors.at(&marker.options, format!("`#[{attribute}]` takes no keys; remove them"));
     }
     let is_tool_too = function.markers.iter().any(|marker| marker.kind == Kind::Tool);
-    if let Some(options) =
-        parameters.iter().find_map(|(parameter, _)| parameter.options.first()).filter(|_| !is_tool_too)
-    {
+    if !is_tool_too && let Some(options) = parameters.iter().find_map(|parameter| parameter.written.options.first()) {
         errors.at(options, "`#[arg]` is for the parameters of a `#[tool]`; remove it");
     }
     if let (Some(keyword), Kind::Transform | Kind::Prompt) = (&function.asyncness, marker.kind) {
         let advice = "fetch what it needs in `#[start]`, and keep that in the extension";
         errors.at(keyword, format!("a `#[{attribute}]` may run at any time, so it can't be `async`; {advice}"));
     }
-    if marker.kind == Kind::Create && scope.owner.is_none() {
+    if marker.kind == Kind::Create && names.owner.is_none() {
         errors.at(&function.name, "`#[create]` builds a type, so it belongs in that type's `#[extension] impl` block");
     }
 }
@@ -119,39 +141,70 @@ fn check_shape(
 fn role(
     function: &Function,
     marker: &Marker,
-    parameters: &[(&Parameter, &Type)],
-    scope: &Scope<'_>,
+    parameters: &[TypedParameter<'_>],
+    names: &LocalNames<'_>,
     errors: &mut Errors,
 ) -> Role {
-    let mut types = parameters.iter().map(|(_, ty)| scope.export(ty.to_token_stream()));
-    let context = parameters.first().map(|(_, ty)| match bare(ty) {
-        Type::Reference(to) if to.mutability.is_none() => (&*to.elem, true),
-        owned => (owned, false),
-    });
-    let context = context.map(|(ty, is_lent)| ContextType { ty: scope.export(ty.to_token_stream()), is_lent });
+    let types: Vec<TokenStream> = parameters.iter().map(|it| names.export(it.ty.to_token_stream())).collect();
+    // One that is missing has been reported.
+    let first_type = types.first().cloned().unwrap_or_default();
+    let context = || parameters.first().map(|parameter| context_type(parameter.ty, names));
     match marker.kind {
-        Kind::Create => Role::Create(context),
-        Kind::Connect => Role::Connect(context),
+        Kind::Tool => {
+            let arguments = parameter::check_all(parameters, names, errors);
+            Role::Tool(Box::new(tool::check(function, marker.options.clone(), arguments, names, errors)))
+        }
+        Kind::Create => Role::Create(context()),
+        Kind::Connect => Role::Connect(context()),
         Kind::Prompt => Role::Prompt,
+        Kind::Hook => Role::Hook(hook(marker, first_type, names, errors)),
+        Kind::Command => Role::Command(command(function, marker, types, names, errors)),
+        Kind::Transform => Role::Transform { editor: first_type },
         Kind::Contribute => Role::Contribute,
         Kind::Start => Role::Start,
         Kind::Stop => Role::Stop,
-        Kind::Transform => Role::Transform { editor: types.next().unwrap_or_default() },
-        Kind::Hook => {
-            let mut tools = None;
-            HOOK.read(marker.options.clone(), errors, &mut |entry, _| {
-                entry.text().map(|pattern| tools = Some(scope.export(pattern)))
-            });
-            Role::Hook { event: types.next().unwrap_or_default(), tools }
-        }
-        Kind::Command | Kind::Tool => {
-            let (mut name, mut description) = (values::published(&function.name), description(&function.attributes));
-            COMMAND.read(marker.options.clone(), errors, &mut |entry, _| match entry.name.as_str() {
-                "name" => entry.literal().map(|given| name = given),
-                _ => entry.text().map(|given| description = Some(scope.export(given))),
-            });
-            values::check_name(&name, "a command", errors);
-            Role::Command { name, description, parameters: types.collect() }
-        }
     }
+}
+
+fn context_type(written: &Type, names: &LocalNames<'_>) -> ContextType {
+    match bare(written) {
+        Type::Reference(reference) if reference.mutability.is_none() => {
+            ContextType { ty: names.export(reference.elem.to_token_stream()), is_lent: true }
+        }
+        owned => ContextType { ty: names.export(owned.to_token_stream()), is_lent: false },
+    }
+}
+
+fn hook(marker: &Marker, event: TokenStream, names: &LocalNames<'_>, errors: &mut Errors) -> Hook {
+    let mut hook = Hook { event, tools: None, is_guard: false };
+    HOOK_KEYS.read(marker.options.clone(), errors, &mut |entry, _| {
+        match entry.name.as_str() {
+            "tool" => hook.tools = Some(names.export(entry.text()?)),
+            "guard" => hook.is_guard = entry.flag()?,
+            _ => return Err(WrongForm),
+        }
+        Ok(())
+    });
+    hook
+}
+
+fn command(
+    function: &Function,
+    marker: &Marker,
+    parameters: Vec<TokenStream>,
+    names: &LocalNames<'_>,
+    errors: &mut Errors,
+) -> Command {
+    let name = values::published(&function.name);
+    let mut command = Command { name, description: description(&function.attributes), parameters };
+    COMMAND_KEYS.read(marker.options.clone(), errors, &mut |entry, _| {
+        match entry.name.as_str() {
+            "name" => command.name = entry.literal()?,
+            "description" => command.description = Some(names.export(entry.text()?)),
+            _ => return Err(WrongForm),
+        }
+        Ok(())
+    });
+    values::check_name(&command.name, "a command", errors);
+    command
 }

@@ -5,24 +5,23 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::{GenericArgument, LitStr, PathArguments, Token, Type};
 
-use super::signature::bare;
-use super::{Scope, values};
+use super::signature::{LocalNames, TypedParameter, bare};
+use super::values;
 use crate::errors::Errors;
-use crate::parse::{Entry, Options, Parameter, description};
+use crate::parse::{Entry, Key, Keys, Parameter, WrongForm, description};
 
-const KEYS: Options = Options {
+const KEYS: Keys = Keys {
     attribute: "#[arg]",
-    examples: &[
-        "default = 20",
-        "min = 1",
-        "max = 100",
-        "min_len = 1",
-        "max_len = 100",
-        "pattern = \"^[a-z]+$\"",
-        "rename = \"maxResults\"",
-        "flatten",
+    known: &[
+        Key::new("default", &["default = 20"]),
+        Key::new("min", &["min = 1"]),
+        Key::new("max", &["max = 100"]),
+        Key::new("min_len", &["min_len = 1"]),
+        Key::new("max_len", &["max_len = 100"]),
+        Key::new("pattern", &["pattern = \"^[a-z]+$\""]),
+        Key::new("rename", &["rename = \"maxResults\""]),
+        Key::flag("flatten"),
     ],
-    may_repeat: false,
     inner: &[],
 };
 
@@ -37,21 +36,32 @@ pub struct Argument {
     /// `Option<&[u8]>` could also be borrowed from a string, so the SDK must be told.
     pub is_optional_slice: bool,
     pub flatten: bool,
-    pub default: Option<Default>,
-    pub rules: Vec<(Ident, TokenStream)>,
+    pub default: Option<DefaultValue>,
+    pub rules: Vec<Rule>,
 }
 
-pub enum Default {
+/// A bound or a pattern that the argument must meet.
+pub struct Rule {
+    /// As `#[arg]` spells it.
+    pub key: String,
+    pub value: TokenStream,
+}
+
+pub enum DefaultValue {
     OfType,
-    Value(TokenStream),
+    Given(TokenStream),
 }
 
-pub(super) fn check_all(parameters: &[(&Parameter, &Type)], scope: &Scope<'_>, errors: &mut Errors) -> Vec<Argument> {
+pub(super) fn check_all(
+    parameters: &[TypedParameter<'_>],
+    names: &LocalNames<'_>,
+    errors: &mut Errors,
+) -> Vec<Argument> {
     let mut arguments: Vec<Argument> = Vec::new();
-    for (parameter, ty) in parameters {
-        let mut argument = Argument::of_type(ty, scope, errors);
+    for TypedParameter { written: parameter, ty } in parameters {
+        let mut argument = Argument::of_type(ty, names, errors);
         argument.description = description(&parameter.attributes);
-        let renamed = argument.read_options(parameter, scope, errors);
+        let renamed = argument.read_options(parameter, names, errors);
         let name = renamed.or_else(|| binding(&parameter.pattern));
         argument.name = name.as_ref().map(LitStr::value);
         let is_taken = arguments.iter().any(|other| !other.flatten && other.name == argument.name);
@@ -85,7 +95,7 @@ fn binding(pattern: &TokenStream) -> Option<LitStr> {
 }
 
 impl Argument {
-    fn of_type(written: &Type, scope: &Scope<'_>, errors: &mut Errors) -> Self {
+    fn of_type(written: &Type, names: &LocalNames<'_>, errors: &mut Errors) -> Self {
         if let Type::Reference(reference) = bare(written)
             && let Some(lifetime) = reference.lifetime.as_ref().filter(|lifetime| lifetime.ident == "static")
         {
@@ -101,7 +111,7 @@ impl Argument {
             description: None,
             is_lent: list.is_some(),
             is_optional_slice: inside_option(written).and_then(slice).is_some(),
-            ty: scope.export(list.unwrap_or_else(|| written.to_token_stream())),
+            ty: names.export(list.unwrap_or_else(|| written.to_token_stream())),
             flatten: false,
             default: None,
             rules: Vec::new(),
@@ -109,43 +119,51 @@ impl Argument {
     }
 
     /// Returns the name that `rename` gives.
-    fn read_options(&mut self, parameter: &Parameter, scope: &Scope<'_>, errors: &mut Errors) -> Option<LitStr> {
+    fn read_options(&mut self, parameter: &Parameter, names: &LocalNames<'_>, errors: &mut Errors) -> Option<LitStr> {
         let lists = parameter.options.iter().filter(|list| !list.is_empty()).map(without_last_comma);
-        let (mut renamed, mut other_key) = (None, None);
-        KEYS.read(quote!(#(#lists),*), errors, &mut |entry: &Entry, _| {
+        let mut renamed = None;
+        let mut other_key = None;
+        KEYS.read(quote!(#(#lists),*), errors, &mut |entry, _| {
+            let rule = |value| Rule { key: entry.name.clone(), value: names.export(value) };
             match entry.name.as_str() {
-                "flatten" => return entry.flag().map(|()| self.flatten = true),
-                "rename" => renamed = Some(entry.literal().filter(|name| !name.value().is_empty())?),
-                "default" if entry.flag().is_some() => self.default = Some(Default::OfType),
-                "default" => self.default = Some(Default::Value(scope.export(entry.expression()?))),
-                "pattern" => self.rules.push((entry.key.clone(), scope.export(entry.text()?))),
-                _ => self.rules.push((entry.key.clone(), scope.export(bound(entry)?))),
+                "flatten" => self.flatten = entry.flag()?,
+                "rename" if entry.literal()?.value().is_empty() => return Err(WrongForm),
+                "rename" => renamed = Some(entry.literal()?),
+                "default" if entry.is_bare() => self.default = Some(DefaultValue::OfType),
+                "default" => self.default = Some(DefaultValue::Given(names.export(entry.expression()?))),
+                "pattern" => self.rules.push(rule(entry.text()?)),
+                "min" | "max" | "min_len" | "max_len" => self.rules.push(rule(bound(entry)?)),
+                _ => return Err(WrongForm),
             }
-            other_key.get_or_insert(entry.key.clone());
-            Some(())
+            if entry.name != "flatten" && other_key.is_none() {
+                other_key = Some(entry.key.clone());
+            }
+            Ok(())
         });
-        if let Some(key) = other_key.filter(|_| self.flatten) {
+        if self.flatten
+            && let Some(key) = other_key
+        {
             errors.at(&key, format!("`{key}` doesn't apply beside `flatten`; say it on the type's own fields"));
         }
         renamed
     }
 
     fn check_bounds(&self, errors: &mut Errors) {
-        let rule = |name: &str| {
-            let (_, tokens) = self.rules.iter().find(|(key, _)| key == name)?;
-            Some((values::number(tokens)?, tokens))
-        };
+        let rule = |key: &str| self.rules.iter().find(|rule| rule.key == key);
+        let number = |key: &str| values::number(&rule(key)?.value);
         for (low, high) in [("min", "max"), ("min_len", "max_len")] {
-            if let (Some((least, tokens)), Some((most, _))) = (rule(low), rule(high))
-                && least > most
+            if let Some(lower) = rule(low)
+                && let Some(most) = number(high)
+                && number(low).is_some_and(|least| least > most)
             {
-                return errors
-                    .at(tokens, format!("`{low}` is above `{high}` ({most}), so nothing would pass; swap them"));
+                errors
+                    .at(&lower.value, format!("`{low}` is above `{high}` ({most}), so nothing would pass; swap them"));
+                return;
             }
         }
-        if let Some(Default::Value(tokens)) = &self.default
+        if let Some(DefaultValue::Given(tokens)) = &self.default
             && let Some(value) = values::number(tokens)
-            && (rule("min").is_some_and(|(min, _)| value < min) || rule("max").is_some_and(|(max, _)| value > max))
+            && (number("min").is_some_and(|min| value < min) || number("max").is_some_and(|max| value > max))
         {
             errors.at(tokens, "the default is outside of `min` and `max`; change it, or widen them");
         }
@@ -153,7 +171,7 @@ impl Argument {
 }
 
 /// A constant, or a literal that makes sense as this bound.
-fn bound(entry: &Entry) -> Option<TokenStream> {
+fn bound(entry: &Entry) -> Result<TokenStream, WrongForm> {
     let value = entry.expression()?;
     let fits = match syn::parse2(value.clone()) {
         Ok(syn::Lit::Int(whole)) => !(entry.name.ends_with("_len") && whole.base10_digits().starts_with('-')),
@@ -161,7 +179,7 @@ fn bound(entry: &Entry) -> Option<TokenStream> {
         Ok(_) => false,
         Err(_) => true,
     };
-    fits.then_some(value)
+    if fits { Ok(value) } else { Err(WrongForm) }
 }
 
 fn without_last_comma(list: &TokenStream) -> TokenStream {

@@ -1,7 +1,7 @@
 //! What every member's signature must be like, and how its types are named outside of it.
 
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{GenericParam, Type};
 
 use crate::errors::Errors;
@@ -24,18 +24,37 @@ pub struct Callee {
     /// The return type, if it can be written in an expression. `impl Trait` can't.
     pub returns: Option<TokenStream>,
     /// Where mistakes in the return type are shown.
-    pub returns_span: proc_macro2::Span,
+    pub returns_span: Span,
+}
+
+pub(super) struct Signature<'a> {
+    pub callee: Callee,
+    /// Those after the receiver.
+    pub parameters: Vec<TypedParameter<'a>>,
+}
+
+pub(super) struct TypedParameter<'a> {
+    pub written: &'a Parameter,
+    pub ty: &'a Type,
 }
 
 /// The names that mean something only inside the function: `Self` and its lifetimes.
-pub struct Scope<'a> {
+pub struct LocalNames<'a> {
     pub owner: Option<&'a TokenStream>,
     lifetimes: Vec<&'a Ident>,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> LocalNames<'a> {
     pub(super) fn of(function: &'a Function, owner: Option<&'a TokenStream>) -> Self {
         Self { owner, lifetimes: function.generics.lifetimes().map(|declared| &declared.lifetime.ident).collect() }
+    }
+
+    /// A function that a key names. In an `impl` block a bare name is a function of the type, from any of its blocks.
+    pub(super) fn function(&self, path: &syn::Path) -> TokenStream {
+        match path.get_ident() {
+            Some(name) if self.owner.is_some() => self.export(quote_spanned!(name.span()=> Self::#name)),
+            _ => self.export(path.to_token_stream()),
+        }
     }
 
     /// The same tokens, valid outside of the function.
@@ -48,10 +67,10 @@ impl<'a> Scope<'a> {
                     exported.push(Ident::new("_", name.span()).into());
                 }
                 (TokenTree::Ident(name), Some(owner)) if name == "Self" => {
-                    exported.extend(owner.clone().into_iter().map(|mut token| {
+                    for mut token in owner.clone() {
                         token.set_span(name.span());
-                        token
-                    }));
+                        exported.push(token);
+                    }
                 }
                 (TokenTree::Group(written), _) => {
                     let mut group = Group::new(written.delimiter(), self.export(written.stream()));
@@ -65,13 +84,12 @@ impl<'a> Scope<'a> {
     }
 }
 
-/// Returns the function to call, and its parameters after the receiver.
 pub(super) fn check<'a>(
     function: &'a Function,
     kind: Kind,
-    scope: &Scope<'_>,
+    names: &LocalNames<'_>,
     errors: &mut Errors,
-) -> (Callee, Vec<(&'a Parameter, &'a Type)>) {
+) -> Signature<'a> {
     let attribute = kind.name();
     let generic = format!("a `#[{attribute}]` can't be generic, as nothing would choose the type; name a concrete one");
     if let Some(first) = function.generics.params.iter().find(|it| !matches!(it, GenericParam::Lifetime(_))) {
@@ -87,47 +105,48 @@ pub(super) fn check<'a>(
             errors.at(condition, "a parameter can't have a `#[cfg]`; put it on the whole function");
         }
         match &parameter.ty {
-            _ if mentions(&parameter.pattern, "self") => receiver = check_receiver(parameter, kind, scope, errors),
+            _ if mentions(&parameter.pattern, "self") => receiver = check_receiver(parameter, kind, names, errors),
             Some(ty) if mentions(&ty.to_token_stream(), "impl") => errors.at(ty, &generic),
-            Some(ty) => parameters.push((parameter, ty)),
+            Some(ty) => parameters.push(TypedParameter { written: parameter, ty }),
             None => errors.at(&parameter.pattern, "give this parameter a type"),
         }
     }
     let returns = function.returns.clone();
-    let first = returns.iter().flat_map(|tokens| tokens.clone()).next();
+    let first = returns.clone().and_then(|tokens| tokens.into_iter().next());
     let callee = Callee {
         name: function.name.clone(),
-        owner: scope.owner.cloned(),
+        owner: names.owner.cloned(),
         receiver,
         is_async: function.asyncness.is_some(),
         returns_span: first.map_or(function.name.span(), |token| token.span()),
         returns: match returns {
             Some(written) if mentions(&written, "impl") => None,
-            Some(written) => Some(scope.export(written)),
-            None => Some(quote::quote_spanned!(function.name.span()=> ())),
+            Some(written) => Some(names.export(written)),
+            None => Some(quote_spanned!(function.name.span()=> ())),
         },
     };
-    (callee, parameters)
+    Signature { callee, parameters }
 }
 
-fn check_receiver(parameter: &Parameter, kind: Kind, scope: &Scope<'_>, errors: &mut Errors) -> Receiver {
+fn check_receiver(parameter: &Parameter, kind: Kind, names: &LocalNames<'_>, errors: &mut Errors) -> Receiver {
     let Parameter { pattern, ty, .. } = parameter;
     let written = quote!(#pattern #ty);
     let shape = ty.as_ref().map_or_else(|| pattern.clone(), ToTokens::to_token_stream);
     let is_reference = shape.to_string().starts_with('&');
     let attribute = kind.name();
-    let problem = match (is_reference, mentions(&shape, "Arc")) {
-        _ if scope.owner.is_none() => format!("a `#[{attribute}]` method needs `#[extension]` on its `impl` block"),
-        _ if matches!(kind, Kind::Create | Kind::Connect) => {
-            format!("`#[{attribute}]` runs without an instance; remove `self`, and take a `Context` for the settings")
-        }
-        (true, _) if mentions(&shape, "mut") => {
-            "calls share the extension, so take `&self`, and keep what changes in a `Mutex` or an atomic".to_owned()
-        }
-        (true, false) => return Receiver::Reference,
-        (true, true) => return Receiver::ArcReference,
-        (false, true) => return Receiver::Arc,
-        (false, false) => "calls share the extension, so take `&self` or `self: Arc<Self>`".to_owned(),
+    let is_arc = mentions(&shape, "Arc");
+    let problem = if names.owner.is_none() {
+        format!("a `#[{attribute}]` method needs `#[extension]` on its `impl` block")
+    } else if matches!(kind, Kind::Create | Kind::Connect) {
+        format!("`#[{attribute}]` runs without an instance; remove `self`, and take a `Context` for the settings")
+    } else if is_reference && mentions(&shape, "mut") {
+        "calls share the extension, so take `&self`, and keep what changes in a `Mutex` or an atomic".to_owned()
+    } else if is_reference {
+        return if is_arc { Receiver::ArcReference } else { Receiver::Reference };
+    } else if is_arc {
+        return Receiver::Arc;
+    } else {
+        "calls share the extension, so take `&self` or `self: Arc<Self>`".to_owned()
     };
     errors.at(&written, problem);
     Receiver::None

@@ -2,10 +2,17 @@
 
 use syn::LitStr;
 
-use super::Argument;
+use super::parameter::Argument;
 use crate::errors::{Errors, suggest};
+use crate::parse::{Entry, WrongForm};
 
-pub fn check(template: &LitStr, arguments: &[Argument], errors: &mut Errors) {
+pub fn read(entry: &Entry, arguments: &[Argument], errors: &mut Errors) -> Result<LitStr, WrongForm> {
+    let template = entry.literal()?;
+    check(&template, arguments, errors);
+    Ok(template)
+}
+
+fn check(template: &LitStr, arguments: &[Argument], errors: &mut Errors) {
     let text = template.value();
     let Some(placeholders) = placeholders(&text) else {
         return errors.at(template, "a brace has no partner; write `{name}` for a parameter, `{{` or `}}` for a brace");

@@ -1,53 +1,47 @@
 //! The keys of `#[tool]`.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
 use syn::LitStr;
 
-use super::{Argument, Scope, template, values};
+use super::approval::{self, Approval};
+use super::parameter::Argument;
+use super::signature::LocalNames;
+use super::{scopes, template, values};
 use crate::errors::Errors;
-use crate::parse::{Entry, Function, Options, description};
+use crate::parse::{Entry, Function, Key, Keys, WrongForm, description};
 
-const KEYS: Options = Options {
+const KEYS: Keys = Keys {
     attribute: "#[tool]",
-    examples: &[
-        "name = \"notes_search\"",
-        "title = \"Search notes\"",
-        "description = \"Finds notes.\"",
-        "read_only",
-        "destructive",
-        "concurrent` or `concurrent = method",
-        "self_asking",
-        "replaces",
-        "timeout = \"30s\"",
-        "label = \"Reading {path}\"",
-        "folded = [\"read {n} file\", \"read {n} files\"]",
-        "snippet = \"Finds notes by their words\"",
-        "guidelines = [\"Search before you add a note.\"]",
-        "group = \"Notes\"",
-        "needs(secret = \"token\", program = \"git\")",
-        "approval` or `approval(preview = \"Delete {id}\")",
+    known: &[
+        Key::new("name", &["name = \"notes_search\""]),
+        Key::new("title", &["title = \"Search notes\""]),
+        Key::new("description", &["description = \"Finds notes.\""]),
+        Key::flag("read_only"),
+        Key::flag("destructive"),
+        Key::new("concurrent", &["concurrent", "concurrent = method"]),
+        Key::flag("exclusive"),
+        Key::flag("self_asking"),
+        Key::flag("replaces"),
+        Key::new("timeout", &["timeout = \"30s\""]),
+        Key::new("label", &["label = \"Reading {path}\""]),
+        Key::new("folded", &["folded = [\"read {n} file\", \"read {n} files\"]"]),
+        Key::new("snippet", &["snippet = \"Finds notes by their words\""]),
+        Key::new("guidelines", &["guidelines = [\"Search before you add a note.\"]"]),
+        Key::new("group", &["group = \"Notes\""]),
+        Key::new("needs", &["needs(secret = \"token\", program = \"git\")"]),
+        Key::new("scopes", &["scopes = [\"notes:read\"]"]),
+        Key::new("approval", &["approval", "approval(preview = \"Delete {id}\")"]),
     ],
-    may_repeat: false,
-    inner: &[&APPROVAL, &NEEDS],
+    inner: &[&approval::KEYS, &NEEDS],
 };
 
-const NEEDS: Options = Options {
+const NEEDS: Keys = Keys {
     attribute: "needs",
-    examples: &["secret = \"token\"", "program = \"git\"", "feature = \"browser\""],
-    may_repeat: true,
-    inner: &[],
-};
-
-const APPROVAL: Options = Options {
-    attribute: "approval",
-    examples: &[
-        "preview = \"Delete {id}\"` or `preview = method",
-        "filter = method",
-        "expires = \"10m\"",
-        "approver = \"owner\"` or `approver = \"participant\"",
+    known: &[
+        Key::new("secret", &["secret = \"token\""]).repeatable(),
+        Key::new("program", &["program = \"git\""]).repeatable(),
+        Key::new("feature", &["feature = \"browser\""]).repeatable(),
     ],
-    may_repeat: false,
     inner: &[],
 };
 
@@ -55,144 +49,127 @@ pub struct Tool {
     pub name: LitStr,
     pub description: TokenStream,
     pub arguments: Vec<Argument>,
-    pub options: Vec<ToolOption>,
+    pub options: ToolOptions,
 }
 
-/// A variant of the SDK's `ToolOption`, by its name and what it holds.
-pub enum ToolOption {
-    Flag(&'static str),
-    Value(&'static str, TokenStream),
-    /// The path of a function that takes `&Args`.
-    Judge(&'static str, TokenStream),
-    Label(LitStr, Option<[LitStr; 2]>),
+/// What a tool may leave out. Text that is a `TokenStream` may be any constant.
+#[derive(Default)]
+pub struct ToolOptions {
+    pub title: Option<TokenStream>,
+    pub is_read_only: bool,
+    /// The key, where a conflict with `read_only` is shown.
+    pub destructive: Option<Ident>,
+    pub concurrency: Option<Concurrency>,
+    pub is_exclusive: bool,
+    pub is_self_asking: bool,
+    pub replaces: bool,
+    pub timeout_millis: Option<u64>,
+    pub label: Option<LitStr>,
+    pub folded: Option<Folded>,
+    pub snippet: Option<TokenStream>,
+    pub guidelines: Vec<LitStr>,
+    pub group: Option<TokenStream>,
+    pub needs: Vec<Need>,
+    pub scopes: Vec<LitStr>,
+    pub approval: Option<Approval>,
 }
 
-/// A tool whose keys are being read.
-struct Draft<'a> {
-    tool: Tool,
-    scope: &'a Scope<'a>,
-    label: Option<LitStr>,
-    folded: Option<[LitStr; 2]>,
-    read_only: bool,
-    destructive: Option<Ident>,
+pub enum Concurrency {
+    Always,
+    /// The path of a function that decides for each call.
+    When(TokenStream),
+}
+
+/// The phrases that count calls.
+pub struct Folded {
+    pub one: LitStr,
+    pub several: LitStr,
+}
+
+pub enum Need {
+    Secret(TokenStream),
+    Program(TokenStream),
+    Feature(TokenStream),
 }
 
 pub(super) fn check(
     function: &Function,
-    options: TokenStream,
+    entries: TokenStream,
     arguments: Vec<Argument>,
-    scope: &Scope<'_>,
+    names: &LocalNames<'_>,
     errors: &mut Errors,
 ) -> Tool {
-    let name = values::published(&function.name);
-    let description = description(&function.attributes).unwrap_or_default();
-    let tool = Tool { name, description, arguments, options: Vec::new() };
-    let mut draft = Draft { tool, scope, label: None, folded: None, read_only: false, destructive: None };
-    let before = errors.count();
-    KEYS.read(options, errors, &mut |entry, errors| draft.read(entry, errors));
-    let Draft { mut tool, label, folded, .. } = draft;
+    let mut tool = Tool {
+        name: values::published(&function.name),
+        description: description(&function.attributes).unwrap_or_default(),
+        arguments,
+        options: ToolOptions::default(),
+    };
+    let errors_before = errors.count();
+    KEYS.read(entries, errors, &mut |entry, errors| tool.read(entry, names, errors));
+
     // A key that was refused may have been meant as the description.
-    if tool.description.is_empty() && errors.count() == before {
+    if tool.description.is_empty() && errors.count() == errors_before {
         let advice = "add a doc comment (`/// …`) or `description = \"…\"`";
         errors.at(&function.name, format!("a model needs a description to choose this tool; {advice}"));
     }
     values::check_name(&tool.name, "a tool", errors);
-    if let Some(key) = draft.destructive.filter(|_| draft.read_only) {
-        errors.at(&key, "a tool can't be both `read_only` and `destructive`; remove one");
-    }
-    if label.is_some() || folded.is_some() {
-        tool.options.push(ToolOption::Label(label.unwrap_or_else(|| tool.name.clone()), folded));
+    if let Some(key) = &tool.options.destructive
+        && tool.options.is_read_only
+    {
+        errors.at(key, "a tool can't be both `read_only` and `destructive`; remove one");
     }
     tool
 }
 
-impl Draft<'_> {
-    fn read(&mut self, entry: &Entry, errors: &mut Errors) -> Option<()> {
+impl Tool {
+    fn read(&mut self, entry: &Entry, names: &LocalNames<'_>, errors: &mut Errors) -> Result<(), WrongForm> {
+        let options = &mut self.options;
         match entry.name.as_str() {
-            "name" => self.tool.name = entry.literal()?,
-            "title" => self.text("Title", entry)?,
-            "description" if entry.literal().is_some_and(|text| text.value().trim().is_empty()) => return None,
-            "description" => self.tool.description = self.scope.export(entry.text()?),
-            "read_only" => self.read_only = self.flag("ReadOnly", entry).map(|()| true)?,
-            "destructive" => self.destructive = self.flag("Destructive", entry).map(|()| Some(entry.key.clone()))?,
-            "concurrent" => self.flag("Concurrent", entry).or_else(|| self.judge("ConcurrentIf", entry))?,
-            "self_asking" => self.flag("SelfAsking", entry)?,
-            "replaces" => self.flag("Replaces", entry)?,
-            "timeout" => self.duration("Timeout", entry, errors)?,
-            "label" => self.label = Some(self.template(entry, errors)?),
-            "folded" => {
-                let phrases: [LitStr; 2] = entry.literals()?.try_into().ok()?;
-                phrases.iter().for_each(|phrase| template::check_folded(phrase, errors));
-                self.folded = Some(phrases);
-            }
-            "snippet" => self.text("Snippet", entry)?,
-            "guidelines" => {
-                let lines = entry.literals()?;
-                self.tool.options.push(ToolOption::Value("Guidelines", quote!(&[#(#lines),*])));
-            }
-            "group" => self.text("Group", entry)?,
-            "needs" => NEEDS.read(entry.nested.clone()?, errors, &mut |need, _| self.read_need(need)),
-            _ if entry.value.is_some() => return None,
-            _ => {
-                self.tool.options.push(ToolOption::Flag("Approval"));
-                let keys = entry.nested.clone().unwrap_or_default();
-                APPROVAL.read(keys, errors, &mut |entry, errors| self.read_approval(entry, errors));
-            }
+            "name" => self.name = entry.literal()?,
+            "title" => options.title = Some(names.export(entry.text()?)),
+            "description" if entry.literal().is_ok_and(|text| text.value().trim().is_empty()) => return Err(WrongForm),
+            "description" => self.description = names.export(entry.text()?),
+            "read_only" => options.is_read_only = entry.flag()?,
+            "destructive" => options.destructive = entry.flag()?.then(|| entry.key.clone()),
+            "concurrent" if entry.is_bare() => options.concurrency = Some(Concurrency::Always),
+            "concurrent" => options.concurrency = Some(Concurrency::When(names.function(&entry.path()?))),
+            "exclusive" => options.is_exclusive = entry.flag()?,
+            "self_asking" => options.is_self_asking = entry.flag()?,
+            "replaces" => options.replaces = entry.flag()?,
+            "timeout" => options.timeout_millis = values::millis(&entry.literal()?, errors),
+            "label" => options.label = Some(template::read(entry, &self.arguments, errors)?),
+            "folded" => options.folded = Some(read_folded(entry, errors)?),
+            "snippet" => options.snippet = Some(names.export(entry.text()?)),
+            "guidelines" => options.guidelines = entry.literals()?,
+            "group" => options.group = Some(names.export(entry.text()?)),
+            "needs" => options.needs = read_needs(entry, names, errors)?,
+            "scopes" => options.scopes = scopes::read(entry, errors)?,
+            "approval" => options.approval = Some(approval::read(entry, &self.arguments, names, errors)?),
+            _ => return Err(WrongForm),
         }
-        Some(())
+        Ok(())
     }
+}
 
-    fn read_need(&mut self, entry: &Entry) -> Option<()> {
-        match entry.name.as_str() {
-            "secret" => self.text("NeedsSecret", entry),
-            "program" => self.text("NeedsProgram", entry),
-            _ => self.text("NeedsFeature", entry),
-        }
-    }
+fn read_folded(entry: &Entry, errors: &mut Errors) -> Result<Folded, WrongForm> {
+    let [one, several]: [LitStr; 2] = entry.literals()?.try_into().map_err(|_| WrongForm)?;
+    template::check_folded(&one, errors);
+    template::check_folded(&several, errors);
+    Ok(Folded { one, several })
+}
 
-    fn read_approval(&mut self, entry: &Entry, errors: &mut Errors) -> Option<()> {
-        match entry.name.as_str() {
-            "preview" => match self.template(entry, errors) {
-                Some(preview) => self.tool.options.push(ToolOption::Value("Preview", preview.to_token_stream())),
-                None => self.judge("PreviewBy", entry)?,
-            },
-            "filter" => self.judge("Filter", entry)?,
-            "expires" => self.duration("Expires", entry, errors)?,
-            _ => match entry.literal()?.value().as_str() {
-                "owner" => self.tool.options.push(ToolOption::Flag("OwnerOnly")),
-                "participant" => {}
-                _ => return None,
-            },
-        }
-        Some(())
-    }
-
-    fn flag(&mut self, variant: &'static str, entry: &Entry) -> Option<()> {
-        entry.flag().map(|()| self.tool.options.push(ToolOption::Flag(variant)))
-    }
-
-    fn text(&mut self, variant: &'static str, entry: &Entry) -> Option<()> {
-        entry.text().map(|text| self.tool.options.push(ToolOption::Value(variant, self.scope.export(text))))
-    }
-
-    fn duration(&mut self, variant: &'static str, entry: &Entry, errors: &mut Errors) -> Option<()> {
-        let millis = values::duration(&entry.literal()?, errors);
-        self.tool.options.push(ToolOption::Value(variant, millis.to_token_stream()));
-        Some(())
-    }
-
-    fn template(&self, entry: &Entry, errors: &mut Errors) -> Option<LitStr> {
-        entry.literal().inspect(|text| template::check(text, &self.tool.arguments, errors))
-    }
-
-    /// In an `impl` block a bare name is a function of the type, from any of its blocks.
-    fn judge(&mut self, variant: &'static str, entry: &Entry) -> Option<()> {
-        let path = entry.path()?;
-        let path = match path.get_ident().filter(|_| self.scope.owner.is_some()) {
-            Some(name) => quote::quote_spanned!(name.span()=> Self::#name),
-            None => path.to_token_stream(),
-        };
-        self.tool.options.push(ToolOption::Judge(variant, self.scope.export(path)));
-        Some(())
-    }
+fn read_needs(entry: &Entry, names: &LocalNames<'_>, errors: &mut Errors) -> Result<Vec<Need>, WrongForm> {
+    let mut needs = Vec::new();
+    NEEDS.read(entry.nested()?, errors, &mut |entry, _| {
+        let name = names.export(entry.text()?);
+        needs.push(match entry.name.as_str() {
+            "secret" => Need::Secret(name),
+            "program" => Need::Program(name),
+            "feature" => Need::Feature(name),
+            _ => return Err(WrongForm),
+        });
+        Ok(())
+    });
+    Ok(needs)
 }

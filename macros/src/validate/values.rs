@@ -31,18 +31,19 @@ pub fn check_name(name: &LitStr, what: &str, errors: &mut Errors) {
 }
 
 /// Milliseconds, from text such as `30s` or `1h 30m`.
-pub fn duration(text: &LitStr, errors: &mut Errors) -> u64 {
+pub fn millis(text: &LitStr, errors: &mut Errors) -> Option<u64> {
     let millis = sum_of_units(&text.value()).filter(|millis| *millis > 0);
-    millis.unwrap_or_else(|| {
-        errors
-            .at(text, "expected a time above zero, in whole `ms`, `s`, `m`, `h` or `d`, such as \"30s\" or \"1h 30m\"");
-        0
-    })
+    if millis.is_none() {
+        let expected = "a time above zero, in whole `ms`, `s`, `m`, `h` or `d`, such as \"30s\" or \"1h 30m\"";
+        errors.at(text, format!("expected {expected}"));
+    }
+    millis
 }
 
 fn sum_of_units(text: &str) -> Option<u64> {
     const UNITS: [(&str, u64); 5] = [("ms", 1), ("s", 1_000), ("m", 60_000), ("h", 3_600_000), ("d", 86_400_000)];
-    let (mut rest, mut total) = (text.trim(), 0_u64);
+    let mut rest = text.trim();
+    let mut total = 0_u64;
     while !rest.is_empty() {
         let (count, after) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
         let (after, unit) = UNITS.iter().find_map(|(name, unit)| Some((after.strip_prefix(name)?, unit)))?;

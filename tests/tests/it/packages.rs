@@ -194,10 +194,11 @@ fn folders_are_embedded_without_hidden_files_and_follow_edits() {
 /// Every line that a macro adds is compiled once per use, so growth should show in review.
 #[test]
 fn expansions_stay_small() {
-    let tool = "/// Adds.\n#[tool(read_only)]\nasync fn add(a: i64, #[arg(default = 1)] b: i64) -> i64 { a + b }";
+    let tool = "/// Adds.\n#[tool(read_only, exclusive, scopes = [\"sums\"])]\n\
+                async fn add(a: i64, #[arg(default = 1)] b: i64) -> i64 { a + b }";
     let extension = "/// Keeps notes.\n#[extension]\nstruct Notes(u8);\n#[extension]\nimpl Notes {\n\
                      #[create]\nfn new(_: Context) -> Result<Self> { Ok(Self(0)) }\n\
-                     #[hook]\nasync fn guard(&self, _: &mut BeforeTool) {}\n}";
+                     #[hook(guard)]\nasync fn guard(&self, _: &mut BeforeTool) {}\n}";
     let package = Package::new("expansion", "helve.path = SDK");
     for (name, source) in [("free_tool", tool), ("extension", extension)] {
         package.write("src/lib.rs", &format!("use helve::prelude::*;\n{source}"));

@@ -35,6 +35,7 @@ impl Everything {
         title = "Every key",
         destructive,
         concurrent = is_small,
+        exclusive,
         self_asking,
         replaces,
         timeout = "1m 30s",
@@ -44,6 +45,7 @@ impl Everything {
         guidelines = ["One.", "Two."],
         group = "Things",
         needs(secret = "a", secret = "b", program = "git", feature = "net"),
+        scopes = ["things:write", "https://example.com/auth/things.all", "!#[]~"],
         approval(preview = describe, filter = self::free_filter, expires = "2h", approver = "owner"),
     )]
     async fn keys<'a>(&'a self, #[arg(min = -1, max = Self::MOST, default = 2)] n: i64, _: &Call) -> &'a str {
@@ -59,6 +61,9 @@ impl Everything {
     async fn guard(self: Arc<Self>, _event: &mut BeforeTool) -> Result<()> {
         Ok(())
     }
+
+    #[hook(guard, tool = "every-*")]
+    fn scrub(&self, _event: &mut AfterTool) {}
 
     #[hook]
     fn watch(self: &Arc<Self>, _event: &AfterTool) {}
@@ -89,7 +94,7 @@ impl Everything {
 }
 
 impl Everything {
-    fn describe(&self, _: &Args) -> Result<String> {
+    fn describe(&self, _: &Args, _: &Call) -> Result<String> {
         Ok(self.0.clone())
     }
 }
@@ -111,6 +116,9 @@ fn both(
 ) -> &str {
     text
 }
+
+#[hook(guard)]
+fn screen(_event: &mut Input) {}
 
 #[prompt]
 fn maybe() -> Option<String> {

@@ -1,0 +1,7 @@
+use helve::prelude::*;
+
+/// Finds notes.
+#[tool(exclusive = true)]
+fn search() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use helve::prelude::*;
+
+#[hook(gaurd)]
+fn check(_: &mut AfterTool) {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use helve::prelude::*;
+
+/// Finds notes.
+#[tool(scopes = [])]
+fn search() {}
+
+fn main() {}
