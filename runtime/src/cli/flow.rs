@@ -92,7 +92,7 @@ async fn inputs(agent: &Agent, workflow: &Workflow, arguments: Arguments) -> Res
         Some("-") => stdin::read_all(most, "argument_bytes").await?,
         other => other.unwrap_or_default().to_owned(),
     };
-    let mut parsed = schema::parse_arguments(&json, agent.limits()).map_err(Exit::usage)?;
+    let mut parsed = schema::parse_arguments(&json, agent.limits()).map_err(|error| Exit::usage(error.to_string()))?;
     let mut inputs = parsed.as_object_mut().map(std::mem::take).unwrap_or_default();
     for Assignment { name, value: path } in read {
         let text = match path.as_str() {

@@ -128,10 +128,10 @@ impl<'a> IntoFuture for WorkflowRun<'a> {
 
 /// Holds inputs to the rules that they would meet as the arguments of the workflow's tool.
 fn accept(workflow: &Workflow, inputs: Args) -> Result<Args, String> {
-    let checker = Checker::new(&workflow.input_schema())?;
+    let checker = Checker::new(&workflow.input_schema()).map_err(|error| error.to_string())?;
     let mut inputs = Value::Object(inputs);
     if !checker.coerce(&mut inputs) {
-        checker.validate(&inputs)?;
+        checker.validate(&inputs).map_err(|error| error.to_string())?;
     }
     Ok(inputs.as_object_mut().map(std::mem::take).unwrap_or_default())
 }

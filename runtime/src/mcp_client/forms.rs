@@ -1,6 +1,7 @@
 //! A server's form, put to the person one field at a time.
 
 use helve::Ui;
+use helve_core::schema::Checker;
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use serde_json::{Map, Value};
 
@@ -77,10 +78,10 @@ async fn ask(ui: &Ui, prompt: &str, Field { schema: field, is_required }: Field<
         }
         let value = typed(&text, field, &items);
         // Rules that can't be read are left for the server to apply.
-        let Ok(rules) = jsonschema::validator_for(field) else { return Some(value) };
-        match rules.validate(&value) {
-            Ok(()) => return Some(value),
-            Err(problem) => ui.notify(&problem.to_string()),
+        let Ok(rules) = Checker::new(field) else { return Some(value) };
+        match rules.problems(&value).first() {
+            Some(problem) => ui.notify(&format!("expected {}", problem.expected)),
+            None => return Some(value),
         }
     }
     None

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use helve::catalog::McpServer;
 use helve::{Args, BoxFuture, Call, Failure, Output, ToolDefinition};
 use helve_core::agent::{ImportedTool, imported_names};
-use helve_core::schema::Checker;
+use helve_core::schema::{Checker, SchemaError};
 use helve_core::text::{printable, shortened};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
@@ -29,7 +29,7 @@ enum Unusable {
     #[error("its `inputSchema` doesn't describe an object")]
     NotAnObject,
     #[error("its `inputSchema` can't be used: {0}")]
-    WrongSchema(#[source] Box<dyn std::error::Error + Send + Sync>),
+    WrongSchema(#[source] SchemaError),
 }
 
 /// The usable tools of a list.
@@ -72,7 +72,7 @@ fn tool(server: &McpServer, entry: &Value, forward: Forward) -> Result<ToolDefin
     if entry["outputSchema"].is_object() {
         tool = tool.with_output_schema(entry["outputSchema"].clone());
     }
-    Checker::of(&tool).map_err(|reason| Unusable::WrongSchema(reason.into()))?;
+    Checker::of(&tool).map_err(|reason| Unusable::WrongSchema(reason.clone()))?;
     Ok(tool)
 }
 

@@ -43,6 +43,7 @@ impl Arguments<'_> {
             Form::Text(text) => parse_arguments(&text, limits),
             Form::Parsed(value) => accept_arguments(*value, limits),
         }
+        .map_err(|error| error.to_string())
     }
 
     /// The arguments coerced for a tool, and whether they are then valid.

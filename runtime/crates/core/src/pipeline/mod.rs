@@ -73,7 +73,7 @@ async fn steps(call: &Arc<CallState>, name: &str, arguments: Arguments<'_>) -> R
         is_valid = checker.coerce(invocation.object());
     }
     if !is_valid {
-        checker.validate(invocation.object()).map_err(bad)?;
+        checker.validate(invocation.object()).map_err(|error| bad(error.to_string()))?;
     }
     if let Some(reason) = tool.locked() {
         return Err(refuse(name, reason));

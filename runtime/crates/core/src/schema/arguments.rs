@@ -5,8 +5,23 @@ use serde_json::{Map, Value};
 use super::phrase::shown;
 use crate::Limits;
 
+/// Why a call's arguments aren't an object that a schema could judge.
+#[derive(Debug, thiserror::Error)]
+pub enum UnreadableArguments {
+    #[error("the arguments are larger than {most_bytes} bytes (`limits.argument_bytes`)")]
+    TooLarge { most_bytes: usize },
+    #[error("the arguments are nested more than {most_levels} deep (`limits.argument_depth`)")]
+    TooDeep { most_levels: usize },
+    #[error("the arguments were cut off after {bytes} bytes, so nothing ran; send the whole call again")]
+    CutOff { bytes: usize },
+    #[error("the arguments are not valid JSON ({0}); send one JSON object")]
+    NotJson(#[source] serde_json::Error),
+    #[error("the arguments must be a JSON object, not {shown}")]
+    NotAnObject { shown: String },
+}
+
 /// Reads the text of a call's arguments as an object.
-pub fn parse_arguments(text: &str, limits: &Limits) -> Result<Value, String> {
+pub fn parse_arguments(text: &str, limits: &Limits) -> Result<Value, UnreadableArguments> {
     match parse(text, limits)? {
         Value::String(inner) => object(parse(&inner, limits)?, limits),
         value => object(value, limits),
@@ -14,7 +29,7 @@ pub fn parse_arguments(text: &str, limits: &Limits) -> Result<Value, String> {
 }
 
 /// Applies the rules of [`parse_arguments`] to a value that something else has parsed.
-pub fn accept_arguments(args: Value, limits: &Limits) -> Result<Value, String> {
+pub fn accept_arguments(args: Value, limits: &Limits) -> Result<Value, UnreadableArguments> {
     if let Value::String(text) = &args {
         return object(parse(text, limits)?, limits);
     }
@@ -22,7 +37,7 @@ pub fn accept_arguments(args: Value, limits: &Limits) -> Result<Value, String> {
     if least_bytes(&args) > limits.argument_bytes { Err(too_large(limits)) } else { Ok(args) }
 }
 
-fn parse(text: &str, limits: &Limits) -> Result<Value, String> {
+fn parse(text: &str, limits: &Limits) -> Result<Value, UnreadableArguments> {
     if text.len() > limits.argument_bytes {
         return Err(too_large(limits));
     }
@@ -32,21 +47,35 @@ fn parse(text: &str, limits: &Limits) -> Result<Value, String> {
     }
     serde_json::from_str(text).map_err(|error| {
         if error.is_eof() {
-            format!("the arguments were cut off after {} bytes, so nothing ran; send the whole call again", text.len())
-        } else if error.to_string().starts_with("recursion limit") {
+            UnreadableArguments::CutOff { bytes: text.len() }
+        } else if is_recursion_limit(&error) {
             too_deep(limits)
         } else {
-            format!("the arguments are not valid JSON ({error}); send one JSON object")
+            UnreadableArguments::NotJson(error)
         }
     })
 }
 
-fn object(value: Value, limits: &Limits) -> Result<Value, String> {
+/// serde_json tells this from a syntax error by its words alone.
+fn is_recursion_limit(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
+}
+
+fn too_large(limits: &Limits) -> UnreadableArguments {
+    UnreadableArguments::TooLarge { most_bytes: limits.argument_bytes }
+}
+
+fn too_deep(limits: &Limits) -> UnreadableArguments {
+    // serde_json stops there, whatever the setting.
+    UnreadableArguments::TooDeep { most_levels: limits.argument_depth.min(127) }
+}
+
+fn object(value: Value, limits: &Limits) -> Result<Value, UnreadableArguments> {
     match value {
         Value::Null => Ok(Map::new().into()),
         Value::Object(_) if nests_beyond(&value, limits.argument_depth) => Err(too_deep(limits)),
         Value::Object(_) => Ok(value),
-        other => Err(format!("the arguments must be a JSON object, not {}", shown(&other))),
+        other => Err(UnreadableArguments::NotAnObject { shown: shown(&other) }),
     }
 }
 
@@ -68,14 +97,4 @@ pub(super) fn least_bytes(value: &Value) -> usize {
         }
         _ => 1,
     }
-}
-
-fn too_large(limits: &Limits) -> String {
-    format!("the arguments are larger than {} bytes (`limits.argument_bytes`)", limits.argument_bytes)
-}
-
-fn too_deep(limits: &Limits) -> String {
-    // serde_json stops there, whatever the setting.
-    let levels = limits.argument_depth.min(127);
-    format!("the arguments are nested more than {levels} deep (`limits.argument_depth`)")
 }

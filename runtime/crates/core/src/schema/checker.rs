@@ -1,99 +1,102 @@
+//! A compiled schema, and all that is asked of it.
+
 use std::sync::OnceLock;
 
 use helve::__private::Given;
 use helve::ToolDefinition;
-use jsonschema::{Draft, ValidationError, Validator, ValidatorMap};
 use serde_json::Value;
 
-use super::coerce::{self, has_whole_float};
-use super::explain::{self, Problem};
+use super::coerce;
+use super::explain::{self, InvalidArguments, Problem};
 use super::node::Node;
 use super::parameters::Parameters;
+use super::validator::{Draft, MalformedSchema, SchemaId, Validator, Verdict};
 use crate::Limits;
-use crate::text::shortened;
+
+/// Why no value can be held to a schema.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum SchemaError {
+    #[error(transparent)]
+    Malformed(#[from] MalformedSchema),
+    /// The mistakes in a tool's declaration that kept its schema from being derived.
+    #[error("{}", .0.join("; "))]
+    Declaration(Vec<String>),
+}
 
 /// A compiled schema.
 pub struct Checker {
-    schema: Value,
-    draft: Draft,
-    whole: Validator,
-    /// A validator for each subschema. A listing doesn't need them.
-    parts: OnceLock<Option<ValidatorMap>>,
+    validator: Validator,
     parameters: OnceLock<Option<Parameters>>,
 }
 
 impl Checker {
     /// Compiles a schema. A reference to another document is an error, and is never fetched.
-    pub fn new(schema: &Value) -> Result<Self, String> {
-        let mut schema = schema.clone();
-        let declared = schema.as_object_mut().and_then(|root| root.shift_remove("$schema"));
-        let declared = declared.as_ref().and_then(Value::as_str).unwrap_or_default();
-        let drafts: &[Draft] = match declared {
-            _ if declared.contains("draft-04") => &[Draft::Draft4, Draft::Draft7],
-            _ if declared.contains("draft-0") => &[Draft::Draft7, Draft::Draft4],
-            _ if declared.contains("2019-09") => &[Draft::Draft201909],
+    pub fn new(schema: &Value) -> Result<Self, SchemaError> {
+        let declared = schema["$schema"].as_str().unwrap_or_default();
+        let (likeliest, others): (Draft, &[Draft]) = match declared {
+            _ if declared.contains("draft-04") => (Draft::V4, &[Draft::V7]),
+            _ if declared.contains("draft-0") => (Draft::V7, &[Draft::V4]),
+            _ if declared.contains("2019-09") => (Draft::V2019, &[]),
             // Many MCP servers write an older draft without saying so.
-            _ => &[Draft::Draft202012, Draft::Draft7, Draft::Draft4],
+            _ => (Draft::V2020, &[Draft::V7, Draft::V4]),
         };
-        let mut fault = None;
-        for &draft in drafts {
-            match jsonschema::options().with_draft(draft).offline().build(&schema) {
-                Ok(whole) => {
-                    return Ok(Self { schema, draft, whole, parts: OnceLock::new(), parameters: OnceLock::new() });
-                }
-                Err(error) => fault = fault.or_else(|| Some(unusable(&error))),
+        let compile = |draft: Draft| {
+            let mut schema = schema.clone();
+            if let Some(root) = schema.as_object_mut() {
+                root.shift_remove("$schema");
             }
-        }
-        Err(fault.unwrap_or_default())
+            Validator::new(schema, draft)
+        };
+        let validator =
+            compile(likeliest).or_else(|fault| others.iter().find_map(|draft| compile(*draft).ok()).ok_or(fault))?;
+        Ok(Self { validator, parameters: OnceLock::new() })
     }
 
     /// The checker of a tool's arguments, compiled once and shared by all clones of the tool.
-    pub fn of(tool: &ToolDefinition) -> Result<&Self, &str> {
+    pub fn of(tool: &ToolDefinition) -> Result<&Self, &SchemaError> {
         let compiled = tool.__compiled().get_or_init(|| {
             Box::new(match tool.__faults() {
                 [] => Self::new(&tool.__enforced_schema()),
-                faults => Err(faults.join("; ")),
+                faults => Err(SchemaError::Declaration(faults.to_vec())),
             })
         });
-        let compiled: &Result<Self, String> = compiled.downcast_ref().expect("only this function fills the cell");
-        compiled.as_ref().map_err(String::as_str)
+        let compiled: &Result<Self, SchemaError> = compiled.downcast_ref().expect("only this function fills the cell");
+        compiled.as_ref()
     }
 
     /// The arguments of this checker's tool, if the text is valid and within the limits just as it is.
     pub fn read_exact(&self, tool: &ToolDefinition, text: &str, limits: &Limits) -> Option<Given> {
         let parameters = self.parameters.get_or_init(|| Parameters::new(tool.__named_params()?, &self.root()));
-        parameters.as_ref()?.read(text, limits).map(Given::ByParameter)
+        parameters.as_ref()?.read(text, &self.validator, limits).map(Given::ByParameter)
     }
 
     /// Rewrites what has one reading only, and says whether the arguments are now valid.
+    ///
+    /// Arguments that need no rewriting are only read, and only once.
     pub fn coerce(&self, args: &mut Value) -> bool {
-        if !has_whole_float(args) && self.whole.is_valid(args) {
+        if self.validator.judge(SchemaId::ROOT, args) == Verdict::Fits {
             return true;
         }
         coerce::coerce(&self.root(), args);
-        self.whole.is_valid(args)
+        self.fits(args)
+    }
+
+    /// Whether a value is valid as it is.
+    pub fn fits(&self, value: &Value) -> bool {
+        self.validator.judge(SchemaId::ROOT, value) != Verdict::Refused
     }
 
     /// Checks arguments. The error tells a model all that it has to change.
-    pub fn validate(&self, args: &Value) -> Result<(), String> {
-        if self.whole.is_valid(args) { Ok(()) } else { Err(explain::for_a_model(&self.root(), args)) }
+    pub fn validate(&self, args: &Value) -> Result<(), InvalidArguments> {
+        if self.fits(args) { Ok(()) } else { Err(explain::for_a_model(&self.root(), args)) }
     }
 
     /// What is wrong with a value, without quoting any of it.
     pub fn problems(&self, value: &Value) -> Vec<Problem> {
-        if self.whole.is_valid(value) { Vec::new() } else { explain::problems(&self.root(), value) }
+        if self.fits(value) { Vec::new() } else { explain::problems(&self.root(), value) }
     }
 
     pub(super) fn root(&self) -> Node<'_> {
-        let compile = || jsonschema::options().with_draft(self.draft).offline().build_map(&self.schema).ok();
-        Node::root(&self.schema, self.parts.get_or_init(compile).as_ref())
+        Node::root(&self.validator)
     }
-}
-
-fn unusable(error: &ValidationError<'_>) -> String {
-    let place = match error.instance_path().as_str() {
-        "" => String::new(),
-        pointer => format!(" at `{}`", shortened(pointer, 200)),
-    };
-    format!("its schema is not valid{place}: {}", shortened(&error.to_string(), 300))
 }

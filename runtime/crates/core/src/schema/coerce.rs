@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::arguments::{least_bytes, nests_beyond};
 use super::node::{MOST_HOPS, Node, choices, has_type};
+use super::validator::Verdict;
 
 /// The bytes that may be copied to try the branches of unions, whose nesting multiplies the work.
 const TRIAL_BYTES: usize = 32 << 20;
@@ -20,15 +21,6 @@ pub(super) fn coerce(schema: &Node<'_>, value: &mut Value) {
 }
 
 /// JSON Schema takes `5.0` for an integer and serde doesn't, so being valid isn't enough.
-pub(super) fn has_whole_float(value: &Value) -> bool {
-    match value {
-        Value::Number(_) => whole_float(value).is_some(),
-        Value::Array(items) => items.iter().any(has_whole_float),
-        Value::Object(fields) => fields.values().any(has_whole_float),
-        _ => false,
-    }
-}
-
 fn whole_float(value: &Value) -> Option<i64> {
     let float = value.as_f64().filter(|_| value.is_f64())?;
     (float.fract() == 0.0 && float.abs() <= LARGEST_EXACT).then_some(float as i64)
@@ -41,7 +33,7 @@ struct Coercion {
 
 impl Coercion {
     fn apply(&mut self, node: &Node<'_>, value: &mut Value, hops: usize) {
-        if hops > MOST_HOPS || (!has_whole_float(value) && node.fits(value)) {
+        if hops > MOST_HOPS || node.judge(value) == Verdict::Fits {
             return;
         }
         for part in node.parts() {
@@ -52,7 +44,9 @@ impl Coercion {
                 Value::Object(fields) => self.fields(&part, fields),
                 Value::Array(items) => {
                     for (index, item) in items.iter_mut().enumerate() {
-                        part.item(index).inspect(|schema| self.apply(schema, item, 0));
+                        if let Some(schema) = part.item(index) {
+                            self.apply(&schema, item, 0);
+                        }
                     }
                 }
                 _ => {}
@@ -79,14 +73,16 @@ impl Coercion {
         }
         let types = helve::__private::types(schema);
         let only_integers = types.contains(&"integer") && !types.contains(&"number");
-        if let (Value::String(text), false) = (&*value, types.contains(&"string")) {
+        if let Value::String(text) = &*value
+            && !types.contains(&"string")
+        {
             let inexact = |read: &Value| only_integers && read.is_f64() && whole_float(read).is_none();
             let read = spelled(text).filter(|read| has_type(read, &types) && !inexact(read));
             if let Some(read) = read.filter(|read| !nests_beyond(read, DEEPEST.saturating_sub(self.depth))) {
                 *value = read;
             }
         }
-        if let (Some(integer), true) = (whole_float(value), only_integers) {
+        if only_integers && let Some(integer) = whole_float(value) {
             *value = integer.into();
         }
     }

@@ -1,7 +1,9 @@
 //! Finds every place where a value breaks its schema.
 //!
-//! The validator's own errors name one keyword each and list all the branches of a union. A model corrects
-//! itself best from a field's whole rule, taken from the one branch that it meant.
+//! A model corrects itself best from a field's whole rule, taken from the one branch of a union that it meant,
+//! and not from the first keyword that failed.
+
+use std::fmt;
 
 use serde_json::{Map, Value};
 
@@ -31,16 +33,30 @@ pub(super) fn problems(schema: &Node<'_>, value: &Value) -> Vec<Problem> {
     search(schema, value).into_iter().map(problem).collect()
 }
 
-pub(super) fn for_a_model(schema: &Node<'_>, args: &Value) -> String {
+/// Arguments that a schema refuses, in words that tell a model all that it has to change.
+#[derive(Clone, Debug)]
+pub struct InvalidArguments {
+    lines: Vec<String>,
+}
+
+impl fmt::Display for InvalidArguments {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.lines.as_slice() {
+            [only] => write!(f, "invalid arguments: {only}"),
+            lines => write!(f, "invalid arguments:\n- {}", lines.join("\n- ")),
+        }
+    }
+}
+
+impl std::error::Error for InvalidArguments {}
+
+pub(super) fn for_a_model(schema: &Node<'_>, args: &Value) -> InvalidArguments {
     let findings = search(schema, args);
     let mut lines: Vec<String> = findings.iter().take(MOST_FINDINGS).map(Finding::line).collect();
     if findings.len() > MOST_FINDINGS {
         lines.push("and more".into());
     }
-    match lines.as_slice() {
-        [only] => format!("invalid arguments: {only}"),
-        _ => format!("invalid arguments:\n- {}", lines.join("\n- ")),
-    }
+    InvalidArguments { lines }
 }
 
 #[derive(Clone, PartialEq)]
@@ -113,7 +129,9 @@ impl<'v> Search<'v> {
                     let size = items.len() as u64;
                     wrong_size |= !(bound("minItems").unwrap_or(0)..=bound("maxItems").unwrap_or(size)).contains(&size);
                     for (index, item) in items.iter().enumerate() {
-                        part.item(index).inspect(|schema| self.enter(Step::Item(index), schema, item));
+                        if let Some(schema) = part.item(index) {
+                            self.enter(Step::Item(index), &schema, item);
+                        }
                     }
                 }
                 _ => {}

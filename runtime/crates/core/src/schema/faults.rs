@@ -25,7 +25,7 @@ pub fn faults(tool: &ToolDefinition) -> Vec<String> {
                 });
             }
         }
-        Err(reason) if faults.is_empty() => faults.push(reason.to_owned()),
+        Err(reason) if faults.is_empty() => faults.push(reason.to_string()),
         Err(_) => {}
     }
     faults
@@ -65,11 +65,15 @@ fn inspect(node: &Node<'_>, path: &str, faults: &mut Vec<String>) {
     for group in ["properties", "$defs"].into_iter().filter_map(|keyword| node.child(keyword)) {
         for name in group.schema.as_object().into_iter().flat_map(|group| group.keys()) {
             let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
-            group.child(name).inspect(|child| inspect(child, &path, faults));
+            if let Some(child) = group.child(name) {
+                inspect(&child, &path, faults);
+            }
         }
     }
     for child in ["items", "additionalProperties"].into_iter().filter_map(|keyword| node.child(keyword)) {
         inspect(&child, &format!("{path}[]"), faults);
     }
-    node.branches().iter().chain(&node.list("allOf")).for_each(|branch| inspect(branch, path, faults));
+    for branch in node.branches().iter().chain(&node.list("allOf")) {
+        inspect(branch, path, faults);
+    }
 }

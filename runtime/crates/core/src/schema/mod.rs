@@ -9,11 +9,11 @@ mod faults;
 mod node;
 mod parameters;
 mod phrase;
+mod validator;
 
-pub use arguments::{accept_arguments, parse_arguments};
-pub use checker::Checker;
-pub use dialect::spelt_out;
-pub use dialect::{Lowered, lower};
-pub use explain::Problem;
+pub use arguments::{UnreadableArguments, accept_arguments, parse_arguments};
+pub use checker::{Checker, SchemaError};
+pub use dialect::{Lowered, lower, spelt_out};
+pub use explain::{InvalidArguments, Problem};
 pub use faults::faults;
 pub use node::{choices, referred};

@@ -1,57 +1,58 @@
 //! Walks a schema beside a value. Whether a value fits is always the validator's judgement.
 
 use helve::__private::{branches, types};
-use jsonschema::{Validator, ValidatorMap};
 use serde_json::Value;
+
+use super::validator::{SchemaId, Validator, Verdict};
 
 /// How many references and unions are followed without moving into the value, as a schema may loop.
 pub(super) const MOST_HOPS: usize = 16;
 
 /// One subschema.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct Node<'a> {
     pub(super) schema: &'a Value,
-    pointer: String,
-    document: &'a Value,
-    validators: Option<&'a ValidatorMap>,
+    validator: &'a Validator,
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn root(schema: &'a Value, validators: Option<&'a ValidatorMap>) -> Self {
-        Self { schema, pointer: "#".into(), document: schema, validators }
+    pub(super) fn root(validator: &'a Validator) -> Self {
+        Self { schema: validator.document(), validator }
     }
 
-    pub(super) fn validator(&self) -> Option<&'a Validator> {
-        self.validators?.get(&self.pointer)
+    /// It has none if it is under a keyword that its draft doesn't have. Every value then fits it.
+    pub(super) fn id(&self) -> Option<SchemaId> {
+        self.validator.id_of(self.schema)
+    }
+
+    pub(super) fn judge(&self, value: &Value) -> Verdict {
+        self.id().map_or(Verdict::Fits, |id| self.validator.judge(id, value))
     }
 
     pub(super) fn fits(&self, value: &Value) -> bool {
-        self.validator().is_none_or(|validator| validator.is_valid(value))
+        self.judge(value) != Verdict::Refused
     }
 
     pub(super) fn child(&self, key: &str) -> Option<Self> {
-        let schema = self.schema.get(key)?;
-        let pointer = format!("{}/{}", self.pointer, key.replace('~', "~0").replace('/', "~1"));
-        Some(Self { schema, pointer, ..*self })
+        Some(Self { schema: self.schema.get(key)?, ..*self })
     }
 
     fn nth(&self, index: usize) -> Option<Self> {
-        Some(Self { schema: self.schema.get(index)?, pointer: format!("{}/{index}", self.pointer), ..*self })
+        Some(Self { schema: self.schema.get(index)?, ..*self })
     }
 
     pub(super) fn list(&self, keyword: &str) -> Vec<Self> {
-        self.child(keyword).map_or_else(Vec::new, |list| (0..).map_while(|index| list.nth(index)).collect())
+        self.schema[keyword].as_array().into_iter().flatten().map(|schema| Self { schema, ..*self }).collect()
     }
 
     /// This schema and those that apply with it, through `$ref` and `allOf`.
     pub(super) fn parts(&self) -> Vec<Self> {
-        let mut parts = vec![self.clone()];
+        let mut parts = vec![*self];
         let mut next = 0;
         while let Some(part) = parts.get(next).filter(|_| next < 4 * MOST_HOPS) {
-            let target = part.schema["$ref"].as_str().and_then(|reference| resolve(self.document, reference));
-            let target = target.map(|(pointer, schema)| Self { schema, pointer, ..*self });
+            let target = referred(self.validator.document(), part.schema).map(|schema| Self { schema, ..*self });
             for more in part.list("allOf").into_iter().chain(target) {
-                if !parts.iter().any(|known| known.pointer == more.pointer) {
+                if !parts.iter().any(|known| std::ptr::eq(known.schema, more.schema)) {
                     parts.push(more);
                 }
             }
@@ -120,7 +121,7 @@ pub(super) fn resolve<'a>(document: &'a Value, reference: &str) -> Option<(Strin
 
 /// What a subschema's `$ref` names within the document.
 pub fn referred<'a>(document: &'a Value, schema: &Value) -> Option<&'a Value> {
-    Some(resolve(document, schema["$ref"].as_str()?)?.1)
+    resolve(document, schema["$ref"].as_str()?).map(|(_, target)| target)
 }
 
 /// The values that a schema lists as the only ones.

@@ -5,14 +5,13 @@
 use std::fmt;
 
 use helve::__private::{ParamSpec, is_required};
-use jsonschema::Validator;
 use serde::Deserializer;
 use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
 use serde_json::Value;
 
 use super::arguments::nests_beyond;
-use super::coerce::has_whole_float;
 use super::node::Node;
+use super::validator::{SchemaId, Validator, Verdict};
 use crate::Limits;
 
 /// In the order of the tool's signature. What the runtime supplies, such as `&Call`, is `None`.
@@ -21,7 +20,7 @@ pub(super) struct Parameters(Vec<Option<Parameter>>);
 struct Parameter {
     name: &'static str,
     is_required: bool,
-    validator: Validator,
+    schema: SchemaId,
 }
 
 impl Parameters {
@@ -30,14 +29,14 @@ impl Parameters {
         let parameter = |&ParamSpec { name, kind, .. }: &ParamSpec| match kind.schema {
             None => Some(None),
             Some(_) => {
-                let validator = root.field(name)?.validator()?.clone();
-                Some(Some(Parameter { name, is_required: is_required(root.schema, name), validator }))
+                let schema = root.field(name)?.id()?;
+                Some(Some(Parameter { name, is_required: is_required(root.schema, name), schema }))
             }
         };
         params.iter().map(parameter).collect::<Option<Vec<_>>>().map(Self)
     }
 
-    pub(super) fn read(&self, text: &str, limits: &Limits) -> Option<Vec<Option<Value>>> {
+    pub(super) fn read(&self, text: &str, validator: &Validator, limits: &Limits) -> Option<Vec<Option<Value>>> {
         if text.len() > limits.argument_bytes {
             return None;
         }
@@ -47,7 +46,7 @@ impl Parameters {
         let depth = limits.argument_depth.checked_sub(1)?;
         let fits = |(parameter, value): (&Option<Parameter>, &Option<Value>)| match (parameter, value) {
             (Some(parameter), Some(value)) => {
-                !nests_beyond(value, depth) && !has_whole_float(value) && parameter.validator.is_valid(value)
+                !nests_beyond(value, depth) && validator.judge(parameter.schema, value) == Verdict::Fits
             }
             (Some(parameter), None) => !parameter.is_required,
             (None, _) => true,
@@ -65,7 +64,7 @@ impl<'de> Visitor<'de> for &Parameters {
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
         let mut values: Self::Value = self.0.iter().map(|_| None).collect();
-        while let Some(position) = fields.next_key_seed(Position(self))? {
+        while let Some(position) = fields.next_key_seed(Position { among: &self.0 })? {
             values[position] = Some(fields.next_value()?);
         }
         Ok(values)
@@ -73,7 +72,9 @@ impl<'de> Visitor<'de> for &Parameters {
 }
 
 /// Reads a key as the position of its parameter.
-struct Position<'a>(&'a Parameters);
+struct Position<'a> {
+    among: &'a [Option<Parameter>],
+}
 
 impl<'de> DeserializeSeed<'de> for Position<'_> {
     type Value = usize;
@@ -92,6 +93,6 @@ impl Visitor<'_> for Position<'_> {
 
     fn visit_str<E: Error>(self, key: &str) -> Result<usize, E> {
         let is_named = |parameter: &Option<Parameter>| parameter.as_ref().is_some_and(|it| it.name == key);
-        self.0.0.iter().position(is_named).ok_or_else(|| E::custom("unknown"))
+        self.among.iter().position(is_named).ok_or_else(|| E::custom("unknown"))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use helve::__private::JSON_TYPES;
 use serde_json::{Value, json};
 
-use super::visit::{LISTED, NAMED, SINGLE, Schema, has_any, has_type, rename};
+use super::visit::{LISTED, NAMED, SINGLE, Schema, anything, has_any, has_type, rename};
 use crate::schema::arguments::least_bytes;
 use crate::schema::node::resolve;
 
@@ -27,11 +27,6 @@ const NOISE: &[&str] = &[
     "discriminator",
     "additionalItems",
 ];
-
-/// The schema of any value. With `true` or `{}` in its place, models send every value as a string.
-pub(super) fn anything() -> Value {
-    json!({"type": JSON_TYPES, "items": {}})
-}
 
 pub(super) fn normalise(document: &Value) -> Value {
     let mut normal = Normal {
@@ -102,11 +97,21 @@ impl<'a> Normal<'a> {
         for (keyword, child) in schema.iter_mut() {
             match (keyword.as_str(), child) {
                 ("items", child) if is_any && *child == json!({}) => {}
-                ("properties", Value::Object(children)) => children.values_mut().for_each(|one| self.value(one, depth)),
-                ("prefixItems", Value::Array(children)) => children.iter_mut().for_each(|one| self.value(one, depth)),
+                ("properties", Value::Object(children)) => {
+                    for one in children.values_mut() {
+                        self.value(one, depth);
+                    }
+                }
+                ("prefixItems", Value::Array(children)) => {
+                    for one in children {
+                        self.value(one, depth);
+                    }
+                }
                 ("items", child) if *child != false => self.value(child, depth),
                 (keyword, Value::Object(children)) if NAMED.contains(&keyword) => {
-                    children.values_mut().for_each(|one| self.rewrite(one, depth));
+                    for one in children.values_mut() {
+                        self.rewrite(one, depth);
+                    }
                 }
                 (keyword, Value::Array(children)) if LISTED.contains(&keyword) => {
                     for one in children {
@@ -210,7 +215,9 @@ pub(super) fn merge(schema: &mut Schema, other: Schema) {
                 more.retain(|name| !own.contains(name));
                 own.append(&mut more);
             }
-            (_, None, value) => drop(schema.insert(keyword, value)),
+            (_, None, value) => {
+                schema.insert(keyword, value);
+            }
             _ => {}
         }
     }

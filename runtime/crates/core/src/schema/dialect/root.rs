@@ -9,7 +9,9 @@ use super::visit::{Place, Schema, remark, restrict};
 pub(super) fn flatten(schema: &mut Value, notes: &mut Vec<String>) {
     let Value::Object(root) = schema else { return };
     if let Some(Value::Array(members)) = root.shift_remove("allOf") {
-        members.iter().filter_map(Value::as_object).for_each(|member| merge(root, member.clone()));
+        for member in members.iter().filter_map(Value::as_object) {
+            merge(root, member.clone());
+        }
     }
     root.insert("type".into(), "object".into());
     if !root.get("properties").is_some_and(Value::is_object) {

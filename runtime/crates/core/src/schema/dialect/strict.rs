@@ -21,8 +21,12 @@ pub(super) fn obstacles(schema: &Value) -> Vec<String> {
         let names = schema.get("properties").and_then(Value::as_object).into_iter().flat_map(Schema::keys);
         let values = schema.get("enum").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
         let length: usize = values.iter().chain(schema.get("const")).map(|value| value.to_string().len()).sum();
-        names.for_each(|name| (properties, characters) = (properties + 1, characters + name.len()));
-        (choices, characters) = (choices + values.len(), characters + length);
+        for name in names {
+            properties += 1;
+            characters += name.len();
+        }
+        choices += values.len();
+        characters += length;
         let too_long = (values.len() > 250 && length > 15_000).then_some("lists too many long values");
         found.extend(obstacle(schema, place).or(too_long).map(|reason| format!("{place} {reason}")));
         schema.retain(|keyword, _| keyword == "oneOf" || STRUCTURE.contains(&keyword.as_str()));
@@ -104,7 +108,9 @@ fn allow_null(field: &mut Value) {
     if has_any(schema, &["$ref", "const", "anyOf", "oneOf"]) {
         let description = schema.shift_remove("description");
         *field = json!({"anyOf": [field.take(), {"type": "null"}]});
-        description.into_iter().for_each(|description| field["description"] = description);
+        if let Some(description) = description {
+            field["description"] = description;
+        }
         return;
     }
     match schema.get_mut("type") {

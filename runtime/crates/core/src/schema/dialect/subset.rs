@@ -33,7 +33,10 @@ fn loosen_cycles(object: &mut Schema) -> Vec<String> {
     for (name, field) in object.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
         let mut refers = false;
         each(field, |schema, _| refers |= schema.contains_key("$ref"));
-        if let (true, Value::Object(field)) = (refers && required.iter().any(|other| other == name), field) {
+        if refers
+            && required.iter().any(|other| other == name)
+            && let Value::Object(field) = field
+        {
             required.retain(|other| other != name);
             remark(field, "required");
             loosened.push(name.clone());

@@ -1,6 +1,7 @@
 //! What all dialects do to a schema: walk it, and turn keywords into words.
 
-use serde_json::{Map, Value};
+use helve::__private::JSON_TYPES;
+use serde_json::{Map, Value, json};
 
 use crate::schema::phrase::rule;
 
@@ -25,6 +26,11 @@ pub(super) const SINGLE: &[&str] = &[
     "then",
     "else",
 ];
+
+/// The schema of any value. With `true` or `{}` in its place, models send every value as a string.
+pub(super) fn anything() -> Value {
+    json!({"type": JSON_TYPES, "items": {}})
+}
 
 /// Where a subschema is.
 #[derive(Clone, Default)]
@@ -66,10 +72,14 @@ fn walk(schema: &mut Value, place: &Place, visit: &mut dyn FnMut(&mut Schema, &P
     for (keyword, value) in schema {
         match value {
             Value::Object(children) if NAMED.contains(&keyword.as_str()) => {
-                children.iter_mut().for_each(|(name, child)| walk(child, &place.within(keyword, name), visit));
+                for (name, child) in children {
+                    walk(child, &place.within(keyword, name), visit);
+                }
             }
             Value::Array(children) if LISTED.contains(&keyword.as_str()) => {
-                children.iter_mut().for_each(|child| walk(child, &place.within(keyword, ""), visit));
+                for child in children {
+                    walk(child, &place.within(keyword, ""), visit);
+                }
             }
             child if SINGLE.contains(&keyword.as_str()) => walk(child, &place.within(keyword, ""), visit),
             _ => {}
@@ -103,7 +113,7 @@ pub(super) fn restrict(
         schema.insert("additionalProperties".into(), true.into());
     }
     if moved.iter().any(|keyword| keyword == "prefixItems") && !covered {
-        schema.insert("items".into(), super::normal::anything());
+        schema.insert("items".into(), anything());
     }
     remark(schema, &rules.join(", "));
     notes.push(format!("{place}: `{}` moved into the description", moved.join("`, `")));
@@ -149,6 +159,6 @@ pub(super) fn isolate_reference(schema: &mut Schema) {
     if schema.len() > 1
         && let Some(reference) = schema.shift_remove("$ref")
     {
-        schema.entry("anyOf").or_insert(serde_json::json!([{"$ref": reference}]));
+        schema.entry("anyOf").or_insert(json!([{"$ref": reference}]));
     }
 }
