@@ -201,3 +201,29 @@ async fn saving_keeps_what_it_did_not_change_and_a_wrong_value_saves_nothing() {
     assert!(!visitor.visit("extension?name=kiosk", "secret.token=another-one").await.contains("another-one"));
     assert_eq!(kiosk().1, "another-one");
 }
+
+#[tokio::test]
+async fn a_secret_that_is_also_a_word_garbles_no_markup_field_or_link() {
+    let visitor = Visitor::enter().await;
+    for word in ["secret", "class", "leak", "result"] {
+        visitor.visit("extension?name=kiosk", &format!("secret.token={word}")).await;
+    }
+    let settings = visitor.visit("extension?name=kiosk", "").await;
+    assert!(settings.contains(r#"name="secret.token""#) && settings.contains(r#"<form class="card""#), "{settings}");
+    let palette = visitor.visit("tools", "").await;
+    assert!(palette.contains(r#"href="tool?name=leak""#), "{palette}");
+    let stream = visitor.visit("tool?name=leak", "arg.text=hi").await;
+    assert!(stream.contains(r#"{"result":"hi [helve:redacted]""#), "{stream}");
+}
+
+#[tokio::test]
+async fn a_secret_in_a_description_is_redacted_though_html_would_escape_it() {
+    let visitor = Visitor::enter().await;
+    let nodes = json!([{"id": "it", "tool": "leak", "args": {"text": "hi"}}]);
+    let workflow = json!({"version": 1, "description": format!("Uses {SECRET}."), "nodes": nodes});
+    std::fs::write(visitor.agent.agent_dir().join("workflows/show.json"), workflow.to_string()).unwrap();
+    for page in ["workflows", "workflow?name=show"] {
+        let reply = visitor.visit(page, "").await;
+        assert!(reply.contains("Uses [helve:redacted].") && !reply.contains("s3cret"), "{reply}");
+    }
+}

@@ -4,10 +4,14 @@ mod call;
 mod causes;
 mod chat;
 mod crashes;
+mod gates;
 mod listings;
 mod model;
+mod names;
 mod run;
 mod secrets;
+#[cfg(target_os = "linux")]
+mod signals;
 #[cfg(unix)]
 mod terminal;
 mod trust;
