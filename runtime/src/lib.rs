@@ -30,8 +30,6 @@ pub mod mcp;
 mod mcp_client;
 mod plugins;
 mod providers;
-#[cfg(any(feature = "cli", feature = "console"))]
-mod redact_json;
 pub mod schema;
 mod session;
 pub mod store;

@@ -15,6 +15,7 @@ pages! {
     extensions = "docs/extensions.md",
     files = "docs/files.md",
     hosting = "docs/hosting.md",
+    mcp_server = "docs/mcp-server.md",
     plugins = "docs/plugins.md",
     tools = "docs/tools.md",
     workflows = "docs/workflows.md",

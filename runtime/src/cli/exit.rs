@@ -4,9 +4,11 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
+use helve_core::command_line::program;
+use helve_core::command_line::signals::Signal;
+
 use super::screen::{self, Stream, Tone};
-use super::signals::Signal;
-use crate::{Error, ErrorKind};
+use crate::Error;
 
 pub(super) type Outcome = Result<(), Exit>;
 
@@ -36,10 +38,7 @@ impl Exit {
 
 impl From<Error> for Exit {
     fn from(error: Error) -> Self {
-        match error.kind() {
-            ErrorKind::Configuration | ErrorKind::NoModel | ErrorKind::Usage => Self::usage(error),
-            _ => Self::failed(error),
-        }
+        Self { status: program::exit_status(&error), message: error.to_string() }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+pub(super) use helve_core::command_line::program::name as program_name;
+
 use super::exit::{Exit, Outcome};
 use super::options::Options;
 use super::screen::{self, Stream, Tone};
@@ -16,12 +18,6 @@ pub(super) enum Untrusted {
     Skip,
     Ask,
     Stop,
-}
-
-pub(super) fn program_name() -> String {
-    let path = std::env::current_exe().ok().or_else(|| std::env::args_os().next().map(PathBuf::from));
-    let name = path.as_deref().and_then(Path::file_name).map_or("helve".into(), |name| name.to_string_lossy());
-    name.strip_suffix(std::env::consts::EXE_SUFFIX).unwrap_or(&name).to_owned()
 }
 
 pub(super) async fn choose(host: &Host, options: &Options, untrusted: Untrusted) -> Result<PathBuf, Exit> {

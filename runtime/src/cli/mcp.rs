@@ -1,22 +1,25 @@
 //! `mcp`: serves the tools to MCP clients.
 
-use std::path::absolute;
+use std::io;
+use std::path::{Path, absolute};
 
-use serde_json::json;
+use helve_core::command_line::program;
+use helve_mcp::__private::{Description, KEY_VARIABLE, ResourceTool, Selection};
+#[cfg(feature = "http")]
+use helve_mcp::__private::{TOKEN_VARIABLE, WebOptions, parse_address};
+use serde_json::{Value, json};
 
 use super::exit::{Exit, Outcome};
 use super::setup::Setup;
-use super::{extensions, folder, screen};
+use super::{extensions, screen};
 use crate::Purpose;
 use crate::mcp::{Server, Streams};
-
-const KEY: &str = "HELVE_MCP_KEY";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[cfg(feature = "http")]
     #[command(flatten)]
-    web: web::Options,
+    web: WebArguments,
     /// Print the entry to paste into an MCP client's settings
     #[arg(long)]
     print_config: bool,
@@ -24,137 +27,100 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "PATTERN")]
     include: Vec<String>,
     /// Serve a read-only tool as a resource, such as `notes://{id}=notes_get`; may be repeated
-    #[arg(long, value_name = "URI=TOOL", value_parser = address_and_tool)]
-    resource: Vec<(String, String)>,
+    #[arg(long, value_name = "URI=TOOL")]
+    resource: Vec<ResourceTool>,
     /// Serve a read-only tool as a prompt; may be repeated
     #[arg(long, value_name = "TOOL")]
     prompt: Vec<String>,
 }
 
-fn address_and_tool(text: &str) -> Result<(String, String), &'static str> {
-    let parts = text.rsplit_once('=').filter(|(uri, _)| uri.contains(':'));
-    parts.map(|(uri, tool)| (uri.into(), tool.into())).ok_or("write it like `notes://{id}=notes_get`")
+#[cfg(feature = "http")]
+#[derive(clap::Args)]
+#[group(skip)]
+struct WebArguments {
+    /// Serve streamable HTTP at /mcp on this port of loopback, or at HOST:PORT (which needs HELVE_MCP_TOKEN)
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    http: Option<std::net::SocketAddr>,
+    /// Accept this name in the Host header; may be repeated
+    #[arg(long, value_name = "HOST", requires = "http")]
+    allow_host: Vec<String>,
+    /// Accept this Origin header; may be repeated
+    #[arg(long, value_name = "ORIGIN", requires = "http")]
+    allow_origin: Vec<String>,
 }
 
 pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
-    if arguments.print_config {
-        screen::json(&json!({ "mcpServers": { folder::program_name(): entry(setup, &arguments)? } }));
-        return Ok(());
-    }
+    let selection = Selection { included: arguments.include, resources: arguments.resource, prompts: arguments.prompt };
     #[cfg(feature = "http")]
-    if let Some(http) = arguments.web.bind(setup)? {
-        let server = server(setup, arguments).await?;
+    if let WebArguments { http: Some(address), allow_host: hosts, allow_origin: origins } = arguments.web {
+        let web = WebOptions { address, hosts, origins, token: setup.host.env(TOKEN_VARIABLE) };
+        if arguments.print_config {
+            print_entry(web.entry());
+            return Ok(());
+        }
+        let http = web.bind()?;
+        let server = server(setup, selection).await?;
         let stop = setup.signals.first_signal();
-        let terms = if setup.host.env(web::TOKEN).is_some() { "to holders of the token" } else { "with no token" };
-        screen::note(format!("Serving MCP, {terms}, at http://{}/mcp", http.address()));
+        screen::note(web.announcement(&http));
         return Ok(server.serve_http(http, stop).await?);
     }
+    if arguments.print_config {
+        print_entry(stdio_entry(setup, &selection)?);
+        return Ok(());
+    }
     let streams = Streams::claim_stdio()?;
-    let server = server(setup, arguments).await?;
+    let server = server(setup, selection).await?;
     Ok(server.serve(streams, setup.signals.first_signal()).await?)
 }
 
 /// The variables to keep from child processes. Other commands leave the token, as `mcp.json` may name it.
 #[cfg(feature = "http")]
-pub(super) fn secret_variables() -> impl Iterator<Item = String> {
+pub(super) fn secret_variables() -> &'static [&'static str] {
     let serves_http = std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(b"--http"));
-    [KEY].into_iter().chain(serves_http.then_some(web::TOKEN)).map(String::from)
+    if serves_http { &[KEY_VARIABLE, TOKEN_VARIABLE] } else { &[KEY_VARIABLE] }
 }
 
-async fn server(setup: &Setup, arguments: Arguments) -> Result<Server, Exit> {
+async fn server(setup: &Setup, selection: Selection) -> Result<Server, Exit> {
     let agent = setup.open(Purpose::LongRunning).await?;
-    extensions::problems(&agent).iter().for_each(screen::warn);
-    let mut server = Server::new(agent, folder::program_name(), setup.host.version().unwrap_or("unknown"));
-    if let Some(key) = setup.host.env(KEY) {
-        server = server.sealing_key(key);
+    for problem in extensions::problems(&agent) {
+        screen::warn(problem);
     }
-    server = arguments.include.into_iter().fold(server, Server::include);
-    server = arguments.prompt.into_iter().fold(server, Server::prompt);
-    Ok(arguments.resource.into_iter().fold(server, |server, (uri, tool)| server.resource(uri, tool)))
+    let version = setup.host.version().unwrap_or("unknown").to_owned();
+    let sealing_key = setup.host.env(KEY_VARIABLE);
+    Ok(Server::described(agent, Description { name: program::name(), version, selection, sealing_key }))
+}
+
+fn print_entry(entry: Value) {
+    screen::json(&json!({ "mcpServers": { program::name(): entry } }));
 }
 
 /// This command line as a client's settings spell it. Paths are absolute, as clients start servers anywhere.
-fn entry(setup: &Setup, arguments: &Arguments) -> Result<serde_json::Value, Exit> {
-    #[cfg(feature = "http")]
-    if let Some(entry) = arguments.web.entry(setup) {
-        return Ok(entry);
-    }
+fn stdio_entry(setup: &Setup, selection: &Selection) -> io::Result<Value> {
     let options = &setup.options;
     let mut words = vec!["mcp".to_owned()];
-    let mut add = |option: &str, value: String| words.extend([option.to_owned(), value]);
+    let mut add = |option: &str, value: &str| words.extend([option.to_owned(), value.to_owned()]);
     if let Some(agent) = &options.agent {
-        add("--agent", absolute(agent)?.display().to_string());
+        add("--agent", &absolute(agent)?.to_string_lossy());
     }
     for plugin in &options.plugin {
-        add("--plugin", absolute(plugin)?.display().to_string());
+        add("--plugin", &absolute(plugin)?.to_string_lossy());
     }
-    options.mode.iter().for_each(|mode| add("--mode", mode.name().into()));
-    options.model.iter().for_each(|model| add("--model", model.clone()));
-    options.account.iter().for_each(|account| add("--account", account.clone()));
-    options.base_url.iter().for_each(|url| add("--base-url", url.clone()));
-    arguments.include.iter().for_each(|pattern| add("--include", pattern.clone()));
-    arguments.resource.iter().for_each(|(uri, tool)| add("--resource", format!("{uri}={tool}")));
-    arguments.prompt.iter().for_each(|tool| add("--prompt", tool.clone()));
-    words.extend(options.yes.then(|| "--yes".into()));
-    if options.agent.is_none() && std::path::Path::new(".helve").is_dir() {
+    if let Some(mode) = options.mode {
+        add("--mode", mode.name());
+    }
+    for (option, value) in
+        [("--model", &options.model), ("--account", &options.account), ("--base-url", &options.base_url)]
+    {
+        if let Some(value) = value {
+            add(option, value);
+        }
+    }
+    words.extend(selection.to_words());
+    if options.yes {
+        words.push("--yes".to_owned());
+    }
+    if options.agent.is_none() && Path::new(".helve").is_dir() {
         screen::note("A client may start the server in another folder; add `--agent .helve` to keep this agent.");
     }
-    Ok(json!({ "command": std::env::current_exe()?.display().to_string(), "args": words }))
-}
-
-#[cfg(feature = "http")]
-mod web {
-    use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
-
-    use super::{Exit, Setup, json};
-    use crate::mcp::Http;
-
-    pub(super) const TOKEN: &str = "HELVE_MCP_TOKEN";
-
-    #[derive(clap::Args)]
-    #[group(skip)]
-    pub(super) struct Options {
-        /// Serve streamable HTTP at /mcp on this port of loopback, or at HOST:PORT (which needs HELVE_MCP_TOKEN)
-        #[arg(long, value_name = "ADDR", value_parser = address)]
-        http: Option<SocketAddr>,
-        /// Accept this name in the Host header; may be repeated
-        #[arg(long, value_name = "HOST", requires = "http")]
-        allow_host: Vec<String>,
-        /// Accept this Origin header; may be repeated
-        #[arg(long, value_name = "ORIGIN", requires = "http")]
-        allow_origin: Vec<String>,
-    }
-
-    fn address(text: &str) -> Result<SocketAddr, &'static str> {
-        if let Ok(port) = text.trim_start_matches(':').parse() {
-            return Ok((Ipv4Addr::LOCALHOST, port).into());
-        }
-        let found = text.to_socket_addrs().into_iter().flatten().min_by_key(SocketAddr::is_ipv6);
-        found.ok_or("write it like `8080`, `127.0.0.1:8080` or `[::1]:8080`")
-    }
-
-    impl Options {
-        pub(super) fn bind(&self, setup: &Setup) -> Result<Option<Http>, Exit> {
-            let Some(address) = self.http else { return Ok(None) };
-            let http = Http::bind(address, setup.host.env(TOKEN)).map_err(|error| {
-                let is_about_token = error.to_string().contains("token");
-                if is_about_token { Exit::usage(format_args!("{error}; set {TOKEN}")) } else { error.into() }
-            })?;
-            let http = self.allow_host.iter().fold(http, Http::allow_host);
-            Ok(Some(self.allow_origin.iter().fold(http, Http::allow_origin)))
-        }
-
-        pub(super) fn entry(&self, setup: &Setup) -> Option<serde_json::Value> {
-            let mut address = self.http?;
-            let needs_token = !address.ip().is_loopback() || setup.host.env(TOKEN).is_some();
-            if address.ip().is_unspecified() {
-                address.set_ip(Ipv4Addr::LOCALHOST.into());
-            }
-            let mut entry = json!({ "type": "http", "url": format!("http://{address}/mcp") });
-            if needs_token {
-                entry["headers"] = json!({ "Authorization": format!("Bearer ${{{TOKEN}}}") });
-            }
-            Some(entry)
-        }
-    }
+    helve_mcp::__private::stdio_entry(&words)
 }

@@ -26,7 +26,6 @@ mod run;
 mod screen;
 mod sessions;
 mod setup;
-mod signals;
 mod stdin;
 mod subcommand;
 mod tools;

@@ -4,13 +4,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use helve_core::command_line::signals::{Claims, Signal, Signals};
 use parking_lot::Mutex;
 use tokio::runtime::{Handle, Runtime};
 
 use super::exit::{self, Exit, Outcome};
 use super::logs::{self, CatalogFaults};
 use super::setup::Setup;
-use super::signals::{Claims, Signal, Signals};
 use super::subcommand::{self, Invocation, Subcommand};
 use super::{environment, screen, tty};
 use crate::{Host, HostBuilder};

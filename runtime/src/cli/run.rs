@@ -3,12 +3,13 @@
 use std::pin::pin;
 use std::sync::Arc;
 
+use helve_core::command_line::signals::Signal;
+
 use super::activity::Activity;
 use super::exit::{Exit, Outcome};
 use super::person::{Person, Request};
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
-use super::signals::Signal;
 use super::{catalog, extensions, folder, stdin};
 use crate::{Agent, Event, Purpose, Session, SessionBuilder};
 

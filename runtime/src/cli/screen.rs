@@ -3,12 +3,13 @@
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, OnceLock, mpsc};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
+use helve_core::command_line::json;
+use helve_core::command_line::signals::WriteUnderWay;
 use helve_core::redact::Redactor;
 use helve_core::text::{printable, shortened};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -17,7 +18,6 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::tty::{self, Echo};
-use crate::redact_json;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stream {
@@ -59,8 +59,6 @@ struct Screen {
 
 static SCREEN: LazyLock<Mutex<Screen>> = LazyLock::new(Mutex::default);
 static REDACTOR: OnceLock<Redactor> = OnceLock::new();
-/// Counts the starts and the ends of writes, so it is odd during one. A blocked write holds the screen's lock.
-static WRITES: AtomicU64 = AtomicU64::new(0);
 
 impl Stream {
     pub(super) fn is_terminal(self) -> bool {
@@ -143,12 +141,11 @@ impl Screen {
             }
             return;
         }
-        WRITES.fetch_add(1, Ordering::Relaxed);
+        let _under_way = WriteUnderWay::begin();
         let written = match &self.live {
             Some(live) => live.suspend(|| stream.write(text)),
             None => stream.write(text),
         };
-        WRITES.fetch_add(1, Ordering::Relaxed);
         if let (Err(error), Stream::Out) = (written, stream) {
             self.write_failure.get_or_insert(error.kind());
         }
@@ -185,11 +182,6 @@ pub(super) fn escape_always() {
 
 pub(super) fn write_failure() -> Option<io::ErrorKind> {
     SCREEN.lock().write_failure
-}
-
-/// A number that tells the write under way, if there is one, from every other. It never waits.
-pub(super) fn write_under_way() -> Option<u64> {
-    Some(WRITES.load(Ordering::Relaxed)).filter(|count| count % 2 == 1)
 }
 
 /// Prints pieces on a line of their own.
@@ -259,7 +251,7 @@ pub(super) fn json_line(value: &impl Serialize) {
 }
 
 fn redacted_json(value: &impl Serialize) -> serde_json::Value {
-    redact_json::redacted(value, REDACTOR.get().unwrap_or(&Redactor::default()))
+    json::redacted(value, REDACTOR.get().unwrap_or(&Redactor::default()))
 }
 
 fn send_json(text: &str) {

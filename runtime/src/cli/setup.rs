@@ -2,11 +2,12 @@
 
 use std::cell::RefCell;
 
+use helve_core::command_line::signals::Claims;
+
 use super::exit::Exit;
 use super::folder::{self, Untrusted};
 use super::options::Options;
 use super::screen;
-use super::signals::Claims;
 use crate::{Agent, Host, Purpose};
 
 /// The agents that a subcommand opens here are closed however it ends.

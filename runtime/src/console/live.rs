@@ -10,6 +10,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use helve::{BoxFuture, Failure, Output, Progress, Question};
+use helve_core::command_line::json;
 use helve_core::ids;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
@@ -18,7 +19,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::page::Shared;
 use super::site::{Site, pretty};
 use crate::flow::NodeEvent;
-use crate::{Answer, ApprovalRequest, Approver, UserInterface, redact_json};
+use crate::{Answer, ApprovalRequest, Approver, UserInterface};
 
 /// One line of a stream, as `console.js` reads it.
 #[derive(Serialize)]
@@ -61,7 +62,7 @@ where
 
 impl OpenPage {
     pub(super) fn send(&self, update: Update<'_>) {
-        let _ = self.lines.send(format!("{}\n", redact_json::redacted(&update, self.site.redactor())));
+        let _ = self.lines.send(format!("{}\n", json::redacted(&update, self.site.redactor())));
     }
 
     /// Without options, the answer is typed.

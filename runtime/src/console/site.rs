@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use helve::Connection;
+use helve_core::command_line::json;
 use helve_core::redact::Redactor;
 use helve_core::text::printable;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use crate::{Agent, redact_json};
+use crate::Agent;
 
 pub(super) struct Site {
     pub(super) agent: Agent,
@@ -30,7 +31,7 @@ impl Site {
 
     /// A schema, laid out for reading.
     pub(super) fn show_schema(&self, schema: &Value) -> String {
-        pretty(&redact_json::redacted(schema, self.redactor()))
+        pretty(&json::redacted(schema, self.redactor()))
     }
 }
 

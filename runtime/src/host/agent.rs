@@ -52,6 +52,11 @@ impl Agent {
         &self.0.caller.agent
     }
 
+    #[cfg(feature = "mcp")]
+    pub(crate) fn owners_context(&self) -> Arc<Caller> {
+        self.0.caller.clone()
+    }
+
     /// Its folder, if it has one.
     pub fn folder(&self) -> Option<&Path> {
         self.core().options.folder.as_deref()

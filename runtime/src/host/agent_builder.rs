@@ -131,7 +131,7 @@ impl AgentBuilder {
 
     /// Reads its settings and creates its extensions. One that fails is inactive, and the rest run.
     pub async fn open(mut self) -> Result<Agent, Error> {
-        self.check()?;
+        self.options.settle(&self.host.0.linked)?;
         let host = &self.host.0;
         let store = self.store.unwrap_or_else(|| match &self.options.folder {
             Some(folder) => Arc::new(FileStore::new(folder)),
@@ -160,22 +160,6 @@ impl AgentBuilder {
         agents.retain(|agent| agent.strong_count() > 0);
         agents.push(Arc::downgrade(&agent.0));
         Ok(agent)
-    }
-
-    fn check(&mut self) -> Result<(), Error> {
-        let options = &mut self.options;
-        for path in options.folder.iter_mut().chain([&mut options.working_dir]).chain(&mut options.plugins) {
-            let unusable =
-                |why: &dyn std::fmt::Display| ErrorKind::Configuration.because(format!("{}: {why}", path.display()));
-            if path.is_file() {
-                return Err(unusable(&"this is a file, and a folder is needed"));
-            }
-            *path = std::path::absolute(&*path).map_err(|error| unusable(&error))?;
-        }
-        for name in options.configs.keys().chain(options.secrets.keys()) {
-            self.host.0.linked.find(name).map_err(|why| ErrorKind::Configuration.because(why))?;
-        }
-        Ok(())
     }
 }
 

@@ -105,11 +105,9 @@ impl HostBuilder {
         self
     }
 
-    /// Like [`env`](Self::env), unless the variable has been given already.
     #[cfg(feature = "cli")]
-    pub(crate) fn env_or_keep(mut self, name: &str, value: &str) -> Self {
-        self.linking.linked.env.entry(name.into()).or_insert_with(|| value.into());
-        self
+    pub(crate) fn linked_mut(&mut self) -> &mut helve_core::agent::Linked {
+        &mut self.linking.linked
     }
 
     /// The program's version, for `--version` and MCP clients: `.version(env!("CARGO_PKG_VERSION"))`.

@@ -85,14 +85,7 @@ impl Host {
 
     #[cfg(feature = "cli")]
     pub(crate) fn version(&self) -> Option<&str> {
-        // A library can't see the program's version, but the macros record that of each package.
-        let own =
-            || self.0.linked.declared.iter().filter(|declared| !declared.built_in).map(|declared| declared.location);
-        let program = std::env::current_exe().ok();
-        let namesake =
-            own().find(|it| program.as_deref().and_then(Path::file_stem).is_some_and(|name| name == it.package));
-        let only = || own().next().filter(|first| own().all(|other| other.package == first.package));
-        self.0.linked.version.as_deref().or_else(|| Some(namesake.or_else(only)?.version))
+        helve_core::command_line::program::version(&self.0.linked)
     }
 
     pub(crate) fn declared(&self) -> &[Arc<Declared>] {

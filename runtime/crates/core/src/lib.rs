@@ -6,6 +6,7 @@
 
 pub mod agent;
 pub mod catalog;
+pub mod command_line;
 pub mod disk;
 pub mod error;
 pub mod event;

@@ -3,6 +3,7 @@
 use helve::catalog::{Command, Item, Model, Profile};
 use helve::model::Thinking;
 use helve::{Mode, ToolDefinition};
+use helve_core::command_line::flags;
 use helve_core::text;
 use serde_json::Value;
 
@@ -238,11 +239,11 @@ async fn call_by_hand(agent: &Agent, session: &Session, text: &str) -> Outcome {
         }
         _ if rest.starts_with("--") => {
             let words = shlex::split(rest).ok_or_else(|| Exit::usage("a quote is not closed"))?;
-            let (flags, stray) = parameters::split(&words, |_| false);
+            let flags::Words { flags, rest: stray } = flags::split(&words, |_| false);
             if let Some(word) = stray.first() {
                 return Err(Exit::usage(format_args!("`{word}` follows no flag; put a value with spaces in quotes")));
             }
-            parameters::to_arguments(schema, &flags).map_err(Exit::usage)?.into()
+            flags::to_arguments(schema, &flags).map_err(Exit::usage)?.into()
         }
         _ => rest.into(),
     };

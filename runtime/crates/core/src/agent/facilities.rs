@@ -62,17 +62,8 @@ impl Facilities for LinkedOnly {
         Err("this program can't load plugins; build it on helve-runtime".into())
     }
 
-    /// Reads only front matter that needs no YAML parser: `name` and `description`, each as plain text on one line.
     fn read_skill(&self, text: &str) -> helve::Result<Skill> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let parts = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
-        let (front, body) = parts.ok_or("it must start with front matter, between lines of `---`")?;
-        let plain_value = |key: &str| {
-            let value = front.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).map(str::trim);
-            let plain = value.filter(|value| value.starts_with(char::is_alphanumeric));
-            plain.ok_or_else(|| format!("without helve-runtime, its `{key}` must be plain text on one line"))
-        };
-        Ok(Skill::new(plain_value("name")?, plain_value("description")?, body.trim()))
+        Ok(super::plain_skill::read(text)?)
     }
 
     fn check_trust(&self, _: &AgentCore) -> helve::Result<()> {

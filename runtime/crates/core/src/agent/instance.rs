@@ -110,7 +110,9 @@ impl Instance {
     }
 
     fn upward(&self) -> helve::Result<Arc<dyn Upward>> {
-        Ok(self.agent()?.upward.get().and_then(Weak::upgrade).ok_or(UNLOADED)?)
+        let agent = self.agent()?;
+        let upward = agent.upward.get().ok_or("this program has no sessions; build it on helve-runtime")?;
+        Ok(upward.upgrade().ok_or(UNLOADED)?)
     }
 
     /// A folder that can't be made is still named, so that using it fails with the system's own error.

@@ -22,6 +22,7 @@ mod mcp_client;
 mod models;
 mod options;
 mod phase;
+mod plain_skill;
 mod programs;
 mod reload;
 mod settings;

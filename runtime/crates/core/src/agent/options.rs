@@ -1,13 +1,15 @@
 //! What a host says of an agent in code.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use helve::Mode;
 use serde_json::Value;
 
-use crate::Limits;
+use super::linked::Linked;
 use crate::settings::Document;
+use crate::{Error, ErrorKind, Limits};
 
 /// What an agent is opened for, which decides how much of its extensions' life takes place.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +47,21 @@ pub struct Options {
 }
 
 impl Options {
+    /// Makes the paths absolute. Fails if one is a file, or if settings are given for an extension that isn't there.
+    pub fn settle(&mut self, linked: &Linked) -> Result<(), Error> {
+        for path in self.folder.iter_mut().chain([&mut self.working_dir]).chain(&mut self.plugins) {
+            let unusable = |why: &dyn Display| ErrorKind::Configuration.because(format!("{}: {why}", path.display()));
+            if path.is_file() {
+                return Err(unusable(&"this is a file, and a folder is needed"));
+            }
+            *path = std::path::absolute(&*path).map_err(|error| unusable(&error))?;
+        }
+        for name in self.configs.keys().chain(self.secrets.keys()) {
+            linked.find(name).map_err(|why| ErrorKind::Configuration.because(why))?;
+        }
+        Ok(())
+    }
+
     pub fn document(&self, file: &str, given: Option<&Value>, limits: &Limits) -> Result<Option<Document>, String> {
         match (given, &self.folder) {
             (Some(value), _) => Ok(Some(Document::from_value(&format!("{file} (given in code)"), value.clone()))),

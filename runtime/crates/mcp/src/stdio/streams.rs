@@ -2,7 +2,15 @@
 
 use std::io::{self, Read, Write};
 
-/// Where a client's messages come from and the answers go.
+/// Where a client's messages come from and the answers go, one JSON-RPC message to a line.
+///
+/// ```no_run
+/// # fn main() -> std::io::Result<()> {
+/// let (socket, _) = std::net::TcpListener::bind("127.0.0.1:7000")?.accept()?;
+/// let streams = helve_mcp::Streams::new(socket.try_clone()?, socket);
+/// # Ok(())
+/// # }
+/// ```
 pub struct Streams {
     pub(super) input: Box<dyn Read + Send>,
     pub(super) output: Box<dyn Write + Send>,
@@ -25,7 +33,8 @@ impl Streams {
         let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
         let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         // A parent may have left them non-blocking, which a blocking read would take for an error.
-        rustix::io::ioctl_fionbio(&input, false).and(rustix::io::ioctl_fionbio(&output, false))?;
+        rustix::io::ioctl_fionbio(&input, false)?;
+        rustix::io::ioctl_fionbio(&output, false)?;
         rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
         rustix::stdio::dup2_stdout(io::stderr())?;
         Ok(Self::new(input, output))

@@ -1,22 +1,26 @@
+//! The handler as rmcp's service loop and direct calls share it.
+
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use rmcp::model::{ClientNotification, ClientRequest, ProtocolVersion, ServerConfig, ServerResult};
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, Service};
 
-use super::Handler;
+use crate::handler::Handler;
 
 /// Boxes each request's future, whose kilobytes would be copied some twenty times as its task is spawned.
 /// rmcp's `into_dyn` does that too, but the compiler then can't tell that serving is `Send`.
-pub(super) struct Boxed(pub(super) Handler);
+#[derive(Clone)]
+pub(super) struct StdioService(pub(super) Arc<Handler>);
 
-impl Service<RoleServer> for Boxed {
+impl Service<RoleServer> for StdioService {
     fn handle_request(
         &self,
         request: ClientRequest,
         context: RequestContext<RoleServer>,
     ) -> impl Future<Output = Result<ServerResult, ErrorData>> + Send + '_ {
-        Box::pin(self.0.handle_request(request, context))
+        Box::pin(Handler::handle_request(&self.0, request, context))
     }
 
     fn handle_notification(
@@ -24,14 +28,14 @@ impl Service<RoleServer> for Boxed {
         notification: ClientNotification,
         context: NotificationContext<RoleServer>,
     ) -> impl Future<Output = Result<(), ErrorData>> + Send + '_ {
-        self.0.handle_notification(notification, context)
+        Handler::handle_notification(&self.0, notification, context)
     }
 
     fn get_info(&self) -> ServerConfig {
-        self.0.get_info()
+        Handler::get_info(&self.0)
     }
 
     fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
-        self.0.supported_protocol_versions()
+        Handler::supported_protocol_versions(&self.0)
     }
 }

@@ -4,17 +4,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use helve::{Content, Output};
 use rmcp::model::{CallToolResult, ContentBlock, Resource, ResourceContents};
 
-pub(super) fn result(output: &Output, structured: bool) -> CallToolResult {
+/// An object is always structured content, and another value only if the tool has a schema for it.
+pub(crate) fn result(output: &Output, has_schema: impl FnOnce() -> bool) -> CallToolResult {
     let blocks = blocks(output).collect();
     if output.is_error() {
         return CallToolResult::error(blocks);
     }
     let mut result = CallToolResult::success(blocks);
-    result.structured_content = output.value().filter(|value| structured || value.is_object()).cloned();
+    result.structured_content = output.value().filter(|value| value.is_object() || has_schema()).cloned();
     result
 }
 
-pub(super) fn blocks(output: &Output) -> impl Iterator<Item = ContentBlock> {
+pub(crate) fn blocks(output: &Output) -> impl Iterator<Item = ContentBlock> {
     output.content().iter().filter_map(|piece| match piece {
         Content::Text(text) => Some(ContentBlock::text(text)),
         Content::Image { mime, data, .. } => Some(ContentBlock::image(BASE64_STANDARD.encode(data), mime)),
@@ -25,7 +26,7 @@ pub(super) fn blocks(output: &Output) -> impl Iterator<Item = ContentBlock> {
 }
 
 /// The output as what is read at an address.
-pub(super) fn resource(output: &Output, address: &str) -> Vec<ResourceContents> {
+pub(crate) fn resource(output: &Output, address: &str) -> Vec<ResourceContents> {
     let text_type = if output.value().is_some() { "application/json" } else { "text/plain" };
     output.content().iter().filter_map(|piece| contents(piece, address, text_type)).collect()
 }

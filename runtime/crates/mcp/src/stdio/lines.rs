@@ -2,32 +2,34 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use helve_core::Limits;
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, JsonObject, JsonRpcVersion2_0,
-    RequestId, RequestMetaObject,
+    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, JsonRpcVersion2_0, RequestId,
+    RequestMetaObject,
 };
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
-use super::size;
-use helve_core::Limits;
+use crate::handler::ArgumentText;
+use crate::size::{self, Oversize};
 
 const BUFFER: usize = 64 * 1024;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-#[allow(clippy::large_enum_variant, reason = "nearly all are messages")]
 pub(super) enum Line {
-    /// With its size in bytes.
-    Message(ClientJsonRpcMessage, usize),
-    Refused(RequestId, ErrorData),
+    Message { message: Box<ClientJsonRpcMessage>, bytes: usize },
+    Refused { id: RequestId, error: ErrorData },
 }
 
 /// Blocks until the input ends or nobody listens. Lines that arrived together are passed on together.
 pub(super) fn read(input: impl Read, limits: &Limits, batches: &mpsc::Sender<Vec<Line>>) -> io::Result<()> {
     let most = limits.message_bytes;
     let mut input = BufReader::with_capacity(BUFFER, input);
-    let (mut line, mut batch) = (Vec::new(), Vec::new());
+    let mut line = Vec::new();
+    let mut batch = Vec::new();
     loop {
         line.clear();
         line.shrink_to(BUFFER);
@@ -36,10 +38,10 @@ pub(super) fn read(input: impl Read, limits: &Limits, batches: &mpsc::Sender<Vec
         }
         if line.len() > most && !line.ends_with(b"\n") {
             batch.extend(oversized(&line, &mut input, most)?);
-        } else if let Some(reason) = size::too_dense(&line, limits) {
-            batch.extend(refuse(line.as_slice(), ErrorData::invalid_request(reason, None)));
+        } else if let Err(oversize) = size::check_values(&line, limits) {
+            batch.extend(refuse(line.as_slice(), ErrorData::invalid_request(oversize.to_string(), None)));
         } else {
-            batch.extend(parse(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii()));
+            batch.extend(parse(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&line).trim_ascii(), limits));
         }
         let would_wait = !input.buffer().contains(&b'\n');
         if would_wait && !batch.is_empty() && batches.blocking_send(std::mem::take(&mut batch)).is_err() {
@@ -52,39 +54,53 @@ pub(super) fn read(input: impl Read, limits: &Limits, batches: &mpsc::Sender<Vec
 /// the rest of a call. Whatever this doesn't match is left to rmcp.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct PlainCall {
+struct PlainCall<'a> {
     #[serde(rename = "jsonrpc")]
     _version: JsonRpcVersion2_0,
     #[serde(rename = "method")]
     _method: CallToolRequestMethod,
     id: RequestId,
-    params: PlainParams,
+    #[serde(borrow)]
+    params: PlainParams<'a>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct PlainParams {
+struct PlainParams<'a> {
     name: String,
-    #[serde(default)]
-    arguments: JsonObject,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
     #[serde(rename = "_meta")]
     meta: Option<RequestMetaObject>,
 }
 
-fn parse(line: &[u8]) -> Option<Line> {
+/// Keeps the arguments as text, which the pipeline reads straight into the tool's parameters.
+fn plain_call(line: &[u8], limits: &Limits) -> Option<ClientJsonRpcMessage> {
+    let PlainCall { id, params, .. } = serde_json::from_slice(line).ok()?;
+    let arguments = params.arguments.map_or("{}", RawValue::get);
+    // Text over the limit may be within it once its escapes and spaces are gone.
+    if !arguments.starts_with('{') || arguments.len() > limits.argument_bytes {
+        return None;
+    }
+    let mut call = CallToolRequest::new(CallToolRequestParams::new(params.name));
+    call.extensions.insert(ArgumentText(arguments.to_owned()));
+    if let Some(meta) = params.meta {
+        call.extensions.insert(meta);
+    }
+    Some(ClientJsonRpcMessage::request(call.into(), id))
+}
+
+fn parse(line: &[u8], limits: &Limits) -> Option<Line> {
     if line.is_empty() {
         return None;
     }
-    if let Ok(PlainCall { id, params, .. }) = serde_json::from_slice(line) {
-        let mut call = CallToolRequest::new(CallToolRequestParams::new(params.name).with_arguments(params.arguments));
-        if let Some(meta) = params.meta {
-            call.extensions.insert(meta);
-        }
-        return Some(Line::Message(ClientJsonRpcMessage::request(call.into(), id), line.len()));
-    }
+    let parsed = match plain_call(line, limits) {
+        Some(call) => Ok(call),
+        None => serde_json::from_slice(line),
+    };
     // A syntax error gives a position and never quotes the text, which could hold a secret.
-    let error = match serde_json::from_slice(line) {
-        Ok(message) => return Some(Line::Message(message, line.len())),
+    let error = match parsed {
+        Ok(message) => return Some(Line::Message { message: Box::new(message), bytes: line.len() }),
         Err(error) if error.is_data() => ErrorData::invalid_request("this is not a JSON-RPC 2.0 request", None),
         Err(error) => ErrorData::parse_error(format!("this is not valid JSON: {error}"), None),
     };
@@ -95,7 +111,8 @@ fn oversized(start: &[u8], input: &mut impl BufRead, most: usize) -> io::Result<
     let mut rest = RestOfLine { input, ended: false };
     // Some clients write the id last. The search for it is limited, as a key has to be held whole.
     let searched = BufReader::new((&mut rest).take((most as u64).saturating_mul(4)));
-    let refusal = refuse(start.chain(searched), ErrorData::invalid_request(size::too_large(most), None));
+    let error = ErrorData::invalid_request(Oversize::Bytes { most }.to_string(), None);
+    let refusal = refuse(start.chain(searched), error);
     io::copy(&mut rest, &mut io::sink())?;
     Ok(refusal)
 }
@@ -107,7 +124,7 @@ fn refuse(text: impl Read, error: ErrorData) -> Option<Line> {
     if id.is_none() {
         tracing::warn!("ignored a line from the MCP client: {}", error.message);
     }
-    id.map(|id| Line::Refused(id, error))
+    id.map(|id| Line::Refused { id, error })
 }
 
 /// Keeps the id that it has found even if the text breaks off later.
@@ -130,7 +147,9 @@ impl<'de> Visitor<'de> for FindId<'_> {
                     break;
                 }
                 "params" if self.0.is_some() => break,
-                _ => drop(fields.next_value::<IgnoredAny>()?),
+                _ => {
+                    fields.next_value::<IgnoredAny>()?;
+                }
             }
         }
         Ok(())

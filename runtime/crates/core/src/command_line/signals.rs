@@ -5,6 +5,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -13,14 +14,12 @@ use tokio::signal::unix::{self, SignalKind};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{sleep, timeout};
 
-use super::screen;
-
 /// How long a process that was told to end may make no headway.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A signal, by its number.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Signal {
+pub enum Signal {
     #[cfg(unix)]
     HangUp = 1,
     Interrupt = 2,
@@ -30,38 +29,36 @@ pub(super) enum Signal {
 
 impl Signal {
     /// Shells report death by a signal as 128 plus its number.
-    pub(super) fn exit_status(self) -> u8 {
+    pub fn exit_status(self) -> u8 {
         128 + self as u8
     }
 }
 
 /// Lets a subcommand answer signals itself, where they would have cut it short.
 #[derive(Clone, Default)]
-pub(super) struct Claims(Arc<Mutex<Option<Claim>>>);
+pub struct Claims(Arc<Mutex<Option<Claim>>>);
 
 enum Claim {
     EveryInterrupt(mpsc::Sender<()>),
     FirstInterrupt(oneshot::Sender<()>),
-    #[cfg(feature = "mcp")]
     FirstSignal(oneshot::Sender<()>),
 }
 
 impl Claims {
     /// For a chat, which outlives Ctrl-C for as long as it keeps taking them.
-    pub(super) fn every_interrupt(&self) -> mpsc::Receiver<()> {
+    pub fn every_interrupt(&self) -> mpsc::Receiver<()> {
         let (sender, interrupts) = mpsc::channel(1);
         *self.0.lock() = Some(Claim::EveryInterrupt(sender));
         interrupts
     }
 
     /// For a run, which answers a first Ctrl-C by ending in good order.
-    pub(super) fn first_interrupt(&self) -> impl Future<Output = ()> + use<> {
+    pub fn first_interrupt(&self) -> impl Future<Output = ()> + use<> {
         self.once(Claim::FirstInterrupt)
     }
 
     /// For a server, which answers a first signal of any kind by finishing its work.
-    #[cfg(feature = "mcp")]
-    pub(super) fn first_signal(&self) -> impl Future<Output = ()> + use<> {
+    pub fn first_signal(&self) -> impl Future<Output = ()> + use<> {
         self.once(Claim::FirstSignal)
     }
 
@@ -88,7 +85,6 @@ impl Claims {
     fn pass_first(&self, signal: Signal) -> bool {
         match self.0.lock().take() {
             Some(Claim::FirstInterrupt(run)) if signal == Signal::Interrupt => run.send(()).is_ok(),
-            #[cfg(feature = "mcp")]
             Some(Claim::FirstSignal(server)) => server.send(()).is_ok(),
             _ => false,
         }
@@ -96,11 +92,11 @@ impl Claims {
 }
 
 /// The signals that no subcommand has claimed. Dropping it ends the thread that listens.
-pub(super) struct Signals(mpsc::UnboundedReceiver<Signal>);
+pub struct Signals(mpsc::UnboundedReceiver<Signal>);
 
 impl Signals {
     /// Starts the thread. It calls `force` if the process was told to end and doesn't.
-    pub(super) fn listen(claims: Claims, force: impl FnOnce(Signal) + Send + 'static) -> io::Result<Self> {
+    pub fn listen(claims: Claims, force: impl FnOnce(Signal) + Send + 'static) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = {
             let _inside = runtime.enter();
@@ -122,7 +118,7 @@ impl Signals {
         Ok(Self(received))
     }
 
-    pub(super) async fn next(&mut self) -> Signal {
+    pub async fn next(&mut self) -> Signal {
         match self.0.recv().await {
             Some(signal) => signal,
             None => std::future::pending().await,
@@ -149,11 +145,30 @@ async fn route(mut listener: Listener, claims: &Claims, unclaimed: &mpsc::Unboun
     }
 }
 
+static WRITES_BEGUN: AtomicU64 = AtomicU64::new(0);
+static WRITES_ENDED: AtomicU64 = AtomicU64::new(0);
+
+/// Held during a write to stdout or stderr, so that a signal can end a process whose output nobody reads.
+pub struct WriteUnderWay(());
+
+impl WriteUnderWay {
+    pub fn begin() -> Self {
+        WRITES_BEGUN.fetch_add(1, Ordering::SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for WriteUnderWay {
+    fn drop(&mut self) {
+        WRITES_ENDED.fetch_add(1, Ordering::SeqCst);
+    }
+}
+
 async fn until_output_is_blocked() {
     loop {
-        let earlier = screen::write_under_way();
+        let begun = WRITES_BEGUN.load(Ordering::SeqCst);
         sleep(PATIENCE).await;
-        if earlier.is_some() && earlier == screen::write_under_way() {
+        if WRITES_ENDED.load(Ordering::SeqCst) < begun {
             return;
         }
     }

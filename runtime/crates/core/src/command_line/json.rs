@@ -1,6 +1,6 @@
 //! Takes secrets out of the text of the JSON that the command line and the console give, and never out of its names.
 
-use helve_core::redact::Redactor;
+use crate::redact::Redactor;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -41,7 +41,7 @@ const NAMES: &[&str] = &[
 /// The fields that hold a tool's or a model's own data, whose names are theirs to choose.
 const DATA: &[&str] = &["args", "arguments", "details"];
 
-pub(crate) fn redacted(document: &impl Serialize, redactor: &Redactor) -> Value {
+pub fn redacted(document: &impl Serialize, redactor: &Redactor) -> Value {
     let mut document = serde_json::to_value(document).unwrap_or_default();
     redact_field("", &mut document, redactor);
     document

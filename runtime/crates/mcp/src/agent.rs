@@ -1,0 +1,135 @@
+//! The agent behind a server, as the server's clients reach it.
+
+use std::sync::Arc;
+
+use helve::ToolDefinition;
+use helve::catalog::{Catalog, Entry, Skill};
+use helve_core::agent::{AgentCore, ExtensionInfo, Linked, LinkedOnly, Options};
+use helve_core::pipeline::{Approver, Arguments, CallBuilder, Caller};
+use helve_core::redact::Redactor;
+use helve_core::store::{FileStore, MemoryStore, Store};
+use helve_core::{Error, Limits};
+
+/// Whom calls over a network are made for. Holding the token doesn't make a client the agent's owner.
+#[cfg(feature = "http")]
+const REMOTE_PARTICIPANT: &str = "mcp";
+
+#[derive(Clone)]
+pub(crate) struct ServedAgent {
+    /// The owner, with the program's own approver.
+    owner: Arc<Caller>,
+    /// Who clients are, if not the owner.
+    participant: Option<&'static str>,
+}
+
+impl ServedAgent {
+    pub(crate) fn of_owner(owner: Arc<Caller>) -> Self {
+        Self { owner, participant: None }
+    }
+
+    /// An agent of the linked extensions alone. None of them runs until it is [loaded](Self::load).
+    pub(crate) async fn new(
+        linked: Arc<Linked>,
+        mut options: Options,
+        approver: Option<Arc<dyn Approver>>,
+    ) -> Result<Self, Error> {
+        options.settle(&linked)?;
+        let store: Arc<dyn Store> = match &options.folder {
+            Some(folder) => Arc::new(FileStore::new(folder)),
+            None => Arc::new(MemoryStore::default()),
+        };
+        let core = AgentCore::new(linked, options, store, Arc::new(LinkedOnly)).await?;
+        Ok(Self::of_owner(Arc::new(Caller { approver, ..Caller::owner(core) })))
+    }
+
+    /// Creates the extensions, and logs what is amiss.
+    pub(crate) async fn load(&self) -> Result<(), Error> {
+        let core = self.core();
+        core.reload(None).await?;
+        // The agent has logged the faults of its catalogs itself.
+        let view = core.view();
+        for warning in core.warnings().iter().filter(|warning| !view.faults.contains(warning)) {
+            tracing::warn!("{warning}");
+        }
+        for extension in core.extensions() {
+            if let Some(reason) = extension.reason().filter(|_| extension.is_enabled()) {
+                tracing::warn!("extension `{}` is inactive: {}", extension.name(), self.redactor().text(reason));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the extensions' `#[stop]`s, also the host-wide ones, as a server has only this agent.
+    pub(crate) async fn close(&self) {
+        self.core().close().await;
+        self.core().linked.stop(self.limits().hook_time).await;
+    }
+
+    #[cfg(feature = "http")]
+    pub(crate) fn for_remote_clients(&self) -> Self {
+        Self { owner: self.owner.clone(), participant: Some(REMOTE_PARTICIPANT) }
+    }
+
+    fn core(&self) -> &Arc<AgentCore> {
+        &self.owner.agent
+    }
+
+    /// A call for which only these tools exist.
+    pub(crate) fn call<'a>(
+        &self,
+        tool: &'a str,
+        arguments: Arguments<'a>,
+        among: Arc<Catalog<ToolDefinition>>,
+    ) -> CallBuilder<'a> {
+        let call = CallBuilder::__new(self.owner.clone(), tool, arguments).__among(among).isolated();
+        match self.participant {
+            Some(participant) => call.participant(participant),
+            None => call,
+        }
+    }
+
+    /// Who is asked when the client can't be.
+    pub(crate) fn approver(&self) -> Option<&Arc<dyn Approver>> {
+        self.owner.approver.as_ref()
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.core().limits
+    }
+
+    pub(crate) fn redactor(&self) -> &Redactor {
+        &self.core().linked.redactor
+    }
+
+    pub(crate) fn generation(&self) -> u64 {
+        self.core().generation()
+    }
+
+    pub(crate) async fn changed(&self, seen: u64) {
+        self.core().changed(seen).await;
+    }
+
+    pub(crate) async fn connect_servers(&self) {
+        self.core().connect_servers().await;
+    }
+
+    pub(crate) fn tools_where(&self, is_served: impl Fn(&Entry<ToolDefinition>) -> bool) -> Catalog<ToolDefinition> {
+        self.core().view().tools.__filtered(is_served)
+    }
+
+    pub(crate) fn skills(&self) -> Arc<Catalog<Skill>> {
+        self.core().view().skills.clone()
+    }
+
+    pub(crate) fn extensions(&self) -> Vec<ExtensionInfo> {
+        self.core().extensions()
+    }
+
+    pub(crate) fn prompt_sections(&self) -> Vec<String> {
+        self.core().prompt_sections().into_iter().map(|(_, section)| section).collect()
+    }
+
+    pub(crate) fn manual(&self, extension: &str) -> Option<&'static str> {
+        self.core().linked.find(extension).ok()?.manual_file("README.md")
+    }
+}

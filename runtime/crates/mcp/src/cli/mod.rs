@@ -1,0 +1,12 @@
+//! The command line of a server. It does without clap, which would take as long to build as this whole crate.
+
+mod arguments;
+mod call;
+mod logs;
+mod printer;
+mod process;
+mod serve;
+mod setup;
+mod tools;
+
+pub use process::{main, main_with};

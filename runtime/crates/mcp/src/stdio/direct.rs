@@ -1,0 +1,106 @@
+//! Calls that go from the transport straight to the handler.
+//!
+//! rmcp's service loop spends more on passing a request and its answer along than the pipeline does on the call. The
+//! handler is entered through rmcp's `Service` all the same, so each protocol version's rules apply as they do there.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use rmcp::model::{ClientRequest, GetExtensions, JsonRpcMessage, RequestId, RequestMetaObject};
+use rmcp::service::RequestContext;
+use rmcp::{Peer, RoleServer, Service};
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use super::outbox::Outbox;
+use super::service::StdioService;
+
+pub(super) struct DirectCalls {
+    service: StdioService,
+    outbox: Arc<Outbox>,
+    /// The client, once rmcp has settled the protocol version with it.
+    peer: OnceLock<Peer<RoleServer>>,
+    running: Mutex<HashMap<RequestId, CancellationToken>>,
+    /// Only the transport waits for this.
+    ended: Notify,
+}
+
+impl DirectCalls {
+    pub(super) fn new(service: StdioService, outbox: Arc<Outbox>) -> Self {
+        Self { service, outbox, peer: OnceLock::new(), running: Mutex::default(), ended: Notify::new() }
+    }
+
+    pub(super) fn connect(&self, peer: Peer<RoleServer>) {
+        let _ = self.peer.set(peer);
+    }
+
+    /// The client, if this request can be made directly. Progress needs rmcp's loop to stop it at a cancellation.
+    pub(super) fn peer_for(&self, request: &ClientRequest) -> Option<Peer<RoleServer>> {
+        let ClientRequest::CallToolRequest(call) = request else { return None };
+        let meta = call.extensions.get::<RequestMetaObject>();
+        if meta.is_some_and(|meta| meta.get_progress_token().is_some()) {
+            return None;
+        }
+        self.peer.get().cloned()
+    }
+
+    pub(super) fn start(self: &Arc<Self>, id: RequestId, mut request: ClientRequest, peer: Peer<RoleServer>) {
+        let mut context = RequestContext::new(id.clone(), peer);
+        context.extensions = std::mem::take(request.extensions_mut());
+        if let Some(meta) = context.extensions.remove() {
+            context.meta = meta;
+        }
+        let cancel = context.ct.clone();
+        self.running.lock().insert(id.clone(), cancel.clone());
+        let calls = self.clone();
+        tokio::spawn(async move {
+            let result = calls.service.handle_request(request, context).await;
+            // Under one lock, so that a client which has the answer finds the id free, and a shutdown the answer sent.
+            let mut running = calls.running.lock();
+            if cancel.is_cancelled() {
+                return;
+            }
+            running.remove(&id);
+            calls.outbox.push(&match result {
+                Ok(result) => JsonRpcMessage::response(result, id),
+                Err(error) => JsonRpcMessage::error(error, Some(id)),
+            });
+            drop(running);
+            calls.ended.notify_one();
+        });
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.running.lock().len()
+    }
+
+    pub(super) fn contains(&self, id: &RequestId) -> bool {
+        self.running.lock().contains_key(id)
+    }
+
+    /// Stops a call, which is then never answered.
+    pub(super) fn cancel(&self, id: &RequestId) {
+        let mut running = self.running.lock();
+        if let Some(cancel) = running.remove(id) {
+            cancel.cancel();
+        }
+    }
+
+    pub(super) fn cancel_all(&self) {
+        for (_, cancel) in self.running.lock().drain() {
+            cancel.cancel();
+        }
+    }
+
+    /// Waits until a call has ended since this last returned.
+    pub(super) async fn one_ended(&self) {
+        self.ended.notified().await;
+    }
+
+    pub(super) async fn all_ended(&self) {
+        while self.count() > 0 {
+            self.one_ended().await;
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Serves an agent's tools to MCP clients. The `mcp` subcommand is this, set up from its options.
+//!
+//! ```no_run
+//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+//! use helve_runtime::{Host, mcp};
+//!
+//! // First, so that nothing an extension prints can reach the client.
+//! let streams = mcp::Streams::claim_stdio()?;
+//! let agent = Host::builder().build()?.agent().open().await?;
+//! mcp::Server::new(agent, "notes", "1.2.0").serve(streams, std::future::pending()).await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! A program that is only a server builds sooner on the crate `helve-mcp`, which does the serving here too.
+
+use helve_mcp::__private::{Description, ResourceTool, of_open_agent};
+#[cfg(feature = "http")]
+pub use helve_mcp::Http;
+pub use helve_mcp::Streams;
+
+use crate::{Agent, Error};
+
+/// An agent as an MCP server.
+#[must_use]
+pub struct Server {
+    agent: Agent,
+    description: Description,
+}
+
+impl Server {
+    /// A server that tells clients this name and version.
+    pub fn new(agent: Agent, name: impl Into<String>, version: impl Into<String>) -> Self {
+        Self::described(agent, Description { name: name.into(), version: version.into(), ..Description::default() })
+    }
+
+    pub(crate) fn described(agent: Agent, description: Description) -> Self {
+        Self { agent, description }
+    }
+
+    /// Also serves the built-in and imported tools whose names match, where `*` stands for any text.
+    pub fn include(mut self, pattern: impl Into<String>) -> Self {
+        self.description.selection.included.push(pattern.into());
+        self
+    }
+
+    /// Serves a read-only tool's result as a resource. Each `{name}` in the address is an argument.
+    pub fn resource(mut self, uri: impl Into<String>, tool: impl Into<String>) -> Self {
+        self.description.selection.resources.push(ResourceTool { uri: uri.into(), tool: tool.into() });
+        self
+    }
+
+    /// Serves a read-only tool's result as a prompt of the same name and arguments.
+    pub fn prompt(mut self, tool: impl Into<String>) -> Self {
+        self.description.selection.prompts.push(tool.into());
+        self
+    }
+
+    /// The key, of at least 32 bytes, that seals requests for approval. Replicas must share one.
+    /// Without it the process makes up its own.
+    pub fn sealing_key(mut self, key: impl Into<String>) -> Self {
+        self.description.sealing_key = Some(key.into());
+        self
+    }
+
+    /// Serves one client, who counts as the agent's owner, until its input ends or `stop` resolves.
+    pub async fn serve(self, streams: Streams, stop: impl Future<Output = ()>) -> Result<(), Error> {
+        of_open_agent(self.agent.owners_context(), self.description).await?.serve(streams, stop).await
+    }
+
+    /// Serves `/mcp` and `/health` until `stop` resolves, and then until the calls under way are answered.
+    #[cfg(feature = "http")]
+    pub async fn serve_http(self, http: Http, stop: impl Future<Output = ()>) -> Result<(), Error> {
+        of_open_agent(self.agent.owners_context(), self.description).await?.serve_http(http, stop).await
+    }
+}
