@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use helve_core::Limits;
 use helve_core::disk::write_private;
 use helve_core::ids::sha256_hex;
-use helve_core::settings::Document;
+use helve_core::settings::{Document, SettingsError};
 
 const VERSION: u32 = 1;
 
@@ -22,6 +22,20 @@ struct Record {
     folder: String,
     #[serde(default)]
     fingerprint: String,
+}
+
+/// A record that can't be read or written.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {source}", path.display())]
+struct RecordError {
+    path: PathBuf,
+    source: io::Error,
+}
+
+impl From<RecordError> for io::Error {
+    fn from(error: RecordError) -> Self {
+        Self::new(error.source.kind(), error)
+    }
 }
 
 /// The folder of the records, if the user has a configuration folder.
@@ -38,7 +52,7 @@ pub(crate) fn is_trusted(folder: &Path, commands: &[String]) -> io::Result<bool>
     let record = match fs::read(&path) {
         Ok(bytes) => serde_json::from_slice::<Record>(&bytes).ok(),
         Err(error) if error.kind() == ErrorKind::NotFound => None,
-        Err(error) => return Err(io::Error::new(error.kind(), format!("{}: {error}", path.display()))),
+        Err(error) => return Err(RecordError { path, source: error }.into()),
     };
     Ok(record.is_some_and(|it| it.version == VERSION && it.fingerprint == fingerprint(&folder, commands)))
 }
@@ -48,8 +62,7 @@ pub(crate) fn record(folder: &Path, commands: &[String]) -> io::Result<()> {
     let path = file_for(&folder).ok_or_else(|| io::Error::other("there is no home folder to record trust in"))?;
     let fingerprint = fingerprint(&folder, commands);
     let record = Record { version: VERSION, folder: folder.display().to_string(), fingerprint };
-    write_private(&path, &serde_json::to_vec_pretty(&record)?)
-        .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+    write_private(&path, &serde_json::to_vec_pretty(&record)?).map_err(|source| RecordError { path, source }.into())
 }
 
 /// The last part is not resolved: a repository whose `.helve` links to a trusted folder has not been trusted.
@@ -84,7 +97,7 @@ fn fingerprint(folder: &Path, commands: &[String]) -> String {
 }
 
 /// Reads a file of any size: a folder may raise its own limit, and must not hide a program from us that way.
-pub(crate) fn read_whole(path: &Path) -> Result<Option<Document>, String> {
+pub(crate) fn read_whole(path: &Path) -> Result<Option<Document>, SettingsError> {
     Document::read(path, &Limits { settings_bytes: usize::MAX, ..Limits::default() })
 }
 

@@ -37,7 +37,9 @@ const FILES: [&str; 9] = [
 ];
 
 /// Watches until it is dropped.
-pub(crate) struct Watcher(Sender<Signal>);
+pub(crate) struct Watcher {
+    signals: Sender<Signal>,
+}
 
 enum Signal {
     Look,
@@ -55,16 +57,16 @@ impl Watcher {
             }
         });
         let folder = std::path::absolute(folder)?;
-        let mut lookout = Lookout { folder, signals, system: system.ok(), watched: BTreeSet::new(), is_blind: false };
-        let known = lookout.look();
-        std::thread::Builder::new().name("helve-watch".into()).spawn(move || lookout.run(known, changed))?;
-        Ok(Self(sender))
+        let mut scanner = Scanner { folder, signals, system: system.ok(), watched: BTreeSet::new(), must_poll: false };
+        let known = scanner.look();
+        std::thread::Builder::new().name("helve-watch".into()).spawn(move || scanner.run(known, changed))?;
+        Ok(Self { signals: sender })
     }
 }
 
 impl Drop for Watcher {
     fn drop(&mut self) {
-        let _ = self.0.send(Signal::Stop);
+        let _ = self.signals.send(Signal::Stop);
     }
 }
 
@@ -76,29 +78,32 @@ struct Content {
 
 type Contents = BTreeMap<PathBuf, Content>;
 
-struct Lookout {
+fn differences(before: &Contents, now: &Contents) -> BTreeSet<PathBuf> {
+    before.keys().chain(now.keys()).filter(|path| before.get(*path) != now.get(*path)).cloned().collect()
+}
+
+#[derive(PartialEq)]
+enum Woken {
+    ByEvent,
+    ByTime,
+    ToStop,
+}
+
+/// The watching thread's state.
+struct Scanner {
     folder: PathBuf,
     signals: Receiver<Signal>,
     system: Option<RecommendedWatcher>,
     watched: BTreeSet<PathBuf>,
-    is_blind: bool,
+    /// The system can't tell of changes in some folder.
+    must_poll: bool,
 }
 
-impl Lookout {
-    /// Returns `None` when told to stop, as do the methods that it waits in.
-    fn run(mut self, mut known: Contents, changed: impl Fn(Vec<PathBuf>)) -> Option<()> {
-        loop {
-            self.wait(if self.is_blind { POLL } else { Duration::MAX })?;
-            let deadline = Instant::now() + PATIENCE;
-            let (now, paths) = loop {
-                while self.wait(QUIET)? && Instant::now() < deadline {}
-                let now = self.look();
-                let differs = |path: &&PathBuf| known.get(*path) != now.get(*path);
-                let paths: BTreeSet<PathBuf> = known.keys().chain(now.keys()).filter(differs).cloned().collect();
-                if Instant::now() >= deadline || paths.iter().all(|path| now.get(path).is_some_and(|it| it.is_whole)) {
-                    break (now, paths);
-                }
-            };
+impl Scanner {
+    fn run(mut self, mut known: Contents, changed: impl Fn(Vec<PathBuf>)) {
+        while self.wait(if self.must_poll { POLL } else { Duration::MAX }) != Woken::ToStop {
+            let Some(now) = self.look_when_settled(&known) else { return };
+            let paths = differences(&known, &now);
             known = now;
             if !paths.is_empty() {
                 changed(paths.into_iter().collect());
@@ -106,19 +111,35 @@ impl Lookout {
         }
     }
 
-    /// Whether an event came in time.
-    fn wait(&self, time: Duration) -> Option<bool> {
+    /// The contents, once no changed file seems to be still being saved. `None` if told to stop meanwhile.
+    fn look_when_settled(&mut self, known: &Contents) -> Option<Contents> {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            match self.wait(QUIET) {
+                Woken::ToStop => return None,
+                Woken::ByEvent if Instant::now() < deadline => continue,
+                Woken::ByEvent | Woken::ByTime => {}
+            }
+            let now = self.look();
+            let is_whole = |path: &PathBuf| now.get(path).is_some_and(|content| content.is_whole);
+            if Instant::now() >= deadline || differences(known, &now).iter().all(is_whole) {
+                return Some(now);
+            }
+        }
+    }
+
+    fn wait(&self, time: Duration) -> Woken {
         match self.signals.recv_timeout(time) {
-            Ok(Signal::Look) => Some(true),
-            Err(RecvTimeoutError::Timeout) => Some(false),
-            Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => None,
+            Ok(Signal::Look) => Woken::ByEvent,
+            Err(RecvTimeoutError::Timeout) => Woken::ByTime,
+            Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => Woken::ToStop,
         }
     }
 
     /// Reads the files. Each folder is watched before it is listed, so nothing can slip in between.
     fn look(&mut self) -> Contents {
         let before = std::mem::take(&mut self.watched);
-        self.is_blind = false;
+        self.must_poll = false;
         let root = self.folder.clone();
         while let Some(nearest) = root.ancestors().find(|above| above.is_dir())
             && self.watch(nearest)
@@ -128,7 +149,10 @@ impl Lookout {
             self.visit(PathBuf::new(), pattern, &mut contents);
         }
         if let Some(system) = &mut self.system {
-            before.difference(&self.watched).for_each(|gone| drop(system.unwatch(gone)));
+            for gone in before.difference(&self.watched) {
+                // A folder that was deleted is no longer watched anyway.
+                let _ = system.unwatch(gone);
+            }
         }
         contents
     }
@@ -148,7 +172,9 @@ impl Lookout {
             Some((name, rest)) => self.visit(at.join(name), rest, contents),
             None => {
                 let Ok(real) = folder.join(pattern).canonicalize() else { return };
-                real.parent().map(|kept_in| self.watch(kept_in));
+                if let Some(kept_in) = real.parent() {
+                    self.watch(kept_in);
+                }
                 contents.insert(at.join(pattern), Content::of(&real, pattern));
             }
         }
@@ -159,7 +185,7 @@ impl Lookout {
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
         let is_new = self.watched.insert(folder.clone());
         if is_new {
-            self.is_blind |=
+            self.must_poll |=
                 self.system.as_mut().is_none_or(|it| it.watch(&folder, RecursiveMode::NonRecursive).is_err());
         }
         is_new

@@ -29,8 +29,9 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
     }
     faults.extend(unknown_secrets(setup));
     faults.extend(hidden_commands(&agent));
-    let (skipped_servers, mut warnings): (Vec<String>, Vec<String>) =
-        agent.warnings().into_iter().partition(|it| crate::plugins::skips_server(it));
+    let skipped_servers = agent.core().skipped_servers();
+    let mut warnings = agent.warnings();
+    warnings.retain(|warning| !skipped_servers.contains(warning));
     faults.extend(skipped_servers);
     warnings.extend(idle_hooks(&agent));
     for name in setup.host.redactor().left_alone() {

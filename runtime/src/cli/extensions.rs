@@ -113,7 +113,8 @@ pub(super) async fn store_secret(setup: &Setup, Secret { extension, key, value }
         return Err(Exit::usage("the secret is empty, so nothing was stored"));
     }
     let path = folder.join("config").join("ext").join(&extension).join("secrets.json");
-    settings::set_keys(&path, &[(vec![key.clone()], Some(value.into()))], &limits).map_err(Exit::usage)?;
+    settings::set_keys(&path, &[settings::Change { path: vec![key.clone()], value: Some(value.into()) }], &limits)
+        .map_err(Exit::usage)?;
     screen::out_name(format!("Stored `{key}` in {}.", path.display()));
     Ok(())
 }

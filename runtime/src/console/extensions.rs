@@ -7,7 +7,7 @@ use axum::Form;
 use axum::extract::{Query, State};
 use helve::Connection;
 use helve_core::agent::Declared;
-use helve_core::settings::{file_of, set_keys};
+use helve_core::settings::{Change, file_of, set_keys};
 use serde_json::Value;
 
 use super::form::{self, Control, Edit, Field, Group, Posted};
@@ -15,12 +15,6 @@ use super::page::{Flash, Named, Problem, Reply, Shared, blocking, render};
 use super::site::Site;
 use super::{filters, markdown};
 use crate::ExtensionInfo;
-
-/// A new value for the key at a path of a settings file, or none to remove it.
-struct Change {
-    path: Vec<String>,
-    value: Option<Value>,
-}
 
 #[derive(Template)]
 #[template(path = "extensions.html")]
@@ -114,7 +108,6 @@ async fn write(site: &Arc<Site>, file: &str, changes: Vec<Change>) -> Result<(),
         return Ok(());
     }
     let file = site.agent.folder().ok_or(NotSaved::NoFolder)?.join(file);
-    let changes: Vec<_> = changes.into_iter().map(|Change { path, value }| (path, value)).collect();
     blocking(site, move |site| set_keys(&file, &changes, site.agent.limits()))
         .await
         .map_err(|why| NotSaved::Unwritten(why.into()))

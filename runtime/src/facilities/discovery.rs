@@ -4,19 +4,20 @@ use std::path::PathBuf;
 
 use helve::__private::PluginSource;
 use helve::catalog::Origin;
-use helve_core::agent::{AgentCore, Discovered, FoundPlugin, items_of};
+use helve_core::agent::{AgentCore, Discovered, items_of};
+use helve_core::settings::SettingsError;
 
-use crate::plugins;
+use crate::plugins::{self, Found, Note, Plugin, PluginError};
 
 /// Fails only on an `mcp.json` that can't be read, so that the servers in use can be kept.
-pub(super) fn discover(agent: &AgentCore) -> Result<Discovered, String> {
+pub(super) fn discover(agent: &AgentCore) -> Result<Discovered, SettingsError> {
     let mut found = Discovered::default();
     let mut names: Vec<String> = Vec::new();
     for folder in plugin_folders(agent) {
         match load_plugin(agent, &PluginSource::Folder(folder.clone())) {
             Ok(plugin) if names.contains(&plugin.name) => {}
             Ok(plugin) => {
-                found.warnings.extend(plugin.skipped.iter().map(|why| format!("plugin `{}`: {why}", plugin.name)));
+                warn(&mut found, &format!("plugin `{}`: ", plugin.name), &plugin.notes);
                 found.items.extend(items_of(
                     Origin::Plugin(plugin.name.as_str().into()),
                     plugin.skills,
@@ -28,17 +29,32 @@ pub(super) fn discover(agent: &AgentCore) -> Result<Discovered, String> {
         }
     }
     let Some(folder) = &agent.options.folder else { return Ok(found) };
-    let (skills, skipped_skills) = plugins::skills_in(&folder.join("skills"), &agent.limits);
+    let skills = plugins::skills_in(&folder.join("skills"), &agent.limits);
     let listed = agent.options.document("mcp.json", None, &agent.limits)?;
     let env = |name: &str| agent.linked.env(name).or_else(|| std::env::var(name).ok());
-    let (servers, skipped_servers) = listed.map(|file| plugins::servers_in(&file, &env)).unwrap_or_default();
-    found.items.extend(items_of(Origin::Settings, skills, servers));
-    found.warnings.extend(skipped_skills.into_iter().chain(skipped_servers));
+    let servers = listed.map_or_else(Found::nothing, |file| plugins::servers_in(&file, &env));
+    found.items.extend(items_of(Origin::Settings, skills.items, servers.items));
+    warn(&mut found, "", &skills.notes);
+    warn(&mut found, "", &servers.notes);
     Ok(found)
 }
 
-pub(super) fn load_plugin(agent: &AgentCore, source: &PluginSource) -> Result<FoundPlugin, String> {
-    plugins::load(source, &agent.folder.place("data/plugins").map_err(|error| error.to_string())?, &agent.limits)
+fn warn(found: &mut Discovered, prefix: &str, notes: &[Note]) {
+    for note in notes {
+        let warning = format!("{prefix}{note}");
+        if matches!(note, Note::SkippedServer { .. }) {
+            found.skipped_servers.push(warning.clone());
+        }
+        found.warnings.push(warning);
+    }
+}
+
+pub(super) fn load_plugin(agent: &AgentCore, source: &PluginSource) -> Result<Plugin, PluginError> {
+    let data_root = agent.folder.place("data/plugins").map_err(PluginError::NoDataFolder)?;
+    match source {
+        PluginSource::Folder(folder) => plugins::load_folder(folder, &data_root, &agent.limits),
+        PluginSource::Embedded(files) => plugins::load_embedded(files, &data_root, &agent.limits),
+    }
 }
 
 /// The agent's, the user's, then those named by the host. The first of a name wins.

@@ -18,7 +18,7 @@ impl Facilities for AllFacilities {
     }
 
     fn load_plugin(&self, agent: &AgentCore, source: &PluginSource) -> helve::Result<FoundPlugin> {
-        Ok(discovery::load_plugin(agent, source)?)
+        Ok(discovery::load_plugin(agent, source)?.into())
     }
 
     fn read_skill(&self, text: &str) -> helve::Result<Skill> {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Edge, Node, NodeKind, Workflow, graph, refuse_if_any};
 use crate::{Error, ErrorKind};
-use helve_core::settings::Document;
+use helve_core::settings::{Decoded, Document, UnknownKeys};
 use helve_core::text;
 
 const VERSION: u64 = 1;
@@ -52,8 +52,9 @@ struct EdgeEntry {
 pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflow, Error> {
     // Another version may have any shape, so its other keys are not worth complaining about.
     document.value()["version"].as_u64().map_or(Ok(()), |version| check_version(document, version))?;
-    let (mut file, mut faults) =
-        document.decode_closed::<File>(&[]).map_err(|reason| ErrorKind::Usage.because(reason))?;
+    let Decoded { value: mut file, unknown_keys } =
+        document.decode_at::<File>(&[], UnknownKeys::NotAllowed).map_err(|error| ErrorKind::Usage.caused_by(error))?;
+    let mut faults: Vec<String> = unknown_keys.iter().map(ToString::to_string).collect();
     check_version(document, file.version)?;
     // Decoding can't tell a default of null, which makes an input optional, from none.
     for (index, entry) in file.nodes.iter_mut().enumerate() {
@@ -147,7 +148,7 @@ fn kind_of(entry: &NodeEntry) -> Result<NodeKind, String> {
     }
     match (&entry.input, &entry.tool, &entry.agent) {
         (Some(_), None, None) if !entry.after.is_empty() => fault("an input node can't wait; remove `after`"),
-        (Some(kind), None, None) => match kind.parse::<PortType>() {
+        (Some(kind), None, None) => match kind.trim().to_lowercase().parse::<PortType>() {
             Ok(port) => Ok(NodeKind::Input { port, default: entry.default.clone() }),
             Err(reason) => fault(&format!("`input` is the type of its value: {reason}")),
         },

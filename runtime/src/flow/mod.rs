@@ -56,8 +56,8 @@ impl Workflow {
 
     pub(crate) fn read_within(path: &Path, limits: &Limits) -> Result<Self, Error> {
         let document = Document::read(path, limits)
-            .and_then(|found| found.ok_or_else(|| format!("there is no workflow file at {}", path.display())))
-            .map_err(|reason| ErrorKind::Usage.because(reason))?;
+            .map_err(|error| ErrorKind::Usage.caused_by(error))?
+            .ok_or_else(|| ErrorKind::Usage.because(format!("there is no workflow file at {}", path.display())))?;
         format::decode(&document, &path.file_stem().unwrap_or_default().to_string_lossy())
     }
 

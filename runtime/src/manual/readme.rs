@@ -9,18 +9,32 @@ const TABLES: [(&str, &str); 4] =
 
 pub(crate) struct Readme<'a> {
     text: &'a str,
-    /// Trimmed, with the bytes that each takes up. Fenced code is left out: it may show a heading or a marker.
-    lines: Vec<(&'a str, Range<usize>)>,
+    /// Fenced code is left out: it may show a heading or a marker.
+    lines: Vec<Line<'a>>,
+}
+
+struct Line<'a> {
+    trimmed: &'a str,
+    bytes: Range<usize>,
+}
+
+/// A line such as `<!-- helve:tools -->` or `<!-- /helve:tools -->`.
+struct Marker<'a> {
+    table: &'a str,
+    opens: bool,
+    bytes: Range<usize>,
 }
 
 impl<'a> Readme<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        let (mut lines, mut fence, mut end) = (Vec::new(), None::<&str>, 0);
+        let mut lines = Vec::new();
+        let mut fence: Option<&str> = None;
+        let mut end = 0;
         for whole in text.split_inclusive('\n') {
             end += whole.len();
             let line = whole.trim_start_matches('\u{feff}').trim();
             match (fence, fence_of(line)) {
-                (None, None) => lines.push((line, end - whole.len()..end)),
+                (None, None) => lines.push(Line { trimmed: line, bytes: end - whole.len()..end }),
                 (None, opening) => fence = opening,
                 (Some(opening), Some(closing)) if closing == line && closing.starts_with(opening) => fence = None,
                 (Some(_), _) => {}
@@ -67,26 +81,29 @@ impl<'a> Readme<'a> {
 
     fn has_section(&self, section: &str) -> bool {
         let is_underline = |line: &str| !line.is_empty() && line.chars().all(|mark| matches!(mark, '=' | '-'));
-        self.lines.iter().enumerate().any(|(index, (line, _))| {
+        self.lines.iter().enumerate().any(|(index, Line { trimmed: line, .. })| {
             let is_heading =
-                line.starts_with('#') || self.lines.get(index + 1).is_some_and(|next| is_underline(next.0));
+                line.starts_with('#') || self.lines.get(index + 1).is_some_and(|next| is_underline(next.trimmed));
             is_heading && line.trim_matches('#').trim().eq_ignore_ascii_case(section)
         })
     }
 
     /// What lies between a table's markers, unless one is missing, doubled, or has another marker as its neighbour.
     fn span(&self, table: &str) -> Option<Range<usize>> {
-        let markers: Vec<_> = self.lines.iter().filter_map(|(line, bytes)| Some((marker_of(line)?, bytes))).collect();
-        let count = markers.iter().filter(|((name, _), _)| *name == table).count();
-        let pair = markers.windows(2).find(|pair| pair[0].0 == (table, true) && pair[1].0 == (table, false))?;
-        (count == 2).then(|| pair[0].1.end..pair[1].1.start)
+        let markers: Vec<Marker<'_>> = self.lines.iter().filter_map(marker_of).collect();
+        let count = markers.iter().filter(|marker| marker.table == table).count();
+        let (opening, closing) = markers
+            .iter()
+            .zip(markers.iter().skip(1))
+            .find(|(first, next)| first.table == table && next.table == table)?;
+        (count == 2 && opening.opens && !closing.opens).then_some(opening.bytes.end..closing.bytes.start)
     }
 }
 
-/// The table that a line marks, and whether it opens it.
-fn marker_of(line: &str) -> Option<(&str, bool)> {
-    let comment = line.strip_prefix("<!--")?.strip_suffix("-->")?.trim();
-    Some((comment.trim_start_matches('/').strip_prefix("helve:")?, !comment.starts_with('/')))
+fn marker_of<'a>(line: &Line<'a>) -> Option<Marker<'a>> {
+    let comment = line.trimmed.strip_prefix("<!--")?.strip_suffix("-->")?.trim();
+    let table = comment.trim_start_matches('/').strip_prefix("helve:")?;
+    Some(Marker { table, opens: !comment.starts_with('/'), bytes: line.bytes.clone() })
 }
 
 fn fence_of(line: &str) -> Option<&str> {

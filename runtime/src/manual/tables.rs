@@ -8,13 +8,20 @@ use super::wording::{self, Field};
 use helve_core::agent::Declared;
 use helve_core::settings::secret_variable;
 
-/// Each is empty when it would have no rows.
+/// The name of each table in its markers, and what a manual says in its place when it has no rows.
+const WHEN_EMPTY: [(&str, &str); 4] =
+    [("tools", "No tools."), ("config", "No settings."), ("secrets", "No secrets."), ("admin", "No fields.")];
+
+/// What stands between one pair of markers.
+pub(crate) struct Table {
+    pub(crate) name: &'static str,
+    pub(crate) text: String,
+}
+
+/// The tables of one extension. Each is empty when it would have no rows.
 pub(crate) struct Tables {
     extension: String,
-    tools: String,
-    config: String,
-    secrets: String,
-    admin: String,
+    pub(super) all: [Table; 4],
 }
 
 impl Tables {
@@ -25,36 +32,28 @@ impl Tables {
         tools.extend(contributed.cloned().collect::<Vec<_>>());
         tools.sort_by(|a, b| a.name().cmp(b.name()));
         let (name, config, secrets) = (&*declared.name, declared.config_schema(), declared.secrets_schema());
-        Self {
-            extension: name.to_owned(),
-            tools: paragraphs([tools_table(&tools), commands_table(declared)]),
-            config: config_table(&config),
-            secrets: secrets_table(name, &secrets),
-            admin: paragraphs([admin_table(name, &config, &secrets), connect_note(declared)]),
-        }
+        let all = [
+            Table { name: "tools", text: paragraphs([tools_table(&tools), commands_table(declared)]) },
+            Table { name: "config", text: config_table(&config) },
+            Table { name: "secrets", text: secrets_table(name, &secrets) },
+            Table { name: "admin", text: paragraphs([admin_table(name, &config, &secrets), connect_note(declared)]) },
+        ];
+        Self { extension: name.to_owned(), all }
     }
 
-    /// By the names in their markers.
-    pub(crate) fn all(&self) -> [(&'static str, &str); 4] {
-        [("tools", &self.tools), ("config", &self.config), ("secrets", &self.secrets), ("admin", &self.admin)]
-    }
-
-    /// What stands between each pair of markers in the manual of a package with these extensions.
-    pub(crate) fn for_package(extensions: &[Self]) -> Vec<(&'static str, String)> {
-        let nothing =
-            [("tools", "No tools."), ("config", "No settings."), ("secrets", "No secrets."), ("admin", "No fields.")];
-        let block = |(name, nothing): (&'static str, &str)| {
-            let parts = extensions.iter().flat_map(|tables| {
-                let filled = tables.all().into_iter().filter(move |table| table.0 == name && !table.1.is_empty());
-                filled.map(|(_, table)| match extensions {
-                    [_] => table.to_owned(),
-                    _ => format!("Extension `{}`:\n\n{table}", tables.extension),
+    /// The tables in the manual of a package with these extensions.
+    pub(crate) fn for_package(extensions: &[Self]) -> [Table; 4] {
+        WHEN_EMPTY.map(|(name, when_empty)| {
+            let parts = extensions.iter().filter_map(|tables| {
+                let table = tables.all.iter().find(|table| table.name == name && !table.text.is_empty())?;
+                Some(match extensions {
+                    [_] => table.text.clone(),
+                    _ => format!("Extension `{}`:\n\n{}", tables.extension, table.text),
                 })
             });
             let text = paragraphs(parts);
-            (name, if text.is_empty() { nothing.to_owned() } else { text })
-        };
-        nothing.map(block).into()
+            Table { name, text: if text.is_empty() { when_empty.to_owned() } else { text } }
+        })
     }
 }
 
@@ -91,7 +90,8 @@ fn rules(tool: &ToolDefinition) -> String {
         Need::Feature(name) => Some(format!("needs the feature {}", code(name))),
         _ => None,
     });
-    flags.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).chain(needs).collect::<Vec<_>>().join(", ")
+    let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, words)| words.to_owned());
+    flags.chain(needs).collect::<Vec<_>>().join(", ")
 }
 
 fn commands_table(declared: &Declared) -> String {

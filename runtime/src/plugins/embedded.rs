@@ -4,35 +4,48 @@ use std::io;
 use std::path::Path;
 
 use helve::__private::EmbeddedFiles;
-
-use super::{FoundPlugin, load_folder, manifest, skills};
+use helve::catalog::Skill;
 use helve_core::Limits;
 use helve_core::disk::{create_private_dir, decode_text};
 use helve_core::ids::sha256_hex;
 use helve_core::settings::Document;
 
-pub(super) fn load(files: EmbeddedFiles, data_root: &Path, limits: &Limits) -> Result<FoundPlugin, String> {
-    let (_, bytes) = files.iter().find(|(path, _)| *path == "plugin.json").ok_or("a plugin needs a plugin.json")?;
-    let text = decode_text(bytes).map_err(|error| format!("plugin.json: {error}"))?;
-    let mut found = manifest::read(&Document::parse("plugin.json", &text)?)?;
+use super::confined::PathError;
+use super::error::{EntryError, Note, PluginError, SkillError};
+use super::folder::load_folder;
+use super::plugin::Plugin;
+use super::{manifest, skills};
+
+const MANIFEST: &str = "plugin.json";
+
+pub(crate) fn load_embedded(files: EmbeddedFiles, data_root: &Path, limits: &Limits) -> Result<Plugin, PluginError> {
+    let (_, bytes) = files.iter().find(|(path, _)| *path == MANIFEST).ok_or(PluginError::NoEmbeddedManifest)?;
+    let text = decode_text(bytes).map_err(PathError::at(Path::new(MANIFEST)))?;
+    let mut found = manifest::read(&Document::parse(MANIFEST, &text)?)?;
 
     // Servers, and the files that a skill refers to, are of use only on disk.
     let needs_disk = |path: &str| path == "mcp.json" || (path.starts_with("skills/") && skill_folder(path).is_none());
     if files.iter().any(|(path, _)| needs_disk(path)) {
         let digests: String = files.iter().map(|(path, bytes)| format!("{path}:{}", sha256_hex(bytes))).collect();
         let folder = data_root.join(".embedded").join(format!("{}-{}", found.name, &sha256_hex(digests)[..16]));
-        unpack(files, &folder).map_err(|error| format!("{}: {error}", folder.display()))?;
+        unpack(files, &folder).map_err(PathError::at(&folder))?;
         return load_folder(&folder, data_root, limits);
     }
     for (path, bytes) in files {
         let Some(folder) = skill_folder(path) else { continue };
-        match decode_text(bytes).map_err(|error| error.to_string()).and_then(|text| skills::parse(&text, Some(folder)))
-        {
+        match read_skill(bytes, folder) {
             Ok(skill) => found.skills.push(skill),
-            Err(why) => found.skipped.push(format!("the skill `{folder}` is skipped: {path}: {why}")),
+            Err(source) => {
+                let reason = EntryError::Skill { file: path.into(), source };
+                found.notes.push(Note::SkippedSkill { name: folder.into(), reason });
+            }
         }
     }
     Ok(found)
+}
+
+fn read_skill(bytes: &[u8], folder: &str) -> Result<Skill, SkillError> {
+    skills::parse(&decode_text(bytes)?, Some(folder))
 }
 
 fn skill_folder(path: &str) -> Option<&str> {

@@ -1,12 +1,11 @@
 //! `plugin.json`.
 
+use helve_core::settings::{Decoded, Document};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::FoundPlugin;
-use helve_core::settings::Document;
-
-const SCHEMA: &str = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
+use super::error::{MANIFEST_SCHEMA, Note, PluginError};
+use super::plugin::Plugin;
 
 #[derive(Deserialize, JsonSchema)]
 #[expect(dead_code, reason = "the format has us check the types of fields that we don't use")]
@@ -23,23 +22,23 @@ struct Manifest {
 }
 
 /// The plugin with nothing in it yet, or why the whole of it is refused.
-pub(super) fn read(file: &Document) -> Result<FoundPlugin, String> {
+pub(super) fn read(file: &Document) -> Result<Plugin, PluginError> {
     let at = |key: &str| file.locate(&[key.into()]);
-    if file.value()["$schema"] != SCHEMA {
-        return Err(format!("{}: `$schema`: expected \"{SCHEMA}\", the only version that is supported", at("$schema")));
+    if file.value()["$schema"] != MANIFEST_SCHEMA {
+        return Err(PluginError::Version { place: at("$schema") });
     }
-    let (manifest, mut skipped) = file.decode::<Manifest>()?;
+    let Decoded { value: manifest, unknown_keys } = file.decode::<Manifest>()?;
     if !is_name(&manifest.name) {
-        let rule = "1 to 64 of a-z, 0-9, `-` and `.`, with a letter or digit at each end and no `--` or `..`";
-        return Err(format!("{}: `name`: expected {rule}", at("name")));
+        return Err(PluginError::Name { place: at("name") });
     }
     if manifest.author.iter().flatten().any(|(key, _)| !["name", "email", "url"].contains(&key.as_str())) {
-        return Err(format!("{}: `author`: expected only `name`, `email` and `url`", at("author")));
+        return Err(PluginError::Author { place: at("author") });
     }
+    let mut notes: Vec<Note> = unknown_keys.into_iter().map(Note::UnknownKey).collect();
     if manifest.extensions.is_some_and(|extensions| !extensions.is_object()) {
-        skipped.push(format!("{}: `extensions` is not an object, and is ignored", at("extensions")));
+        notes.push(Note::ExtensionsIgnored { place: at("extensions") });
     }
-    Ok(FoundPlugin { name: manifest.name, skills: Vec::new(), servers: Vec::new(), skipped })
+    Ok(Plugin { name: manifest.name, skills: Vec::new(), servers: Vec::new(), notes })
 }
 
 fn is_name(name: &str) -> bool {

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use helve::catalog::McpServer;
+use helve_core::settings::{Document, UnknownKeys};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use helve_core::settings::Document;
-use helve_core::text::printable;
+use super::error::{EntryError, Note, ServerError};
+use super::plugin::Found;
 
 /// Looks a variable up, also one that the host has taken out of the process's environment.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -32,7 +33,7 @@ struct Entry {
 }
 
 /// The servers that a file lists, and what was skipped or ignored in it.
-pub(crate) fn servers_in(file: &Document, env: Environment<'_>) -> (Vec<McpServer>, Vec<String>) {
+pub(crate) fn servers_in(file: &Document, env: Environment<'_>) -> Found<McpServer> {
     let list = if file.value().get("mcpServers").is_none() && file.value().get("servers").is_some() {
         "servers"
     } else {
@@ -40,65 +41,61 @@ pub(crate) fn servers_in(file: &Document, env: Environment<'_>) -> (Vec<McpServe
     };
     let Some(entries) = file.value()[list].as_object() else {
         let is_empty = file.value().as_object().is_some_and(|fields| fields.is_empty());
-        let fault = format!("{}: expected `mcpServers`, with an object for each server", file.locate(&[list.into()]));
-        return (Vec::new(), if is_empty { Vec::new() } else { vec![fault] });
+        return if is_empty {
+            Found::nothing()
+        } else {
+            Found::only(Note::NoServerList { place: file.locate(&[list.into()]) })
+        };
     };
-    let (mut servers, mut notes) = (Vec::new(), Vec::new());
+    let mut found = Found::nothing();
     for name in entries.keys() {
         let path = [list.into(), name.clone()];
-        let read = file.decode_at::<Entry>(&path).and_then(|(entry, warnings)| {
-            notes.extend(warnings);
-            entry.server(name, env).map_err(|why| format!("{}: {why}", file.locate(&path)))
-        });
+        let read = match file.decode_at::<Entry>(&path, UnknownKeys::Ignored) {
+            Ok(entry) => {
+                found.notes.extend(entry.unknown_keys.into_iter().map(Note::UnknownKey));
+                entry.value.server(name, env).map_err(|source| EntryError::Server { place: file.locate(&path), source })
+            }
+            Err(error) => Err(error.into()),
+        };
         match read {
-            Ok(server) => servers.push(server),
-            Err(why) => notes.push(skipped(name, &why)),
+            Ok(server) => found.items.push(server),
+            Err(reason) => found.notes.push(Note::SkippedServer { name: name.clone(), reason }),
         }
     }
-    (servers, notes)
+    found
 }
-
-pub(super) fn skipped(name: &str, why: &str) -> String {
-    format!("the MCP server `{}` is skipped: {why}", printable(name))
-}
-
-/// Whether a warning is one that [`skipped`] made.
-pub(crate) fn skips_server(warning: &str) -> bool {
-    warning.split_once("the MCP server `").is_some_and(|(_, rest)| rest.contains("` is skipped: "))
-}
-
-pub(super) const NO_SSE: &str = "the HTTP+SSE transport is not supported; use the server's streamable HTTP address";
 
 impl Entry {
-    fn server(self, name: &str, env: Environment<'_>) -> Result<McpServer, String> {
+    fn server(self, name: &str, env: Environment<'_>) -> Result<McpServer, ServerError> {
         let enabled = self.enabled.unwrap_or(true) && !self.disabled;
         // A server that is switched off needn't have its variables set.
         let text = |text: &str| if enabled { expand(text, env) } else { Ok(text.to_owned()) };
         let word = |value: &Value| match value {
             Value::String(word) => text(word),
             Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
-            _ => Err("expected text in `args`, `env` and `headers`".to_owned()),
+            _ => Err(ServerError::NotText),
         };
-        let pairs = |map: &BTreeMap<String, Value>| -> Result<Vec<_>, String> {
+        let pairs = |map: &BTreeMap<String, Value>| -> Result<Vec<_>, ServerError> {
             map.iter().map(|(key, value)| Ok((key.clone(), word(value)?))).collect()
         };
-        let mut server = match (self.transport.as_deref(), &self.command, &self.url) {
-            (Some("sse"), ..) => return Err(NO_SSE.into()),
+        let transport = self.transport.as_ref().map(|transport| transport.trim().to_lowercase());
+        let mut server = match (transport.as_deref(), &self.command, &self.url) {
+            (Some("sse"), ..) => return Err(ServerError::Sse),
             (None | Some("stdio"), Some(command), None) if !command.is_empty() => {
                 McpServer::stdio(name, text(command)?)
                     .with_args(self.args.iter().map(word).collect::<Result<Vec<_>, _>>()?)
                     .with_env(pairs(&self.env)?)
             }
-            (None | Some("http" | "streamable-http" | "streamableHttp"), None, Some(url)) => {
+            (None | Some("http" | "streamable-http" | "streamablehttp"), None, Some(url)) => {
                 McpServer::http(name, text(url)?).with_headers(pairs(&self.headers)?)
             }
-            _ => return Err("expected either `command` (of `type` \"stdio\") or `url` (of `type` \"http\")".into()),
+            _ => return Err(ServerError::CommandOrUrl),
         };
         if let Some(cwd) = &self.cwd {
             server = server.with_cwd(text(cwd)?);
         }
         if let Some(timeout) = &self.timeout {
-            server = server.with_timeout(duration(timeout).ok_or("`timeout`: expected a time such as \"30s\"")?);
+            server = server.with_timeout(duration(timeout).ok_or(ServerError::Timeout)?);
         }
         Ok(server.with_enabled(enabled).with_trust_hints(self.trust_hints))
     }
@@ -114,7 +111,7 @@ fn duration(value: &Value) -> Option<Duration> {
 }
 
 /// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}` from the environment.
-fn expand(text: &str, env: Environment<'_>) -> Result<String, String> {
+fn expand(text: &str, env: Environment<'_>) -> Result<String, ServerError> {
     substitute(text, |placeholder| {
         let placeholder = placeholder.strip_prefix("env:").unwrap_or(placeholder);
         let (name, default) = placeholder.split_once(":-").map_or((placeholder, None), |(name, it)| (name, Some(it)));
@@ -124,12 +121,15 @@ fn expand(text: &str, env: Environment<'_>) -> Result<String, String> {
             return Ok(None);
         }
         let value = env(name).filter(|value| !value.is_empty() || default.is_none());
-        value.or(default.map(String::from)).map(Some).ok_or(format!("the environment variable {name} is not set"))
+        value.or(default.map(String::from)).map(Some).ok_or_else(|| ServerError::UnsetVariable(name.into()))
     })
 }
 
 /// Replaces each `${…}` that has a value. What is put in is not looked at again.
-pub(super) fn substitute(text: &str, value: impl Fn(&str) -> Result<Option<String>, String>) -> Result<String, String> {
+pub(super) fn substitute(
+    text: &str,
+    value: impl Fn(&str) -> Result<Option<String>, ServerError>,
+) -> Result<String, ServerError> {
     let mut pieces = text.split("${");
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

@@ -2,15 +2,17 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use helve::catalog::Skill;
+use helve_core::Limits;
+use helve_core::disk::read_text;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::inside;
-use helve_core::Limits;
-use helve_core::disk::read_text;
+use super::confined::{PathError, inside};
+use super::error::{EntryError, Note, SkillError};
+use super::plugin::Found;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -22,94 +24,118 @@ struct Front {
 }
 
 /// The skills in the folders of a folder, by name, and why any were skipped.
-pub(crate) fn skills_in(folder: &Path, limits: &Limits) -> (Vec<Skill>, Vec<String>) {
+pub(crate) fn skills_in(folder: &Path, limits: &Limits) -> Found<Skill> {
     discover(folder, None, limits)
 }
 
 /// With a `root`, no link may lead out of it.
-pub(super) fn discover(folder: &Path, root: Option<&Path>, limits: &Limits) -> (Vec<Skill>, Vec<String>) {
-    let confined = |path: &Path| root.map_or(Ok(()), |root| inside(root, path).map(drop));
-    let entries = match confined(folder).map(|()| fs::read_dir(folder)) {
-        Ok(Ok(entries)) => entries,
-        Ok(Err(error)) if error.kind() == ErrorKind::NotFound => return Default::default(),
-        Ok(Err(error)) => return (Vec::new(), vec![format!("skills are skipped: {}: {error}", folder.display())]),
-        Err(why) => return (Vec::new(), vec![format!("skills are skipped: {why}")]),
+pub(super) fn discover(folder: &Path, root: Option<&Path>, limits: &Limits) -> Found<Skill> {
+    let folders = match folders_in(folder, root) {
+        Ok(folders) => folders,
+        Err(reason) => return Found::only(Note::SkippedSkills(reason)),
     };
-    let mut folders: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    folders.sort();
-    let (mut skills, mut skipped) = (Vec::<Skill>::new(), Vec::new());
+    let mut found = Found::nothing();
     for folder in folders {
         let (file, name) = (folder.join("SKILL.md"), folder.file_name().unwrap_or_default().to_string_lossy());
         if name.starts_with('.') || file.symlink_metadata().is_err() {
             continue;
         }
-        let read = || {
-            let text = read_text(&file, limits.settings_bytes).map_err(|error| error.to_string())?;
-            match parse(&text, Some(&name))? {
-                skill if skills.iter().any(|other| other.name() == skill.name()) => {
-                    Err(format!("another skill here is named `{}` too", skill.name()))
-                }
-                skill => Ok(skill.with_folder(&folder)),
-            }
+        let skill = match confine(&folder, root).and_then(|()| confine(&file, root)) {
+            Ok(()) => read(&file, &name, &found.items, limits).map_err(|source| EntryError::Skill { file, source }),
+            Err(error) => Err(error.into()),
         };
-        let named = |why| format!("{}: {why}", file.display());
-        match confined(&folder).and_then(|()| confined(&file)).and_then(|()| read().map_err(named)) {
-            Ok(skill) => skills.push(skill),
-            Err(why) => skipped.push(format!("the skill `{name}` is skipped: {why}")),
+        match skill {
+            Ok(skill) => found.items.push(skill.with_folder(&folder)),
+            Err(reason) => found.notes.push(Note::SkippedSkill { name: name.into_owned(), reason }),
         }
     }
-    (skills, skipped)
+    found
 }
 
-pub(crate) fn parse_skill(text: &str) -> Result<Skill, String> {
+fn folders_in(folder: &Path, root: Option<&Path>) -> Result<Vec<PathBuf>, PathError> {
+    confine(folder, root)?;
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        listed => listed.map_err(PathError::at(folder))?,
+    };
+    let mut folders: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    folders.sort();
+    Ok(folders)
+}
+
+fn confine(path: &Path, root: Option<&Path>) -> Result<(), PathError> {
+    if let Some(root) = root {
+        inside(root, path)?;
+    }
+    Ok(())
+}
+
+fn read(file: &Path, folder: &str, neighbours: &[Skill], limits: &Limits) -> Result<Skill, SkillError> {
+    let skill = parse(&read_text(file, limits.settings_bytes)?, Some(folder))?;
+    if neighbours.iter().any(|other| other.name() == skill.name()) {
+        return Err(SkillError::NameTaken(skill.name().into()));
+    }
+    Ok(skill)
+}
+
+pub(crate) fn parse_skill(text: &str) -> Result<Skill, SkillError> {
     parse(text, None)
 }
 
 /// A skill that doesn't give its name has its folder's.
-pub(super) fn parse(text: &str, folder: Option<&str>) -> Result<Skill, String> {
+pub(super) fn parse(text: &str, folder: Option<&str>) -> Result<Skill, SkillError> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let (yaml, body) = split(&text)?;
+    let Parts { yaml, body } = split(&text)?;
     let front = front_matter(&yaml)?;
-    let name = front.name.as_deref().or(folder).ok_or("the front matter needs a `name`")?.trim();
+    let name = front.name.as_deref().or(folder).ok_or(SkillError::NoName)?.trim();
     if !(1..=64).contains(&name.chars().count()) || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
-        return Err("`name`: expected 1 to 64 letters, digits and hyphens".into());
+        return Err(SkillError::Name);
     }
     let description = front.description.as_deref().map(str::trim).filter(|text| !text.is_empty());
-    let description = description.ok_or("the front matter needs a `description` that says when to use the skill")?;
+    let description = description.ok_or(SkillError::NoDescription)?;
     let auto_invoke = &front.metadata["auto-invoke"];
     Ok(Skill::new(name, description, body.trim_start_matches('\n').trim_end())
         .with_allowed_tools(tool_names(&front.allowed_tools)?)
         .with_auto_invoke(*auto_invoke == true || *auto_invoke == "true"))
 }
 
-/// The front matter, padded so that its lines keep their numbers, and the body.
-fn split(text: &str) -> Result<(String, &str), String> {
-    let (mut yaml, mut taken, mut is_open) = (String::new(), 0, false);
-    for line in text.split_inclusive('\n') {
-        taken += line.len();
-        match (line.trim_end(), is_open) {
-            ("---", true) => return Ok((yaml, &text[taken..])),
-            (_, true) => yaml += line,
-            (start @ ("---" | ""), false) => {
-                is_open = start == "---";
-                yaml.push('\n');
-            }
-            (_, false) => break,
-        }
-    }
-    let mend = if is_open { "end the front matter with" } else { "start with front matter, after" };
-    Err(format!("it must {mend} a line of `---`"))
+struct Parts<'a> {
+    /// The front matter, padded so that its lines keep their numbers.
+    yaml: String,
+    body: &'a str,
 }
 
-fn front_matter(yaml: &str) -> Result<Front, String> {
+fn split(text: &str) -> Result<Parts<'_>, SkillError> {
+    let mut lines = text.split_inclusive('\n');
+    let (mut yaml, mut taken) = (String::new(), 0);
+    loop {
+        let line = lines.next().ok_or(SkillError::NoFrontMatter)?;
+        taken += line.len();
+        yaml.push('\n');
+        match line.trim_end() {
+            "---" => break,
+            "" => {}
+            _ => return Err(SkillError::NoFrontMatter),
+        }
+    }
+    for line in lines {
+        taken += line.len();
+        if line.trim_end() == "---" {
+            return Ok(Parts { yaml, body: &text[taken..] });
+        }
+        yaml += line;
+    }
+    Err(SkillError::UnclosedFrontMatter)
+}
+
+fn front_matter(yaml: &str) -> Result<Front, SkillError> {
     if yaml.trim().is_empty() {
         return Ok(Front::default());
     }
-    let read = |yaml: &str| serde_saphyr::from_str::<Front>(yaml).map_err(|error| error.without_snippet().to_string());
-    // Text pasted from a web page has no-break spaces, which YAML doesn't count as spaces.
-    read(yaml).or_else(|error| {
-        read(&with_prose_quoted(&yaml.replace('\u{a0}', " ")))
-            .map_err(|_| format!("the front matter is not valid: {error}"))
+    serde_saphyr::from_str::<Front>(yaml).or_else(|error| {
+        // Text pasted from a web page has no-break spaces, which YAML doesn't count as spaces.
+        let mended = serde_saphyr::from_str(&with_prose_quoted(&yaml.replace('\u{a0}', " ")));
+        mended.map_err(|_| SkillError::NotYaml(error.without_snippet().to_string()))
     })
 }
 
@@ -143,7 +169,7 @@ fn is_prose(key: &str, value: &str) -> bool {
 }
 
 /// Names are parted by spaces or commas, but not inside brackets: `Bash(git status:*) Read`.
-fn tool_names(value: &Value) -> Result<Vec<String>, String> {
+fn tool_names(value: &Value) -> Result<Vec<String>, SkillError> {
     match value {
         Value::Null => Ok(Vec::new()),
         Value::Array(items) => Ok(items.iter().map(tool_names).collect::<Result<Vec<_>, _>>()?.concat()),
@@ -155,6 +181,6 @@ fn tool_names(value: &Value) -> Result<Vec<String>, String> {
             });
             Ok(parts.filter(|name| !name.is_empty()).map(String::from).collect())
         }
-        _ => Err("`allowed-tools`: expected the names of tools, parted by spaces or in a list".into()),
+        _ => Err(SkillError::AllowedTools),
     }
 }

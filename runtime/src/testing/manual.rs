@@ -6,7 +6,7 @@ use std::{env, fs, io};
 use helve_core::agent::Declared;
 
 use super::TestAgent;
-use crate::manual::{self, Readme, Tables};
+use crate::manual::{self, Readme, Table, Tables};
 
 /// Panics if a package's `manual/README.md` lacks a section or has a table that the code has outgrown.
 ///
@@ -59,7 +59,7 @@ async fn review(package: &str, folder: &Path, if_stale: IfStale) -> Result<Vec<S
     }
 
     let mut stale = Vec::new();
-    for (table, expected) in Tables::for_package(&tables_of(package).await?) {
+    for Table { name: table, text: expected } in Tables::for_package(&tables_of(package).await?) {
         let readme = Readme::new(&text);
         if readme.differs(table, &expected) {
             text = readme.with_table(table, &expected);

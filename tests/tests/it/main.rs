@@ -37,6 +37,7 @@ mod schema_properties;
 mod secret_forms;
 mod sessions;
 mod settings_files;
+mod settings_spelling;
 mod signatures;
 mod stores;
 mod stress;

@@ -88,6 +88,12 @@ impl AgentCore {
         self.linked.redactor.redact(warnings).into_inner()
     }
 
+    /// Those of the [`warnings`](Self::warnings) that say why an MCP server is left out.
+    pub fn skipped_servers(&self) -> Vec<String> {
+        let skipped = self.composition.lock().discovered.skipped_servers.clone();
+        self.linked.redactor.redact(skipped).into_inner()
+    }
+
     /// Each extension's name, and its section of the system prompt.
     pub fn prompt_sections(&self) -> Vec<(String, String)> {
         let mut sections = self.view().prompt_sections();

@@ -32,6 +32,8 @@ pub trait Facilities: Send + Sync + 'static {
 pub struct Discovered {
     pub items: Vec<(Origin, Shared)>,
     pub warnings: Vec<String>,
+    /// Those of the warnings that say why an MCP server is left out.
+    pub skipped_servers: Vec<String>,
 }
 
 /// What a plugin holds.

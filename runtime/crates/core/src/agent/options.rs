@@ -8,7 +8,7 @@ use helve::Mode;
 use serde_json::Value;
 
 use super::linked::Linked;
-use crate::settings::Document;
+use crate::settings::{Document, SettingsError};
 use crate::{Error, ErrorKind, Limits};
 
 /// What an agent is opened for, which decides how much of its extensions' life takes place.
@@ -62,7 +62,12 @@ impl Options {
         Ok(())
     }
 
-    pub fn document(&self, file: &str, given: Option<&Value>, limits: &Limits) -> Result<Option<Document>, String> {
+    pub fn document(
+        &self,
+        file: &str,
+        given: Option<&Value>,
+        limits: &Limits,
+    ) -> Result<Option<Document>, SettingsError> {
         match (given, &self.folder) {
             (Some(value), _) => Ok(Some(Document::from_value(&format!("{file} (given in code)"), value.clone()))),
             (None, Some(folder)) => Document::read(&folder.join(file), limits),

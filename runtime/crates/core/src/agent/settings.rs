@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use helve::__private::{SettingsSpec, Shared};
+use helve::__private::SettingsSpec;
 use helve::catalog::Wire;
 use helve::model::{Dialect, Thinking};
 use helve::{Args, FileTool, Mode};
@@ -15,7 +15,8 @@ use super::errors::AgentFileError;
 use super::linked::Linked;
 use super::options::Options;
 use super::start_stop::nothing;
-use crate::settings::{Document, Sources, file_of, resolve};
+pub(super) use crate::settings::ExtensionSettings;
+use crate::settings::{Decoded, Document, Layer, Sources, file_of, resolve};
 use crate::{Limits, ids, text};
 
 /// `agent.json`.
@@ -126,12 +127,6 @@ impl Policy {
     }
 }
 
-/// An extension's configuration and secrets, as its own types.
-pub(super) struct ExtensionSettings {
-    pub(super) config: Shared,
-    pub(super) secrets: Shared,
-}
-
 impl ExtensionSettings {
     /// Those of an extension that takes none.
     pub(super) fn none() -> Self {
@@ -213,7 +208,7 @@ impl AgentFiles {
         let resolution = resolve(Sources {
             extension,
             spec,
-            base: self.document.as_ref().filter(|_| policy.config.is_some()).map(|document| (document, inside)),
+            base: self.document.as_ref().filter(|_| policy.config.is_some()).map(|file| Layer { file, under: inside }),
             locked: &policy.locked,
             config: config.as_ref(),
             secrets: secrets.as_ref(),
@@ -222,10 +217,7 @@ impl AgentFiles {
         for secret in &resolution.secret_values {
             linked.redactor.add(secret);
         }
-        let decoded = match resolution.decoded {
-            Ok((config, secrets)) => Ok(ExtensionSettings { config, secrets }),
-            Err(fault) => Err(AgentFileError::invalid(fault)),
-        };
+        let decoded = resolution.decoded.map_err(AgentFileError::invalid);
         Ok(Layered { decoded, config: resolution.config, secrets: resolution.secrets, warnings: resolution.warnings })
     }
 }
@@ -236,8 +228,8 @@ fn decode<T: Default + DeserializeOwned + JsonSchema>(
     warnings: &mut Vec<String>,
 ) -> Result<T, AgentFileError> {
     let Some(document) = document else { return Ok(T::default()) };
-    let (decoded, mut more) = document.decode::<T>().map_err(AgentFileError::invalid)?;
-    warnings.append(&mut more);
+    let Decoded { value: decoded, unknown_keys } = document.decode::<T>().map_err(AgentFileError::invalid)?;
+    warnings.extend(unknown_keys.iter().map(ToString::to_string));
     match version(&decoded) {
         None | Some(1) => Ok(decoded),
         Some(version) => Err(AgentFileError::Version { place: document.locate(&["version".into()]), version }),

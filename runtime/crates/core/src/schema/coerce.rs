@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::arguments::{least_bytes, nests_beyond};
 use super::node::{MOST_HOPS, Node, choices, has_type};
+use super::spelling::{meant_choice, meant_flag};
 use super::validator::Verdict;
 
 /// The bytes that may be copied to try the branches of unions, whose nesting multiplies the work.
@@ -118,17 +119,14 @@ impl Coercion {
 }
 
 fn spelled(text: &str) -> Option<Value> {
-    let is = |word: &str| text.trim().eq_ignore_ascii_case(word);
-    if is("true") || is("false") { Some(is("true").into()) } else { serde_json::from_str(text).ok() }
+    meant_flag(text).map(Value::Bool).or_else(|| serde_json::from_str(text).ok())
 }
 
-/// Takes a choice in other capitals for the one choice that it matches.
 fn respell(schema: &Value, value: &mut Value) {
     let choices = choices(schema);
-    let Some(given) = value.as_str().filter(|_| !choices.is_empty() && !choices.contains(value)) else { return };
-    let given = given.to_lowercase();
-    let mut matching = choices.iter().filter(|choice| choice.as_str().is_some_and(|text| text.to_lowercase() == given));
-    if let (Some(only), None) = (matching.next(), matching.next()) {
-        *value = only.clone();
+    if !choices.contains(value)
+        && let Some(choice) = value.as_str().and_then(|given| meant_choice(given, choices))
+    {
+        *value = choice.into();
     }
 }

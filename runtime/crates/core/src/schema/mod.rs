@@ -9,6 +9,7 @@ mod faults;
 mod node;
 mod parameters;
 mod phrase;
+mod spelling;
 mod validator;
 
 pub use arguments::{UnreadableArguments, accept_arguments, parse_arguments};
@@ -17,3 +18,4 @@ pub use dialect::{Lowered, lower, spelt_out};
 pub use explain::{InvalidArguments, Problem};
 pub use faults::faults;
 pub use node::{choices, referred};
+pub use spelling::{is_same_word, meant_choice, meant_flag};

@@ -3,6 +3,7 @@
 use helve::__private::{branches, types};
 use serde_json::Value;
 
+use super::spelling::is_same_word;
 use super::validator::{SchemaId, Validator, Verdict};
 
 /// How many references and unions are followed without moving into the value, as a schema may loop.
@@ -143,7 +144,7 @@ pub(super) fn has_type(value: &Value, types: &[&str]) -> bool {
 
 fn contradicts_tag(schema: &Value, value: &Value) -> bool {
     let contradicts = |(name, property): (&String, &Value)| match (choices(property), &value[name]) {
-        ([Value::String(tag)], Value::String(given)) => tag.to_lowercase() != given.to_lowercase(),
+        ([Value::String(tag)], Value::String(given)) => !is_same_word(tag, given),
         _ => false,
     };
     schema["properties"].as_object().into_iter().flatten().any(contradicts)

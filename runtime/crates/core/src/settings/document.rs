@@ -11,7 +11,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
 
+use super::error::{Fault, SettingsError};
 use super::shape;
+use super::warning::{UnknownKey, UnknownKeys, Warning};
 use crate::Limits;
 use crate::disk::read_text;
 
@@ -23,29 +25,35 @@ pub struct Document {
     value: Value,
 }
 
+/// A document, or a part of one, as a type.
+pub struct Decoded<T> {
+    pub value: T,
+    pub unknown_keys: Vec<UnknownKey>,
+}
+
 impl Document {
     /// Reads a file, if it exists. An error names the place and never quotes what is there.
-    pub fn read(path: &Path, limits: &Limits) -> Result<Option<Self>, String> {
+    pub fn read(path: &Path, limits: &Limits) -> Result<Option<Self>, SettingsError> {
         let name = path.display().to_string();
         match read_text(path, limits.settings_bytes) {
             Ok(text) => Self::parse(&name, &text).map(Some),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(format!("{name}: {error}")),
+            Err(source) => Err(SettingsError::Io { file: name, source }),
         }
     }
 
-    pub fn parse(name: &str, text: &str) -> Result<Self, String> {
+    pub fn parse(name: &str, text: &str) -> Result<Self, SettingsError> {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let value = match tree(&text).map_err(|error| damage(name, &error))? {
             None => Value::Object(Default::default()),
             Some(root @ ast::Value::Object(_)) => match repeated_key(&root) {
                 None => root.into(),
-                Some((first, again)) => {
-                    let (first, again) = (line_at(&text, first), line_at(&text, again));
-                    return Err(format!("{name}:{again}: this key is already on line {first}; keep one of them"));
+                Some(Repetition { first, again }) => {
+                    let (first_line, line) = (line_at(&text, first), line_at(&text, again));
+                    return Err(SettingsError::RepeatedKey { file: name.into(), line, first_line });
                 }
             },
-            Some(_) => return Err(format!("{name}:1:1: expected an object, in {{ and }}")),
+            Some(_) => return Err(SettingsError::NotAnObject { file: name.into() }),
         };
         Ok(Self { name: name.into(), text, value })
     }
@@ -78,40 +86,30 @@ impl Document {
         format!("{}:{}", self.name, line_at(&self.text, start))
     }
 
-    /// The document as a type, with a warning for each key that the type doesn't have.
-    pub fn decode<T: DeserializeOwned + JsonSchema>(&self) -> Result<(T, Vec<String>), String> {
-        self.decode_at(&[])
+    /// The document as a type. The keys that the type doesn't have are ignored.
+    pub fn decode<T: DeserializeOwned + JsonSchema>(&self) -> Result<Decoded<T>, SettingsError> {
+        self.decode_at(&[], UnknownKeys::Ignored)
     }
 
-    /// Like [`decode`](Self::decode), for the part under some keys.
-    pub fn decode_at<T: DeserializeOwned + JsonSchema>(&self, under: &[String]) -> Result<(T, Vec<String>), String> {
-        self.decode_saying(under, "is ignored")
-    }
-
-    /// Like [`decode_at`](Self::decode_at), for a format in which the caller takes each unknown key as a fault.
-    pub fn decode_closed<T: DeserializeOwned + JsonSchema>(
+    /// The part under some keys as a type.
+    pub fn decode_at<T: DeserializeOwned + JsonSchema>(
         &self,
         under: &[String],
-    ) -> Result<(T, Vec<String>), String> {
-        self.decode_saying(under, "is not allowed")
-    }
-
-    fn decode_saying<T: DeserializeOwned + JsonSchema>(
-        &self,
-        under: &[String],
-        fate: &str,
-    ) -> Result<(T, Vec<String>), String> {
+        fate: UnknownKeys,
+    ) -> Result<Decoded<T>, SettingsError> {
         let schema = of_settings(schema_of::<T>);
         let mut value = under.iter().fold(&self.value, |value, key| &value[key]).clone();
         let place = |path: &[String]| self.locate(&[under, path].concat());
-        let strays = shape::prune(&schema, &mut value);
-        let warnings: Vec<String> = strays.iter().map(|stray| stray.describe(&place(&stray.path), fate)).collect();
-        shape::check(&schema, &value, place).map_err(|faults| shape::with_hints(faults, &warnings))?;
+        let unknown = |shape::Stray { path, nearest }| UnknownKey { place: place(&path), path, nearest, fate };
+        let unknown_keys: Vec<UnknownKey> = shape::prune(&schema, &mut value).into_iter().map(unknown).collect();
+        let warnings: Vec<Warning> = unknown_keys.iter().cloned().map(Warning::UnknownKey).collect();
+        shape::check(&schema, &value, place, &warnings)?;
         match serde_path_to_error::deserialize(value) {
-            Ok(decoded) => Ok((decoded, warnings)),
+            Ok(value) => Ok(Decoded { value, unknown_keys }),
             Err(error) => {
                 let path: Vec<String> = error.path().iter().filter_map(segment).collect();
-                Err(shape::fault(&place(&path), &path, &shape::unquoted(&error.inner().to_string())))
+                let what = shape::unquoted(&error.inner().to_string());
+                Err(SettingsError::invalid(vec![Fault::Value { place: place(&path), path, what }], &[]))
             }
         }
     }
@@ -133,7 +131,7 @@ pub(super) fn syntax() -> ParseOptions {
     }
 }
 
-pub(super) fn damage(name: &str, error: &ParseError) -> String {
+pub(super) fn damage(name: &str, error: &ParseError) -> SettingsError {
     let what = match error.kind() {
         // The parser's own words would quote a part of the string.
         ParseErrorKind::String(_) => {
@@ -141,7 +139,7 @@ pub(super) fn damage(name: &str, error: &ParseError) -> String {
         }
         other => other.to_string(),
     };
-    format!("{name}:{}:{}: this is not valid JSON: {what}", error.line_display(), error.column_display())
+    SettingsError::NotJson { file: name.into(), line: error.line_display(), column: error.column_display(), what }
 }
 
 fn tree(text: &str) -> Result<Option<ast::Value<'_>>, ParseError> {
@@ -149,7 +147,12 @@ fn tree(text: &str) -> Result<Option<ast::Value<'_>>, ParseError> {
 }
 
 /// The offsets of a key that one object has twice, with different values.
-fn repeated_key(node: &ast::Value) -> Option<(usize, usize)> {
+struct Repetition {
+    first: usize,
+    again: usize,
+}
+
+fn repeated_key(node: &ast::Value) -> Option<Repetition> {
     match node {
         ast::Value::Array(array) => array.elements.iter().find_map(repeated_key),
         ast::Value::Object(object) => {
@@ -157,7 +160,7 @@ fn repeated_key(node: &ast::Value) -> Option<(usize, usize)> {
             let plain = |entry: &ast::ObjectProp| Value::from(entry.value.clone());
             object.properties.iter().find_map(|entry| match seen.insert(entry.name.as_str(), entry) {
                 Some(first) if !shape::is_remark(entry.name.as_str()) && plain(first) != plain(entry) => {
-                    Some((first.range.start, entry.range.start))
+                    Some(Repetition { first: first.range.start, again: entry.range.start })
                 }
                 _ => repeated_key(&entry.value),
             })

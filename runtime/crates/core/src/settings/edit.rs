@@ -7,17 +7,25 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::Document;
-use super::document::syntax;
+use super::document::{Document, damage, syntax};
+use super::error::SettingsError;
 use crate::Limits;
 use crate::disk::{create_private_dir, read_text, write_private};
 
-/// Sets keys, or removes those given `None`. Comments, order and the other keys stay.
-pub fn set_keys(path: &Path, changes: &[(Vec<String>, Option<Value>)], limits: &Limits) -> Result<(), String> {
+/// A new value for one key.
+pub struct Change {
+    /// The keys that lead to it, and its own.
+    pub path: Vec<String>,
+    /// `None` removes the key.
+    pub value: Option<Value>,
+}
+
+/// Sets or removes keys. Comments, order and the other keys stay.
+pub fn set_keys(path: &Path, changes: &[Change], limits: &Limits) -> Result<(), SettingsError> {
     static EDITING: Mutex<()> = Mutex::new(());
 
     let name = path.display().to_string();
-    let failed = |error: std::io::Error| format!("{name}: {error}");
+    let failed = |source: std::io::Error| SettingsError::Io { file: name.clone(), source };
     // Replacing a link would cut the file off from the place where its owner keeps it.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
     let folder = path.parent().unwrap_or(&path);
@@ -32,14 +40,13 @@ pub fn set_keys(path: &Path, changes: &[(Vec<String>, Option<Value>)], limits: &
     };
     Document::parse(&name, &text)?;
     let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
-    let root = CstRootNode::parse(&text, &syntax()).map_err(|error| super::document::damage(&name, &error))?;
-    for (keys, value) in changes {
-        apply(root.object_value_or_set(), keys, value.as_ref());
+    let root = CstRootNode::parse(&text, &syntax()).map_err(|error| damage(&name, &error))?;
+    for change in changes {
+        apply(root.object_value_or_set(), &change.path, change.value.as_ref());
     }
     let edited = root.to_string();
     if edited.len() > limits.settings_bytes {
-        let most = limits.settings_bytes;
-        return Err(format!("{name}: it would be larger than {most} bytes (`limits.settings_bytes`)"));
+        return Err(SettingsError::TooLarge { file: name, most_bytes: limits.settings_bytes });
     }
     write_private(&path, edited.as_bytes()).map_err(failed)
 }
@@ -49,11 +56,21 @@ fn apply(object: CstObject, keys: &[String], value: Option<&Value>) {
         ([], _) => {}
         ([key], Some(value)) => match object.get(key) {
             Some(entry) => entry.set_value(input(value)),
-            None => drop(object.append(key, input(value))),
+            None => {
+                object.append(key, input(value));
+            }
         },
-        ([key], None) => object.get(key).into_iter().for_each(|entry| entry.remove()),
+        ([key], None) => {
+            if let Some(entry) = object.get(key) {
+                entry.remove();
+            }
+        }
         ([key, rest @ ..], Some(_)) => apply(object.object_value_or_set(key), rest, value),
-        ([key, rest @ ..], None) => object.object_value(key).into_iter().for_each(|inner| apply(inner, rest, None)),
+        ([key, rest @ ..], None) => {
+            if let Some(inner) = object.object_value(key) {
+                apply(inner, rest, None);
+            }
+        }
     }
 }
 

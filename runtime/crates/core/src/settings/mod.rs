@@ -2,9 +2,15 @@
 
 mod document;
 mod edit;
+mod error;
 mod layers;
 mod shape;
+mod warning;
 
-pub use document::Document;
-pub use edit::set_keys;
-pub use layers::{Resolution, Sources, file_of, folder_of, marked, resolve, secret_variable};
+pub use document::{Decoded, Document};
+pub use edit::{Change, set_keys};
+pub use error::SettingsError;
+pub use layers::{
+    ExtensionSettings, Layer, Marked, Resolution, Sources, file_of, folder_of, marked, resolve, secret_variable,
+};
+pub use warning::{UnknownKey, UnknownKeys, Warning};

@@ -3,8 +3,10 @@
 use helve::__private::{branches, is_required, types};
 use serde_json::Value;
 
-use crate::schema::{Checker, Problem, referred};
-use crate::text::{nearest, printable, shortened};
+use super::error::{Fault, SettingsError};
+use super::warning::Warning;
+use crate::schema::{Checker, Problem, choices, meant_choice, meant_flag, referred};
+use crate::text::nearest;
 
 /// Finding a line parses the file again, so a file of nothing but mistakes gets only the first ones named.
 const MOST_REPORTED: usize = 20;
@@ -15,22 +17,13 @@ pub(super) struct Stray {
     pub(super) nearest: Option<String>,
 }
 
-impl Stray {
-    pub(super) fn describe(&self, place: &str, fate: &str) -> String {
-        format!("{place}: the unknown key `{}` {fate}{}", dotted(&self.path), self.hint())
-    }
-
-    pub(super) fn hint(&self) -> String {
-        self.nearest.as_ref().map_or(String::new(), |name| format!("; did you mean `{name}`?"))
-    }
-}
-
 /// Whether a key is for an editor or a reader, rather than for us.
 pub(super) fn is_remark(key: &str) -> bool {
     matches!(key, "$schema" | "$comment" | "_comment") || key.starts_with("//")
 }
 
-/// Removes unknown keys and optional ones that are `null`, and respells numbers. Returns the unknown keys.
+/// Removes unknown keys and optional ones that are `null`, and respells what has one reading.
+/// Returns the unknown keys.
 pub(super) fn prune(schema: &Value, value: &mut Value) -> Vec<Stray> {
     let mut walk = Walk { root: schema, path: Vec::new(), strays: Vec::new() };
     walk.visit(&[schema], value);
@@ -55,9 +48,8 @@ impl<'a> Walk<'a> {
             }
             Value::Object(fields) => fields.retain(|key, field| self.keeps(&forms, key, field)),
             _ => {
-                let wanted: Vec<&str> = forms.iter().flat_map(|form| types(form)).collect();
-                if let Some(number) = as_number(value, &wanted) {
-                    *value = number;
+                if let Some(meant) = respelled(value, &forms) {
+                    *value = meant;
                 }
             }
         }
@@ -107,6 +99,26 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// What a word or number that fits none of these forms can only have meant.
+fn respelled(value: &Value, forms: &[&Value]) -> Option<Value> {
+    let wanted: Vec<&str> = forms.iter().flat_map(|form| types(form)).collect();
+    let Some(text) = value.as_str() else { return as_number(value, &wanted) };
+    let listed: Vec<&Value> = forms.iter().flat_map(|form| choices(form)).collect();
+    if listed.contains(&value) || forms.iter().any(|form| takes_any_text(form)) {
+        return None;
+    }
+    if let Some(choice) = meant_choice(text, listed) {
+        return Some(choice.into());
+    }
+    meant_flag(text).filter(|_| wanted.contains(&"boolean")).map(Value::Bool).or_else(|| as_number(value, &wanted))
+}
+
+fn takes_any_text(form: &Value) -> bool {
+    let leaves_it_to_others = !branches(form).is_empty() || form.get("$ref").is_some() || form.get("allOf").is_some();
+    let types = types(form);
+    (types.is_empty() || types.contains(&"string")) && choices(form).is_empty() && !leaves_it_to_others
+}
+
 /// `"20"` and `20.0` have one meaning where only a number will do. Spreadsheets and templates write both.
 fn as_number(value: &Value, wanted: &[&str]) -> Option<Value> {
     const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
@@ -122,37 +134,29 @@ fn as_number(value: &Value, wanted: &[&str]) -> Option<Value> {
     Some(whole.map_or(number.into(), |whole| (whole as i64).into()))
 }
 
-/// Every way in which a value breaks its schema, a line for each.
-pub(super) fn check(schema: &Value, value: &Value, place: impl Fn(&[String]) -> String) -> Result<(), String> {
+/// Fails with every way in which a value breaks its schema, and the warnings that may explain them.
+pub(super) fn check(
+    schema: &Value,
+    value: &Value,
+    place: impl Fn(&[String]) -> String,
+    warnings: &[Warning],
+) -> Result<(), SettingsError> {
     // Most agents have most settings unset, and shouldn't pay for compiling a schema.
     if value.as_object().is_some_and(|fields| fields.is_empty()) && schema.get("required").is_none() {
         return Ok(());
     }
-    let checker = Checker::new(schema).map_err(|why| format!("the type of these settings is faulty: {why}"))?;
-    let problems = checker.problems(value);
-    let line = |it: &Problem| fault(&place(&it.path), &it.path, &format!("expected {}", it.expected));
-    let lines = problems.iter().take(MOST_REPORTED).map(line);
-    if problems.is_empty() { Ok(()) } else { Err(lines.collect::<Vec<_>>().join("\n")) }
+    let problems = Checker::new(schema).map_err(SettingsError::FaultyType)?.problems(value);
+    let fault =
+        |Problem { path, expected }| Fault::Value { place: place(&path), path, what: format!("expected {expected}") };
+    let faults: Vec<Fault> = problems.into_iter().take(MOST_REPORTED).map(fault).collect();
+    if faults.is_empty() { Ok(()) } else { Err(SettingsError::invalid(faults, warnings)) }
 }
 
-pub(super) fn fault(place: &str, path: &[String], what: &str) -> String {
-    if path.is_empty() { format!("{place}: {what}") } else { format!("{place}: `{}`: {what}", dotted(path)) }
-}
-
-/// A missing key is often a misspelt one, so the warnings that suggest a name go with the error.
-pub(super) fn with_hints(faults: String, warnings: &[String]) -> String {
-    warnings.iter().filter(|warning| warning.ends_with('?')).fold(faults, |text, hint| text + "\n" + hint)
-}
-
-/// A message of serde's without the value that it quotes.
+/// A message of serde's without the value that it quotes. serde gives its errors no form but this text.
 pub(super) fn unquoted(message: &str) -> String {
     let quotes = ["invalid type", "invalid value", "unknown variant"].iter().any(|start| message.starts_with(start));
     match message.rsplit_once(", expected ") {
         Some((_, expected)) if quotes => format!("expected {expected}"),
         _ => message.into(),
     }
-}
-
-fn dotted(path: &[String]) -> String {
-    printable(&shortened(&path.join("."), 100)).into()
 }
