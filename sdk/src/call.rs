@@ -1,8 +1,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::__private::CallHost;
-use crate::{Program, ProgramOutput, Result, Session, Ui};
+use crate::{Output, Program, ProgramOutput, Result, Session, Ui};
 
 /// The call that a tool is serving. Take it as `call: &Call`; it is no part of the schema.
 ///
@@ -25,6 +27,7 @@ use crate::{Program, ProgramOutput, Result, Session, Ui};
 pub struct Call(pub(crate) Arc<dyn CallHost>);
 
 opaque_debug!(Call);
+identified!(Call, |call| call.0.identity());
 
 impl Call {
     /// The call's id, which is unique within its session.
@@ -36,7 +39,7 @@ impl Call {
     /// The end user on whose behalf the call is made.
     #[inline]
     pub fn participant(&self) -> &str {
-        self.0.participant()
+        self.0.identity().participant()
     }
 
     /// The agent's working folder.
@@ -94,6 +97,23 @@ impl Call {
     /// Runs a program to its end. See [`Program`].
     pub async fn run_program(&self, program: Program) -> Result<ProgramOutput> {
         self.0.run(program).await
+    }
+
+    /// Calls another tool through the pipeline, as this call's caller and with no more rights.
+    ///
+    /// Its hooks, mode and approval apply as ever, and an approval of this call doesn't cover it.
+    ///
+    /// ```
+    /// use helve::prelude::*;
+    ///
+    /// /// Doubles a number.
+    /// #[tool(read_only)]
+    /// async fn double(n: i64, call: &Call) -> Output {
+    ///     call.call_tool("add", serde_json::json!({ "a": n, "b": n })).await
+    /// }
+    /// ```
+    pub async fn call_tool(&self, name: &str, args: impl Into<Value>) -> Output {
+        self.0.call_tool(name, args.into()).await
     }
 
     /// Has a sub-agent do a task, with no more rights than this call's caller, and returns its answer.

@@ -2,11 +2,15 @@
 //!
 //! A hook that fails, panics or runs out of time loses its edits. For [`BeforeTool`] the call is then
 //! refused, for [`AfterTool`] its result is withheld, and otherwise the failure is logged.
+//! A `#[hook(guard)]` that fails stops whatever its event is part of.
+
+use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::__private::ActorHost;
 use crate::model::{Message, Request, Usage};
-use crate::{Args, Mode, Output, Progress, Session};
+use crate::{Args, Call, Mode, Output, Progress, Session};
 
 /// One of the types in this module.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an event", note = "see `helve::events`")]
@@ -16,10 +20,14 @@ pub trait Event: Clone + Send + 'static + crate::__private::Sealed {
     fn tool_name(&self) -> Option<&str> {
         None
     }
+
+    /// The call or session on whose behalf its hooks run.
+    #[doc(hidden)]
+    fn actor(&self) -> Arc<dyn ActorHost>;
 }
 
 macro_rules! event {
-    ($(#[$doc:meta])+ $name:ident $(of $tool:ident)? { $($given:ident: $given_type:ty),* } $({ $($own:ident: $own_type:ty),* })?) => {
+    ($(#[$doc:meta])+ $name:ident in $actor:ident $(of $tool:ident)? { $($given:ident: $given_type:ty),* } $({ $($own:ident: $own_type:ty),* })?) => {
         $(#[$doc])+
         #[derive(Clone, Debug)]
         pub struct $name {
@@ -37,7 +45,14 @@ macro_rules! event {
 
         impl crate::__private::Sealed for $name {}
 
+        identified!($name, |event| event.$actor.0.identity());
+
         impl Event for $name {
+            #[inline]
+            fn actor(&self) -> Arc<dyn ActorHost> {
+                self.$actor.0.clone()
+            }
+
             $(#[inline]
             fn tool_name(&self) -> Option<&str> {
                 Some(&self.$tool)
@@ -77,7 +92,7 @@ in_session!(
 
 event! {
     /// The person has sent a message.
-    Input { session: Session, text: String } { handled: Option<String> }
+    Input in session { session: Session, text: String } { handled: Option<String> }
 }
 
 impl Input {
@@ -101,7 +116,7 @@ impl Input {
 
 event! {
     /// A run is about to start.
-    BeforeRun { session: Session, system_prompt: String, skills: Vec<String> } { messages: Vec<String> }
+    BeforeRun in session { session: Session, system_prompt: String, skills: Vec<String> } { messages: Vec<String> }
 }
 
 impl BeforeRun {
@@ -134,7 +149,7 @@ impl BeforeRun {
 
 event! {
     /// A request is about to go to the model. Edits apply to this request only.
-    BeforeModel { session: Session, request: Request }
+    BeforeModel in session { session: Session, request: Request }
 }
 
 impl BeforeModel {
@@ -151,7 +166,7 @@ impl BeforeModel {
 
 event! {
     /// A tool is about to be called. Its arguments are coerced, and will be validated after the hooks.
-    BeforeTool of tool { session: Option<Session>, participant: String, tool: String, args: Args }
+    BeforeTool in call of tool { call: Call, session: Option<Session>, tool: String, args: Args }
     { blocked: Option<String>, requires_approval: bool }
 }
 
@@ -159,16 +174,20 @@ impl BeforeTool {
     properties! {
         /// The session that makes the call, if one does.
         maybe session: Session;
-        /// The end user on whose behalf it is made.
-        text participant;
         /// The tool's name.
         text tool;
-        /// The arguments.
+        /// The arguments, with the defaults of those that were left out.
         value args: Args;
         /// Why the call is blocked, if it is.
         maybe_text blocked;
         /// Whether a hook has demanded approval.
         copy requires_approval: bool;
+    }
+
+    /// The end user on whose behalf it is made.
+    #[inline]
+    pub fn participant(&self) -> &str {
+        self.call.participant()
     }
 
     /// The arguments, to edit. What is approved and run is the edited version.
@@ -191,7 +210,7 @@ impl BeforeTool {
 
 event! {
     /// A tool has run.
-    AfterTool of tool { session: Option<Session>, tool: String, args: Args, output: Output }
+    AfterTool in call of tool { call: Call, session: Option<Session>, tool: String, args: Args, output: Output }
 }
 
 impl AfterTool {
@@ -204,6 +223,12 @@ impl AfterTool {
         value args: Args;
         /// Its result.
         value output: Output;
+    }
+
+    /// The end user on whose behalf it was made.
+    #[inline]
+    pub fn participant(&self) -> &str {
+        self.call.participant()
     }
 
     /// Replaces the result. Metadata stays.
@@ -224,7 +249,7 @@ macro_rules! cancellable {
     ($($(#[$doc:meta])+ $name:ident),*) => {$(
         event! {
             $(#[$doc])+
-            $name { session: Session, messages: Vec<Message> } { is_cancelled: bool, summary: Option<String> }
+            $name in session { session: Session, messages: Vec<Message> } { is_cancelled: bool, summary: Option<String> }
         }
 
         impl $name {
@@ -260,7 +285,7 @@ cancellable! {
 
 macro_rules! observed {
     ($($(#[$doc:meta])+ $name:ident $(of $tool:ident)? { $($(#[$about:meta])+ $kind:ident $field:ident: $stored:ty $(as $shown:ty)?;)* })*) => {$(
-        event! { $(#[$doc])+ $name $(of $tool)? { session: Session $(, $field: $stored)* } }
+        event! { $(#[$doc])+ $name in session $(of $tool)? { session: Session $(, $field: $stored)* } }
 
         impl $name {
             properties! { $($(#[$about])+ $kind $field $(: $shown)?;)* }

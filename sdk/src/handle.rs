@@ -88,7 +88,11 @@ impl Handle {
         self.0.load_plugin(plugin)
     }
 
-    /// Calls a tool of an MCP server by its own name, through the pipeline but with no session.
+    /// Calls a tool of an MCP server by its own name, through the pipeline.
+    ///
+    /// From a tool, a hook or a command, the call is made as their caller, with that caller's rights. From anywhere
+    /// else, a task that a tool has spawned included, it is the owner's: hand such a task the [`Call`](crate::Call),
+    /// and use [`call_tool`](crate::Call::call_tool).
     pub async fn call(&self, server: &str, tool: &str, args: Value) -> Output {
         self.0.call_server(server, tool, args).await
     }

@@ -18,6 +18,8 @@
 
 #[macro_use]
 mod properties;
+#[macro_use]
+mod identity;
 
 mod attributes;
 mod call;
@@ -53,6 +55,7 @@ pub use contribution::{Contribution, FileTool, Namespace};
 pub use error::{Error, Result};
 pub use handle::{Delivery, Handle, Registration, Unanswered};
 pub use hook::Hook;
+pub use identity::Identity;
 pub use locked::LockedFolder;
 pub use output::{Content, Failure, Output};
 pub use paths::{ReadPath, WritePath};

@@ -1,4 +1,3 @@
-use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -14,6 +13,7 @@ use crate::{Program, ProgramOutput, Result, Ui};
 pub struct Session(pub(crate) Arc<dyn SessionHost>);
 
 opaque_debug!(Session);
+identified!(Session, |session| session.0.identity());
 
 /// How much an agent may do without asking.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,12 +55,7 @@ impl Session {
     /// Its end user.
     #[inline]
     pub fn participant(&self) -> &str {
-        self.0.participant()
-    }
-
-    /// The value of this type that the host gave the session.
-    pub fn data<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
-        self.0.data(TypeId::of::<T>())?.downcast().ok()
+        self.0.identity().participant()
     }
 
     /// The person, if there is one.

@@ -16,13 +16,13 @@ impl SessionTools {
     /// Reads on in a result that was truncated.
     #[tool(read_only, concurrent, self_asking, label = "Reading more of a result")]
     async fn read_result(&self, id: &str, offset: usize, call: &Call) -> Result<String> {
-        Ok(SessionCore::of(&state_of(call).scope).ok_or("this needs a session")?.read_result(id, offset)?)
+        Ok(SessionCore::of(state_of(call).context()).ok_or("this needs a session")?.read_result(id, offset)?)
     }
 
     /// Loads the instructions of a skill.
     #[tool(read_only, concurrent, label = "Loading the skill {name}", folded = ["loaded {n} skill", "loaded {n} skills"])]
     async fn load_skill(&self, name: &str, call: &Call) -> Result<String> {
-        let skills = &state_of(call).scope.view.skills;
+        let skills = &state_of(call).context().view().skills;
         let skill = skills.get(name).ok_or_else(|| text::unknown("skill", name, skills.list().map(Skill::name)))?;
         let mut text = skill.body().to_owned();
         if !skill.allowed_tools().is_empty() {

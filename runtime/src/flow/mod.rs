@@ -1,6 +1,5 @@
 //! Workflows: tools and agents joined port to port, with no model in between.
 
-mod caller;
 mod check;
 mod format;
 mod graph;

@@ -1,11 +1,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use helve::{Args, BoxFuture, Output};
+use helve::{Args, BoxFuture, Identity, Output};
+use helve_core::pipeline::{CallContext, Caller, NestedCalls};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::caller::{Caller, Direct};
 use super::{Workflow, schedule};
 use crate::{Agent, Approver, Error, ErrorKind, UserInterface};
 use helve_core::schema::Checker;
@@ -69,15 +69,15 @@ impl NodeEvent {
 #[must_use = "a workflow runs when this is awaited"]
 pub struct WorkflowRun<'a> {
     workflow: &'a Workflow,
-    caller: Direct<'a>,
+    agent: &'a Agent,
+    caller: Caller,
     inputs: Args,
     listener: Listener,
 }
 
 impl<'a> WorkflowRun<'a> {
     pub(super) fn new(workflow: &'a Workflow, agent: &'a Agent, inputs: Args) -> Self {
-        let caller = Direct { agent, participant: None, approver: None, ui: None };
-        Self { workflow, caller, inputs, listener: Arc::new(drop) }
+        Self { workflow, agent, caller: Caller::clone(&agent.owners_context()), inputs, listener: Arc::new(drop) }
     }
 
     /// Receives each node's changes of state.
@@ -88,32 +88,40 @@ impl<'a> WorkflowRun<'a> {
 
     /// Runs the nodes on behalf of this end user, rather than the agent's owner.
     pub fn participant(mut self, participant: impl Into<String>) -> Self {
-        self.caller.participant = Some(participant.into());
+        self.caller = self.caller.named(&participant.into());
+        self
+    }
+
+    /// Runs the nodes on behalf of this identity, with its scopes and data.
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.caller = self.caller.identified(identity);
         self
     }
 
     /// Has this approver, rather than the host's, answer for the nodes.
     pub fn approver(mut self, approver: impl Approver) -> Self {
-        self.caller.approver = Some(Arc::new(approver));
+        self.caller = self.caller.with_approver(Some(Arc::new(approver)));
         self
     }
 
     /// Gives the nodes this way to the person, rather than the host's.
     pub fn ui(mut self, ui: impl UserInterface) -> Self {
-        self.caller.ui = Some(Arc::new(ui));
+        self.caller = self.caller.with_ui(Some(Arc::new(ui)));
         self
     }
 
     async fn start(self) -> Result<Output, Error> {
-        let Self { workflow, caller, inputs, listener } = self;
+        let Self { workflow, agent, caller, inputs, listener } = self;
+        agent.require_open()?;
         if workflow.uses_servers() {
-            caller.agent.connect_servers().await;
+            agent.connect_servers().await;
         }
-        workflow.check(caller.agent)?;
+        workflow.check(agent)?;
         let inputs = accept(workflow, inputs).map_err(|reason| {
             ErrorKind::Usage.because(format!("the inputs don't fit the workflow `{}`: {reason}", workflow.name))
         })?;
-        schedule::run(workflow, &Caller::Direct(caller), &inputs, listener).await
+        let calls = NestedCalls::new(CallContext::direct(Arc::new(caller)));
+        schedule::run(workflow, &calls, &inputs, listener).await
     }
 }
 

@@ -9,22 +9,21 @@ use helve::{Args, Output, PortType, ToolDefinition};
 use serde_json::Value;
 use tokio::sync::RwLock;
 
-use super::caller::Caller;
 use super::node::AGENT_PORT;
 use super::run::Listener;
 use super::{Node, NodeEvent, NodeKind, NodeState, Workflow, listed};
-use crate::{Error, ErrorKind};
-use helve_core::pipeline::may_run_beside_others;
+use crate::{Error, ErrorKind, Event};
+use helve_core::pipeline::{self, NestedCalls, may_run_beside_others};
 use helve_core::text;
 
 pub(super) async fn run(
     workflow: &Workflow,
-    caller: &Caller<'_>,
+    calls: &NestedCalls,
     inputs: &Args,
     listener: Listener,
 ) -> Result<Output, Error> {
-    let (tools, limits) = (caller.tools(), caller.limits());
-    let steps = Steps { caller, inputs, tools: &tools, listener: &listener, turn: RwLock::new(()) };
+    let (tools, limits) = (calls.context().view().tools.clone(), &calls.context().agent().limits);
+    let steps = Steps { calls, inputs, tools: &tools, listener: &listener, turn: RwLock::new(()) };
     let mut board = Board::new(workflow, &listener);
     let mut running = FuturesUnordered::new();
     loop {
@@ -50,8 +49,20 @@ fn announce(listener: &Listener, node: &Node, state: NodeState, output: String) 
     listener(NodeEvent { node: node.id.clone(), state, output });
 }
 
+/// Passes a call's progress on as news of its node.
+fn progress_listener(listener: &Listener, node: &Node) -> pipeline::Listener {
+    let (listener, id) = (listener.clone(), node.id.clone());
+    std::sync::Arc::new(move |event| {
+        if let Event::Progress { progress, .. } = &*event {
+            let counted = progress.done().zip(progress.total()).map(|(done, total)| format!("{done} of {total}"));
+            let output = progress.message().map(str::to_owned).or(counted).unwrap_or_default();
+            listener(NodeEvent { node: id.clone(), state: NodeState::Running, output });
+        }
+    })
+}
+
 struct Steps<'a> {
-    caller: &'a Caller<'a>,
+    calls: &'a NestedCalls,
     inputs: &'a Args,
     tools: &'a Catalog<ToolDefinition>,
     listener: &'a Listener,
@@ -68,19 +79,22 @@ impl Steps<'_> {
                 let arrived = Value::Object(arrived);
                 let may_share = |tool: &ToolDefinition| tool.is_read_only() || may_run_beside_others(tool, &arrived);
                 let may_share = self.tools.get(name).is_some_and(may_share);
-                let _turn = if may_share { Ok(self.turn.read().await) } else { Err(self.turn.write().await) };
+                let _shared_turn;
+                let _own_turn;
+                if may_share {
+                    _shared_turn = self.turn.read().await;
+                } else {
+                    _own_turn = self.turn.write().await;
+                }
                 announce(self.listener, node, NodeState::Running, String::new());
-                let (listener, id) = (self.listener.clone(), node.id.clone());
-                let progress =
-                    move |output| listener(NodeEvent { node: id.clone(), state: NodeState::Running, output });
-                self.caller.call(name, arrived, progress).await
+                self.calls.call(name, arrived, Some(progress_listener(self.listener, node))).await
             }
             NodeKind::Agent { prompt } => {
                 let _turn = self.turn.read().await;
                 announce(self.listener, node, NodeState::Running, String::new());
                 let text = arrived.get(AGENT_PORT).and_then(Value::as_str).unwrap_or_default();
                 let parts: Vec<&str> = [prompt, text].into_iter().filter(|part| !part.is_empty()).collect();
-                self.caller.prompt(&parts.join("\n\n")).await.map_or_else(Output::error, Output::text)
+                self.calls.prompt(&parts.join("\n\n")).await.map_or_else(Output::error, Output::text)
             }
         }
     }
@@ -104,7 +118,9 @@ impl<'a> Board<'a> {
     fn new(workflow: &'a Workflow, listener: &'a Listener) -> Self {
         let nodes = &workflow.nodes;
         let mut readers: Vec<usize> = nodes.iter().map(|node| node.outgoing.len()).collect();
-        workflow.outputs.iter().for_each(|&index| readers[index] += 1);
+        for &index in &workflow.outputs {
+            readers[index] += 1;
+        }
         Self {
             workflow,
             listener,

@@ -6,11 +6,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use helve::{Args, Call, Output, PortType, Progress, ToolDefinition};
 use serde_json::{Value, json};
 
-use super::caller::Caller;
 use super::check::{self, Imported, Tools};
 use super::{Node, NodeEvent, NodeKind, NodeState, Workflow, schedule};
-use crate::{Agent, Error, ErrorKind};
-use helve_core::pipeline::Nested;
+use crate::{Agent, Error};
+use helve_core::pipeline::{NestedCalls, state_of};
 
 impl Workflow {
     /// The JSON Schema of its inputs: an object with a property for each input node.
@@ -82,8 +81,8 @@ impl Workflow {
     }
 
     async fn serve(&self, inputs: Args, call: Call) -> Result<Output, Error> {
-        let caller = Caller::Tool(Nested::of(&call).map_err(|why| ErrorKind::Failed.because(why))?);
-        check::against(self, &check::by_name(caller.tools().list()), Imported::MayBeAbsent)?;
+        let calls = NestedCalls::new(state_of(&call).nested_context());
+        check::against(self, &check::by_name(calls.context().view().tools.list()), Imported::MayBeAbsent)?;
         let (reporter, finished, total) = (call.clone(), AtomicU32::new(0), self.nodes.len() as f64);
         let listener = move |event: NodeEvent| {
             if event.state != NodeState::Running {
@@ -91,7 +90,7 @@ impl Workflow {
                 reporter.progress(Progress::new(done, total).with_message(format!("{}: {}", event.node, event.state)));
             }
         };
-        schedule::run(self, &caller, &inputs, Arc::new(listener)).await
+        schedule::run(self, &calls, &inputs, Arc::new(listener)).await
     }
 }
 

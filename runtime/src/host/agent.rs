@@ -1,60 +1,38 @@
+//! An agent as a host holds it.
+
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use helve::catalog::{Catalog, Item, ServerStatus};
-use helve::{Connection, Extension, Mode, Output, ToolDefinition};
-use parking_lot::Mutex;
-
-use super::SessionBuilder;
-use crate::session::{SessionCore, SessionInfo, Transcript};
-use crate::watch::Watcher;
-use crate::{Error, ErrorKind};
+use helve::{Connection, Extension, Mode, ToolDefinition};
 use helve_core::Limits;
 use helve_core::agent::{AgentCore, ExtensionInfo, staging_of};
 use helve_core::event::Events;
-use helve_core::pipeline::{Arguments, CallBuilder, Caller, Grants, PendingApproval, PendingApprovals};
+use helve_core::pipeline::{Arguments, CallBuilder, Caller, PendingApprovals};
+
+use super::open_agent::OpenAgent;
+use crate::session::{SessionInfo, Transcript};
+use crate::{Error, ErrorKind, Reason};
 
 /// One instance of each extension, with its settings, catalogs and sessions. Clones are the same agent.
 ///
 /// [`close`](Self::close) it when done, so that `#[stop]` runs and MCP servers are shut down.
 #[derive(Clone)]
-pub struct Agent(pub(super) Arc<Inner>);
-
-pub(super) struct Inner {
-    /// The owner, with the host's approver and user interface.
-    pub(super) caller: Arc<Caller>,
-    pub(super) watcher: Mutex<Option<Watcher>>,
-    pub(super) sessions: Mutex<HashMap<String, Weak<SessionCore>>>,
-    pub(super) default_session: Mutex<Weak<SessionCore>>,
-    pub(super) deliveries: super::deliver::Deliveries,
-}
-
-impl Inner {
-    pub(super) fn new(caller: Caller) -> Self {
-        let (watcher, sessions, default_session) = Default::default();
-        Self { caller: Arc::new(caller), watcher, sessions, default_session, deliveries: Default::default() }
-    }
-
-    pub(super) fn remember(&self, session: &Arc<SessionCore>) {
-        let mut sessions = self.sessions.lock();
-        // Swept only when the map is about to grow, so that opening stays cheap with many open.
-        if sessions.len() == sessions.capacity() {
-            sessions.retain(|_, session| session.strong_count() > 0);
-        }
-        sessions.insert(session.header.id.clone(), Arc::downgrade(session));
-    }
-}
+pub struct Agent(pub(super) Arc<OpenAgent>);
 
 impl Agent {
     pub(crate) fn core(&self) -> &Arc<AgentCore> {
-        &self.0.caller.agent
+        self.0.core()
     }
 
-    #[cfg(feature = "mcp")]
+    /// The owner, with the host's approver and user interface.
     pub(crate) fn owners_context(&self) -> Arc<Caller> {
-        self.0.caller.clone()
+        self.0.owner.clone()
+    }
+
+    pub(crate) fn require_open(&self) -> Result<(), Error> {
+        self.0.require_open()
     }
 
     /// Its folder, if it has one.
@@ -159,12 +137,7 @@ impl Agent {
 
     /// Calls a tool through the pipeline, outside any session. Await it for the result.
     pub fn call<'a>(&'a self, tool: &'a str, args: impl Into<Arguments<'a>>) -> CallBuilder<'a> {
-        CallBuilder::__new(self.0.caller.clone(), tool, args.into())
-    }
-
-    /// Starts describing a session to open.
-    pub fn session(&self) -> SessionBuilder {
-        SessionBuilder::new(self.clone())
+        CallBuilder::__new(self.0.owner.clone(), tool, args.into())
     }
 
     /// A participant's sessions, newest first. The owner sees everyone's.
@@ -181,8 +154,12 @@ impl Agent {
     pub async fn delete_session(&self, session: &str) -> Result<(), Error> {
         let core = self.core();
         let failed = |error: std::io::Error| match error.kind() {
-            std::io::ErrorKind::WouldBlock => ErrorKind::Refused.because(format!("session `{session}` is open")),
-            _ => ErrorKind::Storage.because(format!("session `{session}` couldn't be deleted: {error}")),
+            std::io::ErrorKind::WouldBlock => {
+                ErrorKind::Refused.because(format!("session `{session}` is open")).with_reason(Reason::Busy)
+            }
+            _ => ErrorKind::Storage
+                .because(format!("session `{session}` couldn't be deleted: {error}"))
+                .with_source(error),
         };
         let pending = match Transcript::read(core, session).await {
             Err(error) if error.kind() == ErrorKind::Usage => return Err(error),
@@ -191,54 +168,18 @@ impl Agent {
         drop(core.store.open_log(session).await.map_err(failed)?);
         core.store.delete_log(session).await.map_err(failed)?;
         for id in pending {
-            PendingApprovals(core).discard(&id).await;
+            PendingApprovals::of(core).discard(&id).await;
         }
-        let staging = core.folder.existing_root().map(|root| root.join(staging_of(session)));
-        match staging.filter(|staging| staging.exists()) {
-            Some(staging) => tokio::fs::remove_dir_all(staging).await.map_err(failed),
-            None => Ok(()),
+        let Some(root) = core.folder.existing_root() else { return Ok(()) };
+        match tokio::fs::remove_dir_all(root.join(staging_of(session))).await {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(failed(error)),
+            _ => Ok(()),
         }
     }
 
-    /// A participant's pending approvals, oldest first. The owner sees everyone's.
-    pub async fn approvals(&self, participant: &str) -> Result<Vec<PendingApproval>, Error> {
-        PendingApprovals(self.core()).list(participant).await
-    }
-
-    /// Claims a pending call in this participant's name, checks the gates again and runs it at most once.
-    pub async fn approve(&self, id: &str, participant: &str) -> Result<Output, Error> {
-        let (caller, id, participant) = (self.0.caller.clone(), id.to_owned(), participant.to_owned());
-        // On its own task, because a call that has been claimed must come to an outcome.
-        let approved = tokio::spawn(async move {
-            let shelf = PendingApprovals(&caller.agent);
-            let mode = match shelf.list(&participant).await?.iter().find(|pending| pending.id() == id) {
-                Some(pending) => crate::session::chosen_mode(&caller.agent, pending.session()).await?,
-                None => None,
-            };
-            shelf.approve(&id, &participant, &caller, mode).await
-        });
-        approved.await.unwrap_or_else(|lost| Err(ErrorKind::Failed.because(lost)))
-    }
-
-    /// Refuses a pending call in this participant's name.
-    pub async fn deny(&self, id: &str, participant: &str) -> Result<(), Error> {
-        PendingApprovals(self.core()).deny(id, participant).await
-    }
-
-    /// Takes back a participant's "always" or "never" for a tool, and says whether there was one.
-    pub async fn forget_grant(&self, participant: &str, tool: &str) -> Result<bool, Error> {
-        Grants::of(self.core(), participant).forget(tool).await.map_err(|error| ErrorKind::Storage.because(error))
-    }
-
-    /// Closes its sessions, shuts its MCP servers down and stops its extensions.
+    /// Closes its sessions, shuts its MCP servers down and stops its extensions. All calls are refused from then on.
     pub async fn close(&self) {
-        self.core().begin_closing();
-        let watcher = self.0.watcher.lock().take();
-        drop(watcher);
-        let sessions = std::mem::take(&mut *self.0.sessions.lock());
-        let sessions: Vec<Arc<SessionCore>> = sessions.values().filter_map(Weak::upgrade).collect();
-        futures_util::future::join_all(sessions.iter().map(SessionCore::close)).await;
-        self.core().close().await;
+        self.0.close().await;
     }
 }
 

@@ -4,14 +4,16 @@ use std::sync::{Arc, Weak};
 use helve::Mode;
 use serde_json::Value;
 
-use super::agent::Inner;
-use super::{Agent, Host};
+use super::agent::Agent;
+use super::open_agent::OpenAgent;
+use super::process::Host;
 use crate::facilities::AllFacilities;
 use crate::watch::Watcher;
 use crate::{Error, ErrorKind};
 use helve_core::agent::{AgentCore, Options, Purpose, Upward};
+use helve_core::disk::off_executor;
 use helve_core::pipeline::Caller;
-use helve_core::store::{FileStore, MemoryStore, Store};
+use helve_core::store::{FileStore, MemoryStore, Namespaced, Store};
 
 /// Describes an [`Agent`]. What is given here takes the place of the file that would say the same.
 #[must_use]
@@ -19,14 +21,18 @@ pub struct AgentBuilder {
     host: Host,
     options: Options,
     store: Option<Arc<dyn Store>>,
+    namespace: Option<String>,
+}
+
+impl Host {
+    /// Starts describing an agent to open.
+    pub fn agent(&self) -> AgentBuilder {
+        let options = Options { owner: "owner".into(), working_dir: ".".into(), ..Options::default() };
+        AgentBuilder { host: self.clone(), options, store: self.0.store.clone(), namespace: None }
+    }
 }
 
 impl AgentBuilder {
-    pub(super) fn new(host: Host) -> Self {
-        let options = Options { owner: "owner".into(), working_dir: ".".into(), ..Options::default() };
-        Self { store: host.0.store.clone(), host, options }
-    }
-
     /// Its folder. Without one, nothing that it keeps outlasts it.
     pub fn folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.options.folder = Some(folder.into());
@@ -129,6 +135,15 @@ impl AgentBuilder {
         self
     }
 
+    /// Keeps its sessions, pending approvals and grants apart from those of other agents in the same store.
+    ///
+    /// The name has up to 32 lower-case letters, digits, `-` and `_`. What the agent stored without a namespace, or
+    /// under another, is no longer its own.
+    pub fn namespace(mut self, name: impl Into<String>) -> Self {
+        self.namespace = Some(name.into());
+        self
+    }
+
     /// Reads its settings and creates its extensions. One that fails is inactive, and the rest run.
     pub async fn open(mut self) -> Result<Agent, Error> {
         self.options.settle(&self.host.0.linked)?;
@@ -137,20 +152,17 @@ impl AgentBuilder {
             Some(folder) => Arc::new(FileStore::new(folder)),
             None => Arc::new(MemoryStore::default()),
         });
+        let store = Arc::new(Namespaced::new(store, self.namespace.as_deref())?);
         let core = AgentCore::new(host.linked.clone(), self.options, store, Arc::new(AllFacilities)).await?;
-        let caller = Caller {
-            approver: host.approver.clone(),
-            ui: host.ui.clone(),
-            spawn: crate::session::spawn,
-            ..Caller::owner(core.clone())
-        };
-        let agent = Agent(Arc::new(Inner::new(caller)));
+        let owner = Caller::owner(core.clone()).with_approver(host.approver.clone()).with_ui(host.ui.clone());
+        let agent = Agent(Arc::new(OpenAgent::new(owner, host.identify.clone())));
         let _ = core.upward.set(Arc::downgrade(&agent.0) as Weak<dyn Upward>);
         // Started first, so that no change falls between reading a file and watching it.
-        *agent.0.watcher.lock() = watch(&core);
+        let watcher = watch(&core).await;
+        *agent.0.watcher.lock() = watcher;
         let loaded = core.reload(None).await.and_then(|()| {
             let pinned = core.options.account.as_ref().map_or(Ok(()), |account| core.view().check_account(account));
-            pinned.map_err(|why| ErrorKind::Configuration.because(why))
+            pinned.map_err(|why| ErrorKind::Configuration.caused_by(why))
         });
         if let Err(error) = loaded {
             agent.close().await;
@@ -163,15 +175,14 @@ impl AgentBuilder {
     }
 }
 
-fn watch(core: &Arc<AgentCore>) -> Option<Watcher> {
-    let folder = core.options.folder.as_ref().filter(|_| core.options.purpose == Purpose::LongRunning)?;
+async fn watch(core: &Arc<AgentCore>) -> Option<Watcher> {
+    let folder = core.options.folder.clone().filter(|_| core.options.purpose == Purpose::LongRunning)?;
     let (agent, runtime) = (Arc::downgrade(core), tokio::runtime::Handle::current());
     let changed = move |paths: Vec<PathBuf>| {
         if let Some(agent) = agent.upgrade() {
             runtime.spawn(async move { agent.files_changed(paths).await });
         }
     };
-    Watcher::start(folder, changed)
-        .inspect_err(|error| tracing::warn!("settings won't reload by themselves: {error}"))
-        .ok()
+    let started = off_executor(move || Watcher::start(&folder, changed)).await;
+    started.inspect_err(|error| tracing::warn!("settings won't reload by themselves: {error}")).ok()
 }

@@ -2,12 +2,13 @@ use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use helve::catalog::ProviderDefinition;
-use helve::{Contribution, Extension};
+use helve::{Contribution, Extension, Identity};
 
-use super::{Host, Inner};
+use super::process::{Host, HostParts};
 use crate::Error;
+use crate::session::Identify;
 use helve_core::agent::Linking;
-use helve_core::pipeline::{Approver, UserInterface};
+use helve_core::pipeline::{Approver, Spawner, UserInterface};
 use helve_core::store::Store;
 
 /// Describes a [`Host`]. Once any extension is chosen, only the chosen ones are used.
@@ -18,6 +19,14 @@ pub struct HostBuilder {
     approver: Option<Arc<dyn Approver>>,
     ui: Option<Arc<dyn UserInterface>>,
     store: Option<Arc<dyn Store>>,
+    identify: Identify,
+}
+
+impl Host {
+    /// Starts with every linked extension.
+    pub fn builder() -> HostBuilder {
+        HostBuilder::default()
+    }
 }
 
 impl HostBuilder {
@@ -93,9 +102,34 @@ impl HostBuilder {
     }
 
     /// Keeps sessions, approvals and grants here rather than in the agent's folder.
-    /// All agents share it, unless given [their own](crate::AgentBuilder::store).
+    ///
+    /// All agents share it, unless given [their own](crate::AgentBuilder::store). Each can then list and run the
+    /// others' pending calls and use their grants, so give each a [`namespace`](crate::AgentBuilder::namespace).
     pub fn store(mut self, store: Arc<dyn Store>) -> Self {
         self.store = Some(store);
+        self
+    }
+
+    /// Says who a participant is, for when Helve reopens their session by itself: to run an approved call, or for a
+    /// delivery. Scopes and data are never stored, so without this such a session has none.
+    ///
+    /// If it fails, the approval stays pending and the delivery is refused.
+    ///
+    /// ```
+    /// use helve::Identity;
+    ///
+    /// struct Tenant(String);
+    ///
+    /// let host = helve_runtime::Host::builder().identify(|participant| async move {
+    ///     let (_, tenant) = participant.split_once('@').ok_or("no such user")?;
+    ///     Ok(Identity::new(&participant).with_scopes(["orders:write"]).with_data(Tenant(tenant.into())))
+    /// });
+    /// ```
+    pub fn identify<F>(mut self, look_up: impl Fn(String) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = helve::Result<Identity>> + Send + 'static,
+    {
+        self.identify = Identify(Some(Arc::new(move |participant| Box::pin(look_up(participant)))));
         self
     }
 
@@ -118,8 +152,15 @@ impl HostBuilder {
 
     /// Fails if a chosen extension isn't linked, or two have one name.
     pub fn build(self) -> Result<Host, Error> {
-        let Self { linking, approver, ui, store } = self;
+        let Self { linking, approver, ui, store, identify } = self.resource(Spawner(crate::session::spawn));
         let linked = linking.finish()?;
-        Ok(Host(Arc::new(Inner { linked: Arc::new(linked), approver, ui, store, agents: Default::default() })))
+        Ok(Host(Arc::new(HostParts {
+            linked: Arc::new(linked),
+            approver,
+            ui,
+            store,
+            identify,
+            agents: Default::default(),
+        })))
     }
 }

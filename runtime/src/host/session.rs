@@ -1,12 +1,14 @@
-use std::any::{Any, TypeId};
+//! A session as a host holds it.
+
+use std::any::Any;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use helve::{Mode, Output};
+use helve::{Identity, Mode, Output};
 
-use super::Agent;
+use super::agent::Agent;
 use crate::Error;
-use crate::session::{Opening, SessionCore, Transcript};
+use crate::session::{Opening, SessionCore, Transcript, Whose};
 use helve_core::event::Events;
 use helve_core::pipeline::{Approver, Arguments, Caller, UserInterface};
 
@@ -18,11 +20,14 @@ pub struct SessionBuilder {
     is_default: bool,
 }
 
-impl SessionBuilder {
-    pub(super) fn new(agent: Agent) -> Self {
-        Self { opening: Opening::new(Caller::clone(&agent.0.caller)), agent, is_default: false }
+impl Agent {
+    /// Starts describing a session to open.
+    pub fn session(&self) -> SessionBuilder {
+        SessionBuilder { agent: self.clone(), opening: Opening::new(Caller::clone(&self.0.owner)), is_default: false }
     }
+}
 
+impl SessionBuilder {
     /// Resumes the session with this id, or starts it. Otherwise a new one gets a random id.
     pub fn id(mut self, id: impl Into<String>) -> Self {
         self.opening.id = Some(id.into());
@@ -31,25 +36,31 @@ impl SessionBuilder {
 
     /// Its end user, who can't resume another's session. Otherwise a new one is the owner's.
     pub fn participant(mut self, participant: impl Into<String>) -> Self {
-        self.opening.participant = Some(participant.into());
+        self.opening.whose = Whose::Named(participant.into());
         self
     }
 
-    /// Attaches a value that extensions fetch by its type, with [`helve::Session::data`]. It isn't stored.
+    /// Like [`participant`](Self::participant), with scopes and data. Neither is stored.
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.opening.whose = Whose::Identified(identity);
+        self
+    }
+
+    /// Attaches a value that extensions fetch by its type, with [`helve::Call::data`] or [`helve::Session::data`]. It isn't stored.
     pub fn data<T: Any + Send + Sync>(mut self, value: T) -> Self {
-        self.opening.data.insert(TypeId::of::<T>(), Arc::new(value));
+        self.opening.data = self.opening.data.with_data(value);
         self
     }
 
     /// Who is asked about its calls.
     pub fn approver(mut self, approver: impl Approver) -> Self {
-        self.opening.caller.approver = Some(Arc::new(approver));
+        self.opening.caller = self.opening.caller.with_approver(Some(Arc::new(approver)));
         self
     }
 
     /// Where extensions' questions go.
     pub fn ui(mut self, ui: impl UserInterface) -> Self {
-        self.opening.caller.ui = Some(Arc::new(ui));
+        self.opening.caller = self.opening.caller.with_ui(Some(Arc::new(ui)));
         self
     }
 
@@ -67,7 +78,8 @@ impl SessionBuilder {
 
     /// Fails if it is open elsewhere, belongs to another participant, or has a damaged log.
     pub async fn open(self) -> Result<Session, Error> {
-        let session = Session::new(self.agent, self.opening.open().await?);
+        let core = self.agent.0.keep(self.opening.open()).await?;
+        let session = Session::new(self.agent, core);
         if self.is_default {
             *session.agent.0.default_session.lock() = Arc::downgrade(&session.core);
         }
@@ -85,7 +97,6 @@ pub struct Session {
 
 impl Session {
     fn new(agent: Agent, core: Arc<SessionCore>) -> Self {
-        agent.0.remember(&core);
         Self { agent, handle: core.handle(), core }
     }
 
@@ -133,7 +144,7 @@ impl Session {
 
     /// Opens a new session with the same history. It becomes the default one if this was.
     pub async fn fork(&self) -> Result<Self, Error> {
-        let fork = Self::new(self.agent.clone(), self.core.fork().await?);
+        let fork = Self::new(self.agent.clone(), self.agent.0.keep(self.core.fork()).await?);
         let mut default = self.agent.0.default_session.lock();
         if default.as_ptr() == Arc::as_ptr(&self.core) {
             *default = Arc::downgrade(&fork.core);

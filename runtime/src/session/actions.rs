@@ -1,33 +1,23 @@
-//! What extensions, the pipeline and the person can do to a session.
+//! What extensions and the person can do to a session.
 
-use std::any::TypeId;
 use std::sync::Arc;
 
-use helve::__private::{ActorHost, CommandInput, SessionAction, SessionHost, Shared, UiHost, program_spec};
+use helve::__private::{ActorHost, CommandInput, SessionAction, SessionHost, UiHost, program_spec};
 use helve::catalog::{Command, Profile};
 use helve::events::{ModeChange, ModelChange};
 use helve::model::Thinking;
-use helve::{BoxFuture, Failure, Mode, Output, Program, ProgramOutput, Question};
+use helve::{BoxFuture, Failure, Identity, Mode, Output, Program, ProgramOutput, Question};
 use serde_json::Value;
 
+use super::core::SessionCore;
 use super::log::Entry;
-use super::{Letter, SessionCore};
+use super::mailbox::QueuedMessage;
 use helve_core::catalog::name_of;
-use helve_core::pipeline::{Conversation, Scope, Turn};
+use helve_core::guard::{Serving, TimeLimit};
+use helve_core::pipeline::{self, Conversation};
 use helve_core::{guard, text};
 
 impl SessionCore {
-    /// The conversation whose mode, grants and approvals a sub-agent shares.
-    fn above(&self) -> Option<&Arc<dyn Conversation>> {
-        self.delegated.as_ref()?.parent.caller.conversation.as_ref()
-    }
-
-    fn model_scope(&self) -> Option<Scope> {
-        let scope = self.this.upgrade()?.scope();
-        let (tools, view) = (self.tools(&scope), scope.view.clone());
-        Some(scope.for_run(self.chosen_profile(&view).map(Profile::name), tools))
-    }
-
     pub(crate) fn set_mode(&self, mode: Mode) {
         if mode != Conversation::mode(self) {
             self.record_soon(Entry::Mode(mode));
@@ -37,69 +27,21 @@ impl SessionCore {
 
     /// Runs a slash command. It may take as long as a pending approval, as it may wait for the person.
     pub(crate) async fn command(self: &Arc<Self>, name: &str, text: &str) -> Output {
+        if let Err(closed) = self.require_open() {
+            return Output::error(closed).with_failure(Failure::Refused);
+        }
         let view = self.agent().view();
         let Some(entry) = view.commands.entry(name) else {
             let unknown = text::unknown("command", name, view.commands.list().map(Command::name));
             return Output::error(unknown).with_failure(Failure::UnknownTool);
         };
+        let (serving, extension) = (Serving::Actor(self.clone()), name_of(entry.origin()));
         let input = CommandInput { text: text.to_owned(), session: self.handle() };
-        let limit = (self.agent().limits.approval_time, "approval_time");
-        let answer =
-            guard::member_within::<Output>(&name_of(entry.origin()), entry.item().__routine(), input, limit).await;
-        let mut output = answer.unwrap_or_else(|why| Output::error(format_args!("/{name} failed: {why}")));
-        self.agent().linked.redactor.output(&mut output);
-        self.flush().await.map_or_else(Output::error, |()| output)
-    }
-}
-
-impl Conversation for SessionCore {
-    fn handle(self: Arc<Self>) -> helve::Session {
-        SessionCore::handle(&self)
-    }
-
-    fn mode(&self) -> Mode {
-        match &self.delegated {
-            Some(delegated) => delegated.parent.mode(),
-            None => {
-                let chosen = self.state.lock().history.mode;
-                chosen.unwrap_or_else(|| self.agent().mode())
-            }
-        }
-    }
-
-    fn staging_id(&self) -> &str {
-        self.above().map_or(&self.header.id, |above| above.staging_id())
-    }
-
-    fn lasting_id(&self) -> Option<&str> {
-        self.above().map_or(self.is_saved.then_some(&self.header.id), |above| above.lasting_id())
-    }
-
-    fn expect_outcome(self: Arc<Self>, approval: String) -> BoxFuture<'static, Result<(), String>> {
-        if let Some(above) = self.above() {
-            return above.clone().expect_outcome(approval);
-        }
-        self.record(Entry::Pending(approval));
-        Box::pin(async move { self.flush().await.map_err(|error| error.to_string()) })
-    }
-
-    fn is_granted(&self, tool: &str) -> bool {
-        self.above().map_or_else(|| self.state.lock().history.grants.contains(tool), |above| above.is_granted(tool))
-    }
-
-    fn grant(self: Arc<Self>, tool: &str) {
-        self.above().map_or_else(|| self.record_soon(Entry::Grant(tool.to_owned())), |above| above.clone().grant(tool));
-    }
-
-    fn asking(&self) -> &tokio::sync::Mutex<()> {
-        self.above().map_or(&self.asking, |above| above.asking())
-    }
-
-    fn take_turn(&self, concurrent: bool) -> BoxFuture<'static, Turn> {
-        let turns = self.turns.clone();
-        Box::pin(async move {
-            if concurrent { Arc::new(turns.read_owned().await) as Turn } else { Arc::new(turns.write_owned().await) }
-        })
+        let limit = TimeLimit { time: self.agent().limits.approval_time, setting: "approval_time" };
+        let answer = guard::member_for::<Output>(serving, &extension, entry.item().__routine(), input, limit).await;
+        let output = answer.unwrap_or_else(|why| Output::error(format_args!("/{name} failed: {why}")));
+        let output = self.flush().await.map_or_else(Output::error, |()| output);
+        self.agent().linked.redactor.redact(output).into_inner()
     }
 }
 
@@ -126,8 +68,8 @@ impl ActorHost for SessionCore {
         &self.header.id
     }
 
-    fn participant(&self) -> &str {
-        &self.header.participant
+    fn identity(&self) -> &Identity {
+        self.caller.identity()
     }
 
     fn run(&self, program: Program) -> BoxFuture<'_, helve::Result<ProgramOutput>> {
@@ -139,40 +81,35 @@ impl ActorHost for SessionCore {
     }
 
     fn spawn_agent<'a>(&'a self, name: &'a str, task: &'a str) -> BoxFuture<'a, helve::Result<String>> {
-        Box::pin(async { self.model_scope().ok_or("the session has ended")?.spawn_agent(name, task).await })
+        Box::pin(async {
+            let this = self.shared().ok_or("the session has ended")?;
+            pipeline::spawn_agent(this.run_context(), name, task).await
+        })
     }
 }
 
 impl SessionHost for SessionCore {
-    fn data(&self, kind: TypeId) -> Option<Shared> {
-        self.data.get(&kind).cloned()
-    }
-
     fn mode(&self) -> Mode {
         Conversation::mode(self)
     }
 
     fn act(&self, action: SessionAction) {
-        let redactor = &self.agent().linked.redactor;
         self.record_soon(match action {
-            SessionAction::Send { from, text, timing } => return self.post(Letter::new(from, text, timing)),
-            SessionAction::Append { kind, mut data } => {
-                redactor.json(&mut data);
-                Entry::Custom { kind, data }
-            }
-            SessionAction::Name(name) => Entry::Name(redactor.text(&name).into_owned()),
+            SessionAction::Send { from, text, timing } => return self.post(QueuedMessage::new(from, text, timing)),
+            SessionAction::Append { kind, data } => Entry::Custom { kind, data },
+            SessionAction::Name(name) => Entry::Name(name),
             SessionAction::Tools(patterns) => Entry::Tools(patterns),
             SessionAction::Thinking(level) => Entry::Thinking(level),
         });
     }
 
     fn entries(&self, kind: &str) -> Vec<Value> {
-        let history = &self.state.lock().history;
+        let history = self.history.lock();
         history.custom.iter().filter(|(other, _)| other == kind).map(|(_, data)| data.clone()).collect()
     }
 
     fn active_tools(&self) -> Vec<String> {
-        let tools = self.model_scope().map(|scope| scope.tools).unwrap_or_default();
+        let tools = self.shared().map(|this| this.run_context().tools().clone()).unwrap_or_default();
         tools.list().filter(|tool| tool.locked().is_none()).map(|tool| tool.name().to_owned()).collect()
     }
 

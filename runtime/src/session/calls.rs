@@ -3,19 +3,26 @@
 use std::sync::Arc;
 
 use futures_util::StreamExt;
-use helve::Output;
 use helve::events::ToolProgress;
 use helve::model::{Message, ToolCall};
+use helve::{Failure, Output};
+use helve_core::event::{Event, make};
+use helve_core::ids;
+use helve_core::pipeline::{self, Arguments, CallContext, CallOptions, CallState, Listener};
+use helve_core::schema::Checker;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::SessionCore;
+use super::core::SessionCore;
+use super::driver::Phase;
 use super::plan::Plan;
 use crate::Error;
-use helve_core::event::{Event, make};
-use helve_core::ids;
-use helve_core::pipeline::{self, Arguments, CallState, Listener, Scope};
-use helve_core::schema::Checker;
+
+/// One of a reply's calls.
+struct Requested<'a> {
+    call: &'a ToolCall,
+    is_concurrent: bool,
+}
 
 impl SessionCore {
     /// Neighbouring concurrent calls run together, any other runs alone, and results keep their order.
@@ -25,10 +32,10 @@ impl SessionCore {
         reply: &Message,
         cancel: &CancellationToken,
     ) -> Result<(), Error> {
-        let calls: Vec<(ToolCall, bool)> =
-            reply.calls().map(|call| (call.clone(), is_concurrent(&plan.scope, call))).collect();
-        for together in calls.chunk_by(|(_, this), (_, next)| *this && *next) {
-            let answers: Vec<_> = together.iter().map(|(call, _)| self.answer(plan, call, cancel)).collect();
+        let calls: Vec<Requested<'_>> =
+            reply.calls().map(|call| Requested { call, is_concurrent: is_concurrent(&plan.context, call) }).collect();
+        for together in calls.chunk_by(|this, next| this.is_concurrent && next.is_concurrent) {
+            let answers: Vec<_> = together.iter().map(|requested| self.answer(plan, requested.call, cancel)).collect();
             let mut answers = futures_util::stream::iter(answers).buffered(self.agent().limits.concurrent_calls);
             let mut saved = Ok(());
             while let Some((call, output)) = answers.next().await {
@@ -47,63 +54,82 @@ impl SessionCore {
         call: &'a ToolCall,
         cancel: &CancellationToken,
     ) -> (&'a ToolCall, Output) {
-        let (scope, id) = (plan.scope.clone(), call.id().to_owned());
-        (call, self.shown_call(scope, id, call.name(), call.arguments().into(), cancel).await)
+        let (context, id) = (plan.context.clone(), call.id().to_owned());
+        (call, self.shown_call(context, id, call.name(), call.arguments().into(), cancel).await)
     }
 
-    /// A call that the person makes by hand. The model isn't told of it.
+    /// A call that the person makes by hand. The model isn't told of it. Dropping the future cancels it.
     pub(crate) async fn call(self: &Arc<Self>, tool: &str, args: Arguments<'_>) -> Output {
-        let _running = self.running.lock().await;
-        self.agent().connect_servers_for(tool).await;
-        let cancel = self.closed.child_token();
-        self.state.lock().cancel = Some(cancel.clone());
-        let output = self.shown_call(self.scope(), format!("call_{}", ids::random_id(8)), tool, args, &cancel).await;
-        self.poll_outcomes();
-        self.flush().await.map_or_else(Output::error, |()| output)
+        let (this, tool, args) = (self.clone(), tool.to_owned(), args.__into_owned());
+        let cancel = self.driver.closing().child_token();
+        let _cancel_on_drop = cancel.clone().drop_guard();
+        let called = self.driver.submit(Phase::Calling, async move {
+            if let Err(closed) = this.require_open() {
+                return Ok(Output::error(closed).with_failure(Failure::Refused));
+            }
+            this.driver.stop_by(&cancel);
+            this.agent().connect_servers_for(&tool).await;
+            let id = format!("call_{}", ids::random_id(8));
+            let output = this.shown_call(this.context(), id, &tool, args, &cancel).await;
+            this.flush().await?;
+            this.guards_held()?;
+            Ok(output)
+        });
+        called.await.unwrap_or_else(Output::error)
     }
 
     async fn shown_call(
         self: &Arc<Self>,
-        scope: Scope,
+        context: CallContext,
         id: String,
         tool: &str,
         args: Arguments<'_>,
         cancel: &CancellationToken,
     ) -> Output {
-        let mut shown = args.clone().__parse(&self.agent().limits).unwrap_or_default();
-        self.agent().linked.redactor.json(&mut shown);
-        let label = scope.view.label(tool, scope.tools.get(tool), &shown);
-        self.emit(make::call_start(id.clone(), tool.to_owned(), label, shown));
-        let (this, name) = (self.this.clone(), tool.to_owned());
-        let listener: Listener = Arc::new(move |event| {
+        // With nobody to show them to, the arguments are read only once, by the pipeline.
+        if !self.events.is_empty() {
+            let parsed = args.clone().__parse(&self.agent().limits).unwrap_or_default();
+            // Redacted before the label shortens values, or half a secret could show.
+            let shown = self.agent().linked.redactor.redact(parsed).into_inner();
+            let label = context.view().label(tool, context.tools().get(tool), &shown);
+            self.emit(make::call_start(id.clone(), tool.to_owned(), label, shown));
+        }
+        let listener = Some(self.listener_for(tool));
+        let options =
+            CallOptions { id: Some(id.clone()), listener, cancel: Some(cancel.clone()), ..CallOptions::default() };
+        let output = Box::pin(pipeline::call(CallState::new(context, options), tool, args)).await;
+        if !self.events.is_empty() {
+            self.emit(make::call_end(id, tool.to_owned(), &output));
+        }
+        output.into_inner()
+    }
+
+    fn listener_for(self: &Arc<Self>, tool: &str) -> Listener {
+        let (this, tool) = (Arc::downgrade(self), tool.to_owned());
+        Arc::new(move |event| {
             let Some(this) = this.upgrade() else { return };
-            if let Event::Progress { progress, .. } = &event {
-                this.observe(|session| ToolProgress::__new(session, name.clone(), progress.clone()));
+            if let Event::Progress { progress, .. } = &*event {
+                this.observe(|session| ToolProgress::__new(session, tool.clone(), progress.clone()));
             }
-            this.emit(event);
-        });
-        let state = CallState::new(scope, Some(id.clone()), Some(listener), Some(cancel.clone()), false);
-        let output = Box::pin(pipeline::call(state, tool, args)).await;
-        self.emit(make::call_end(id, tool.to_owned(), &output));
-        output
+            this.events.send(&event);
+        })
     }
 
     /// Gives this result to each call that has none, so that a history is never left with one open.
     pub(super) fn close_open_calls(&self, output: &Output) {
-        let open = self.state.lock().history.open_calls.clone();
-        open.iter().for_each(|call| self.record(self.result_entry(call, output)));
+        let open = self.history.lock().open_calls.clone();
+        for call in &open {
+            self.record(self.result_entry(call, output));
+        }
     }
 }
 
-fn is_concurrent(scope: &Scope, call: &ToolCall) -> bool {
-    let judged = scope.tools.get(call.name()).and_then(|tool| {
-        if let Some(always) = tool.__fixed_concurrency() {
-            return Some(always);
-        }
-        let mut args: Value = Arguments::from(call.arguments()).__parse(&scope.caller.agent.limits).ok()?;
-        let checker = Checker::of(tool).ok()?;
-        (checker.coerce(&mut args) || checker.validate(&args).is_ok()).then_some(())?;
-        Some(pipeline::may_run_beside_others(tool, &args))
-    });
-    judged.unwrap_or(false)
+fn is_concurrent(context: &CallContext, call: &ToolCall) -> bool {
+    let Some(tool) = context.tools().get(call.name()) else { return false };
+    if let Some(always) = tool.__fixed_concurrency() {
+        return always;
+    }
+    let parsed: Option<Value> = Arguments::from(call.arguments()).__parse(&context.agent().limits).ok();
+    let (Some(mut args), Ok(checker)) = (parsed, Checker::of(tool)) else { return false };
+    checker.coerce(&mut args) && pipeline::may_run_beside_others(tool, &args)
 }

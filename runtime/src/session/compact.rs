@@ -5,10 +5,12 @@ use std::sync::Arc;
 use helve::events::BeforeCompact;
 use helve::model::{Message, Part, Request, Role};
 
-use super::SessionCore;
+use super::core::SessionCore;
+use super::driver::Phase;
 use super::history::estimate;
 use super::log::Entry;
 use super::plan::Plan;
+use super::reply::Audience;
 use crate::{Error, ErrorKind};
 use helve_core::event::make;
 use helve_core::text;
@@ -20,7 +22,7 @@ const INSTRUCTIONS: &str = "Summarise this conversation for the assistant that w
 impl SessionCore {
     /// Compacts at four fifths of the window, and keeps a quarter of it word for word.
     pub(super) async fn compact_if_full(self: &Arc<Self>, plan: &Plan) {
-        if self.state.lock().history.tokens() < plan.window() / 5 * 4 {
+        if self.history.lock().tokens() < plan.window() / 5 * 4 {
             return;
         }
         // The request may well fit all the same, so the run goes on.
@@ -34,20 +36,23 @@ impl SessionCore {
 
     /// Compacts all messages now.
     pub(crate) async fn compact(self: &Arc<Self>) -> Result<(), Error> {
-        let _running = self.running.lock().await;
-        let cancel = self.closed.child_token();
-        self.state.lock().cancel = Some(cancel.clone());
-        let summarised = cancel.run_until_cancelled(async { self.summarise(&self.plan().await?, 0).await });
-        if !summarised.await.ok_or_else(|| ErrorKind::Cancelled.because("compacting was cancelled"))?? {
-            return Err(ErrorKind::Refused.because("there is nothing to compact, or an extension cancelled it"));
-        }
-        self.flush().await
+        let (this, cancel) = (self.clone(), self.driver.closing().child_token());
+        let _cancel_on_drop = cancel.clone().drop_guard();
+        let compacted = self.driver.submit(Phase::Compacting, async move {
+            this.driver.stop_by(&cancel);
+            let summarised = cancel.run_until_cancelled(async { this.summarise(&this.plan().await?, 0).await });
+            if !summarised.await.ok_or_else(|| ErrorKind::Cancelled.because("compacting was cancelled"))?? {
+                return Err(ErrorKind::Refused.because("there is nothing to compact, or an extension cancelled it"));
+            }
+            this.flush().await
+        });
+        compacted.await.map_err(|error| self.redacted(error))
     }
 
     /// Says whether anything was replaced.
     async fn summarise(self: &Arc<Self>, plan: &Plan, keep: u64) -> Result<bool, Error> {
         let (earlier, older, covers) = {
-            let history = &self.state.lock().history;
+            let history = self.history.lock();
             let live: Vec<Message> =
                 history.messages[history.covered..].iter().map(|(message, _)| message.clone()).collect();
             let cut = cut(&live, keep);
@@ -56,7 +61,7 @@ impl SessionCore {
         if older.is_empty() {
             return Ok(false);
         }
-        let event = plan.scope.view.hooks.pass(BeforeCompact::__new(self.handle(), older)).await;
+        let event = plan.context.view().hooks.pass(BeforeCompact::__new(self.handle(), older)).await?;
         if event.is_cancelled() {
             return Ok(false);
         }
@@ -64,7 +69,7 @@ impl SessionCore {
             Some(supplied) => supplied.to_owned(),
             None => self.ask_for_summary(plan, earlier, event.messages()).await?,
         };
-        self.record(Entry::Summary { text: self.agent().linked.redactor.text(&summary).into_owned(), covers });
+        self.record(Entry::Summary { text: summary, covers });
         Ok(true)
     }
 
@@ -94,7 +99,7 @@ impl SessionCore {
                 .with_model(plan.request.model())
                 .with_system(INSTRUCTIONS)
                 .with_messages([Message::user(material)]);
-            let reply = self.with_retries(plan, request, &|_| ()).await?;
+            let reply = self.with_retries(plan, request, Audience::Nobody).await?;
             self.record(Entry::Spent(reply.usage()));
             summary = Some(Message::new(Role::Assistant, reply.parts().iter().cloned()).text())
                 .filter(|text| !text.trim().is_empty());

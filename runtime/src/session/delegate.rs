@@ -1,65 +1,65 @@
-//! Sub-agents: sessions below a caller, with that caller's rights or fewer.
+//! Sessions below a caller, with that caller's rights or fewer: sub-agents, and workflows' agent nodes.
 
 use helve::BoxFuture;
 use helve::catalog::SubAgent;
-use helve::events::SessionStart;
+use helve_core::ids;
+use helve_core::pipeline::CallContext;
 use tracing::Instrument;
 
+use super::core::{Delegated, SessionCore};
+use super::history::History;
 use super::log::{Entry, Header};
-use super::{Opening, SessionCore, State};
-use helve_core::ids;
-use helve_core::pipeline::{Caller, Scope};
+use super::writer::{Destination, LogWriter};
+use crate::{Error, ErrorKind, Reason};
 
-/// The parent's scope is all that the child has: its mode, grants, approver, gate and tools.
-pub(super) struct Delegated {
-    pub(super) parent: Scope,
-    pub(super) agent: Option<SubAgent>,
-}
-
-impl Delegated {
-    pub(super) fn tools(&self) -> Option<&[String]> {
-        self.agent.as_ref()?.tools()
-    }
-}
-
-pub(crate) fn spawn(parent: Scope, agent: Option<SubAgent>, task: String) -> BoxFuture<'static, helve::Result<String>> {
+pub(crate) fn spawn(
+    parent: CallContext,
+    agent: Option<SubAgent>,
+    task: String,
+) -> BoxFuture<'static, helve::Result<String>> {
     Box::pin(async move {
-        let most = parent.caller.agent.limits.agent_depth;
-        if parent.caller.depth >= most {
-            return Err(format!("sub-agents may nest only {most} deep (`limits.agent_depth`)").into());
-        }
-        let read_only = parent.caller.read_only || agent.as_ref().is_some_and(SubAgent::is_read_only);
-        let caller = Caller { depth: parent.caller.depth + 1, read_only, ..Caller::clone(&parent.caller) };
         let above = SessionCore::of(&parent);
-        let mut state = State::default();
-        state.history.thinking = agent.as_ref().and_then(SubAgent::thinking);
-        let mut opening = Opening::new(caller);
+        let mut history = History::default();
+        history.thinking = agent.as_ref().and_then(SubAgent::thinking);
         if let Some(above) = &above {
-            state.history.model = Some(above.chosen_model(&parent.view)?.model.qualified_name().to_owned());
-            state.history.thinking = state.history.thinking.or_else(|| above.chosen_thinking(&parent.view));
-            opening.data.clone_from(&above.data);
+            history.model = Some(above.chosen_model(parent.view())?.model.qualified_name().to_owned());
+            history.thinking = history.thinking.or_else(|| above.chosen_thinking(parent.view()));
         }
-        let header = Header::new(&ids::random_id(6), &parent.caller.participant);
-        let child = opening.assemble(header, state, None, Some(Delegated { parent, agent }));
-        let _cancel_on_drop = child.closed.clone().drop_guard();
+        let (header, caller) =
+            (Header::new(&ids::random_id(6), parent.caller().participant()), parent.caller().clone());
+        let log = LogWriter::without_journal(&header.id, Destination::Nowhere);
+        let delegated = Delegated { parent: narrowed(parent, agent.as_ref())?, agent };
+        let child = SessionCore::new(header, caller, history, log, Some(delegated));
+        let _cancel_on_drop = child.driver.closing().clone().drop_guard();
         // On its own task, so that a child whose caller is dropped is still closed and accounted for.
         let life = async move {
-            child.observe(SessionStart::__new);
-            child.observed().await;
-            let answer = child.run(task).await;
+            let answer = match child.start().await {
+                Ok(()) => child.run(task).await,
+                Err(refusal) => Err(refusal),
+            };
             child.close().await;
-            let usage = child.state.lock().history.usage;
-            above.iter().for_each(|above| above.record_soon(Entry::Spent(usage)));
+            if let Some(above) = above {
+                let usage = child.history.lock().usage;
+                above.record_soon(Entry::Spent(usage));
+            }
             answer
         };
         Ok(tokio::spawn(life.in_current_span()).await??)
     })
 }
 
-impl SessionCore {
-    /// The session that a scope belongs to.
-    pub(crate) fn of(scope: &Scope) -> Option<std::sync::Arc<Self>> {
-        let conversation: std::sync::Arc<dyn std::any::Any + Send + Sync> = scope.caller.conversation.clone()?;
-        conversation.downcast().ok()
+/// A workflow that a host runs has all of the agent, so its agent nodes are sessions like any other.
+fn narrowed(parent: CallContext, agent: Option<&SubAgent>) -> Result<CallContext, Error> {
+    if parent.agent().is_closed() {
+        return Err(ErrorKind::Refused.because("the agent is closed").with_reason(Reason::Closed));
     }
+    if agent.is_none() && parent.conversation().is_none() && !parent.has_fixed_tools() {
+        return Ok(parent);
+    }
+    let most = parent.agent().limits.agent_depth;
+    if parent.depth() >= most {
+        let message = format!("sub-agents may nest only {most} deep (`limits.agent_depth`)");
+        return Err(ErrorKind::Refused.because(message).with_reason(Reason::OverLimit));
+    }
+    Ok(parent.for_sub_agent(agent))
 }

@@ -1,45 +1,64 @@
 //! Starting, resuming and forking sessions.
 
-use std::any::TypeId;
-use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
-use helve::__private::Shared;
 use helve::events::{BeforeFork, SessionStart};
-use helve::{Failure, Output};
-use parking_lot::Mutex;
-
-use super::delegate::Delegated;
-use super::log::{self, Entry, Header, Tail};
-use super::{SessionCore, State};
-use crate::{Error, ErrorKind};
+use helve::{Failure, Identity, Mode, Output};
 use helve_core::pipeline::Caller;
-use helve_core::store::Journal;
 use helve_core::{ids, text};
+
+use super::core::SessionCore;
+use super::driver::Phase;
+use super::history::History;
+use super::identify::Identify;
+use super::log::{self, Entry, Header, Tail};
+use super::transcript;
+use super::writer::{Destination, LogWriter};
+use crate::{Error, ErrorKind, Reason};
 
 /// How to open a session.
 pub(crate) struct Opening {
     pub(crate) id: Option<String>,
-    /// Who must own it. `None` takes whoever does, and the agent's owner for a new one.
-    pub(crate) participant: Option<String>,
+    pub(crate) whose: Whose,
+    /// Has its approver and user interface.
     pub(crate) caller: Caller,
-    pub(crate) data: HashMap<TypeId, Shared>,
+    /// Has the data that the host attached to the session itself.
+    pub(crate) data: Identity,
     pub(crate) is_saved: bool,
 }
 
-fn storage(id: &str, error: &io::Error) -> Error {
-    match error.kind() {
-        io::ErrorKind::WouldBlock => {
-            ErrorKind::Refused.because(format!("session `{id}` is open elsewhere, and only one may write it"))
+/// Who a session is opened for.
+pub(crate) enum Whose {
+    /// Whoever it belongs to. A new one is the owner's.
+    Anyone,
+    /// The same, and Helve is opening it by itself, so the host is asked who that is.
+    Reopened(Identify),
+    Named(String),
+    Identified(Identity),
+}
+
+impl Whose {
+    fn participant(&self) -> Option<&str> {
+        match self {
+            Self::Anyone | Self::Reopened(_) => None,
+            Self::Named(participant) => Some(participant),
+            Self::Identified(identity) => Some(identity.participant()),
         }
-        _ => ErrorKind::Storage.because(format!("session `{id}` couldn't be opened: {error}")),
     }
+}
+
+fn storage(id: &str, error: io::Error) -> Error {
+    if error.kind() == io::ErrorKind::WouldBlock {
+        let message = format!("session `{id}` is open elsewhere, and only one may write it");
+        return ErrorKind::Refused.because(message).with_reason(Reason::Busy).with_source(error);
+    }
+    ErrorKind::Storage.because(format!("session `{id}` couldn't be opened: {error}")).with_source(error)
 }
 
 impl Opening {
     pub(crate) fn new(caller: Caller) -> Self {
-        Self { id: None, participant: None, caller, data: HashMap::new(), is_saved: true }
+        Self { id: None, whose: Whose::Anyone, caller, data: Identity::new(""), is_saved: true }
     }
 
     pub(crate) async fn open(self) -> Result<Arc<SessionCore>, Error> {
@@ -52,103 +71,126 @@ impl Opening {
             let rule = "use up to 128 letters, digits, `-`, `_` and `.`, and don't start with `.`";
             return Err(ErrorKind::Usage.because(format!("`{}` can't be a session's id: {rule}", text::printable(&id))));
         }
-        let mut header = Header::new(&id, self.participant.as_deref().unwrap_or(&self.caller.participant));
+        let mut header = Header::new(&id, self.whose.participant().unwrap_or(self.caller.participant()));
         header.forked_from = forked_from;
-        let mut state = State::default();
-        let journal = if self.is_saved { Some(self.resume(&mut header, &mut state).await?) } else { None };
-        let session = self.assemble(header, state, journal, None);
+        let mut history = History::default();
+        let log = if self.is_saved {
+            self.resume(&mut header, &mut history).await?
+        } else {
+            LogWriter::without_journal(&id, Destination::Nowhere)
+        };
+        let caller = match self.whose {
+            Whose::Anyone | Whose::Named(_) => self.caller.named(&header.participant),
+            Whose::Reopened(identify) => identify.caller(self.caller, &header.participant).await?,
+            Whose::Identified(identity) => self.caller.identified(identity),
+        };
+        let session = SessionCore::new(header, Arc::new(caller.with_data_of(&self.data)), history, log, None);
         session.close_open_calls(&Output::error("interrupted, effects unknown").with_failure(Failure::Cancelled));
-        // What the host or the command line says now wins over what was chosen in the session before.
-        let (options, chosen) = (&session.agent().options, session.choices());
-        options
-            .mode
-            .filter(|mode| chosen.0.is_some_and(|it| it != *mode))
-            .into_iter()
-            .for_each(|it| session.record(Entry::Mode(it)));
-        let model = options.model.clone().filter(|model| chosen.1.as_ref().is_some_and(|it| it != model));
-        model.into_iter().for_each(|it| session.record(Entry::Model(it)));
-        inherited.into_iter().for_each(|entry| session.record(entry));
+        session.catch_up().await;
+        session.adopt_options();
+        for entry in inherited {
+            session.record(entry);
+        }
         session.flush().await?;
-        session.observe(SessionStart::__new);
-        session.observed().await;
-        session.poll_outcomes();
+        if let Err(refusal) = session.start().await {
+            session.close().await;
+            return Err(refusal);
+        }
+        session.watch_outcomes();
         Ok(session)
     }
 
-    async fn resume(&self, header: &mut Header, state: &mut State) -> Result<Box<dyn Journal>, Error> {
+    async fn resume(&self, header: &mut Header, history: &mut History) -> Result<LogWriter, Error> {
         let id = header.id.clone();
-        let (mut journal, bytes) = self.caller.agent.store.open_log(&id).await.map_err(|error| storage(&id, &error))?;
-        let read = log::read(&id, &bytes, |entry| state.history.apply(entry));
+        let (mut journal, bytes) =
+            self.caller.agent().store.open_log(&id).await.map_err(|error| storage(&id, error))?;
+        let read = log::read(&id, &bytes, |entry| history.apply(entry));
         let (found, tail) = read.map_err(|why| ErrorKind::Storage.because(why))?;
-        if found.as_ref().zip(self.participant.as_ref()).is_some_and(|(found, wanted)| found.participant != *wanted) {
-            return Err(ErrorKind::Refused.because(format!("session `{id}` belongs to another participant")));
+        if found.as_ref().zip(self.whose.participant()).is_some_and(|(found, wanted)| found.participant != wanted) {
+            let message = format!("session `{id}` belongs to another participant");
+            return Err(ErrorKind::Refused.because(message).with_reason(Reason::Forbidden));
         }
+        let mut unwritten = Vec::new();
         match tail {
             Tail::Whole => {}
-            Tail::Unended => state.unwritten.push(b'\n'),
+            Tail::Unended => unwritten.push(b'\n'),
             Tail::Torn(from) => {
-                journal.set_aside(from).await.map_err(|error| storage(&id, &error))?;
+                journal.set_aside(from).await.map_err(|error| storage(&id, error))?;
                 tracing::warn!("session `{id}` ended in a line that was cut short, which has been set aside");
             }
         }
         match found {
-            // The store's name for it counts, so that a copied log is a session of its own.
             Some(found) => {
-                (header.participant, header.created, header.forked_from) =
-                    (found.participant, found.created, found.forked_from)
+                *header = found;
+                // The store's name for it counts, so that a copied log is a session of its own.
+                header.id.clone_from(&id);
             }
-            None => log::write_line(&mut state.unwritten, header),
+            None => log::write_line(&mut unwritten, header),
         }
-        Ok(journal)
-    }
-
-    pub(super) fn assemble(
-        self,
-        header: Header,
-        state: State,
-        journal: Option<Box<dyn Journal>>,
-        delegated: Option<Delegated>,
-    ) -> Arc<SessionCore> {
-        Arc::new_cyclic(|this| SessionCore {
-            this: this.clone(),
-            caller: Caller { participant: header.participant.as_str().into(), conversation: None, ..self.caller },
-            header,
-            data: self.data,
-            delegated,
-            is_saved: journal.is_some(),
-            state: Mutex::new(state),
-            journal: tokio::sync::Mutex::new(journal),
-            events: Default::default(),
-            running: Default::default(),
-            turns: Default::default(),
-            asking: Default::default(),
-            closed: Default::default(),
-            is_polling: Default::default(),
-            runtime: tokio::runtime::Handle::current(),
-        })
+        Ok(LogWriter::to_journal(&id, journal, unwritten))
     }
 }
 
 impl SessionCore {
-    fn choices(&self) -> (Option<helve::Mode>, Option<String>) {
-        let history = &self.state.lock().history;
-        (history.mode, history.model.clone())
+    /// A session for an approved call to run in, without taking its log, which another process may have.
+    pub(crate) async fn detached(host: Caller, identify: &Identify, id: &str) -> Result<Arc<Self>, Error> {
+        let (mut header, history) = transcript::load(host.agent(), id, None).await?;
+        header.id = id.to_owned();
+        let caller = Arc::new(identify.caller(host, &header.participant).await?);
+        let session = Self::new(header, caller, history, LogWriter::without_journal(id, Destination::Elsewhere), None);
+        // The call sees what earlier approved calls did. That already travels with their outcomes.
+        session.catch_up().await;
+        session.take_actions();
+        Ok(session)
+    }
+
+    /// Tells the hooks that it has started. Fails if a guard does.
+    pub(super) async fn start(&self) -> Result<(), Error> {
+        self.observe(SessionStart::__new);
+        self.observed().await
+    }
+
+    /// What the host or the command line says now wins over what was chosen in the session before.
+    fn adopt_options(&self) {
+        let options = &self.agent().options;
+        let (chosen_mode, chosen_model) = {
+            let history = self.history.lock();
+            (history.mode, history.model.clone())
+        };
+        // A mode that holds the agent back is kept for the next time. One that lets it go has to be asked for again.
+        if let Some(mode) = options.mode
+            && chosen_mode.map_or(matches!(mode, Mode::Plan | Mode::Interactive), |chosen| chosen != mode)
+        {
+            self.record(Entry::Mode(mode));
+        }
+        if let Some(model) = &options.model
+            && chosen_model.is_some_and(|chosen| chosen != *model)
+        {
+            self.record(Entry::Model(model.clone()));
+        }
     }
 
     /// A new session with this one's history. Pending approvals and session grants stay behind.
     pub(crate) async fn fork(self: &Arc<Self>) -> Result<Arc<Self>, Error> {
-        if !self.is_saved {
+        if self.log.destination() == Destination::Nowhere {
             return Err(ErrorKind::Usage.because("a session that isn't saved can't be forked"));
         }
-        let _running = self.running.lock().await;
+        let this = self.clone();
+        let inherited = self.driver.submit(Phase::Forking, async move { this.inheritance().await }).await;
+        let whose = Whose::Identified(self.caller.identity().clone());
+        let opening = Opening { whose, ..Opening::new(Caller::clone(&self.caller)) };
+        opening.open_from(Some(self.header.id.clone()), inherited.map_err(|error| self.redacted(error))?).await
+    }
+
+    async fn inheritance(self: &Arc<Self>) -> Result<Vec<Entry>, Error> {
         let (id, agent) = (&self.header.id, self.agent());
-        let messages = self.state.lock().history.for_model("", true);
-        let event = agent.view().hooks.pass(BeforeFork::__new(self.handle(), messages)).await;
+        let messages = self.history.lock().for_model("", true);
+        let event = agent.view().hooks.pass(BeforeFork::__new(self.handle(), messages)).await?;
         if event.is_cancelled() {
             return Err(ErrorKind::Refused.because("an extension cancelled the fork"));
         }
         self.flush().await?;
-        let bytes = agent.store.read_log(id).await.map_err(|error| storage(id, &error))?.unwrap_or_default();
+        let bytes = agent.store.read_log(id).await.map_err(|error| storage(id, error))?.unwrap_or_default();
         let mut inherited = Vec::new();
         let copied = log::read(id, &bytes, |entry| {
             if !matches!(entry, Entry::Pending(_) | Entry::Grant(_)) {
@@ -157,11 +199,8 @@ impl SessionCore {
         });
         copied.map_err(|why| ErrorKind::Storage.because(why))?;
         if let Some(summary) = event.summary() {
-            let covers = self.state.lock().history.messages.len();
-            inherited.push(Entry::Summary { text: agent.linked.redactor.text(summary).into_owned(), covers });
+            inherited.push(Entry::Summary { text: summary.to_owned(), covers: self.history.lock().messages.len() });
         }
-        Opening { data: self.data.clone(), ..Opening::new(self.caller.clone()) }
-            .open_from(Some(id.clone()), inherited)
-            .await
+        Ok(inherited)
     }
 }

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use helve::model::{Message, Part, Role, ToolCall, ToolResult};
 use helve::{Content, Failure, Output};
 
-use super::SessionCore;
+use super::core::SessionCore;
 use super::log::Entry;
 use helve_core::Limits;
 use helve_core::agent::PAGING_TOOL;
@@ -45,7 +45,7 @@ impl SessionCore {
 
     /// More of a result that was cut.
     pub(crate) fn read_result(&self, id: &str, offset: usize) -> Result<String, String> {
-        let whole = self.state.lock().history.wholes.get(id).cloned();
+        let whole = self.history.lock().wholes.get(id).cloned();
         let whole = whole.ok_or_else(|| format!("no result with the id `{id}` was cut"))?;
         if offset >= whole.len() {
             return Err(format!("that result has only {} bytes", whole.len()));

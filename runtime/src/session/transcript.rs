@@ -5,9 +5,10 @@ use std::time::{Duration, SystemTime};
 use helve::model::{Message, Role, Usage};
 use serde::Serialize;
 
+use super::core::SessionCore;
 use super::history::History;
 use super::log::{self, Header};
-use super::{SessionCore, inbox, run};
+use super::messages;
 use crate::{Error, ErrorKind};
 use helve_core::agent::AgentCore;
 use helve_core::{guard, ids, text};
@@ -70,7 +71,7 @@ impl SessionInfo {
     }
 
     fn of(id: String, Header { participant, created, .. }: Header, history: History) -> Self {
-        let announcement = inbox::heading(run::SYSTEM);
+        let announcement = messages::heading(messages::SYSTEM);
         let said = history.messages.iter().filter(|(message, _)| message.role() == Role::User);
         let first = said.map(|(message, _)| message.text()).find(|text| !text.starts_with(&announcement));
         let opening = text::shortened(&first.unwrap_or_default(), 80).replace('\n', " ");
@@ -79,8 +80,8 @@ impl SessionInfo {
 }
 
 /// Reads a log. With a participant, another's counts as missing, and only its header is parsed.
-async fn load(agent: &AgentCore, id: &str, participant: Option<&str>) -> Result<(Header, History), Error> {
-    let missing = || ErrorKind::Usage.because(text::unknown("session", id, []));
+pub(super) async fn load(agent: &AgentCore, id: &str, participant: Option<&str>) -> Result<(Header, History), Error> {
+    let missing = || ErrorKind::Usage.because(text::unknown("session", id, [])).with_reason(crate::Reason::NotFound);
     if !ids::is_safe_id(id) {
         return Err(missing());
     }
@@ -97,11 +98,6 @@ async fn load(agent: &AgentCore, id: &str, participant: Option<&str>) -> Result<
         log::read(id, &bytes, |entry| history.apply(entry)).map_err(|why| ErrorKind::Storage.because(why))?;
     let header = header.filter(|header| participant.is_none_or(|participant| participant == header.participant));
     Ok((header.ok_or_else(missing)?, history))
-}
-
-/// The mode that was last chosen in a session, which may be open elsewhere.
-pub(crate) async fn chosen_mode(agent: &AgentCore, id: &str) -> Result<Option<helve::Mode>, Error> {
-    Ok(load(agent, id, None).await?.1.mode)
 }
 
 /// All that was said in a session, compacted or not.
@@ -170,8 +166,8 @@ impl Transcript {
 impl SessionCore {
     pub(crate) fn transcript(&self) -> Transcript {
         let (transcript, metadata) = {
-            let history = &self.state.lock().history;
-            (Transcript::of(history), history.metadata.clone())
+            let history = self.history.lock();
+            (Transcript::of(&history), history.metadata.clone())
         };
         transcript.with_rows_of(self.agent(), &metadata)
     }

@@ -14,7 +14,8 @@ use super::{EmbeddedFiles, Shared, Transform};
 use crate::catalog::{Plugin, PluginReport};
 use crate::model::Thinking;
 use crate::{
-    BoxFuture, Call, Content, Handle, Mode, Output, Program, ProgramOutput, Progress, Question, Result, Session, Timing,
+    BoxFuture, Call, Content, Handle, Identity, Mode, Output, Program, ProgramOutput, Progress, Question, Result,
+    Session, Timing,
 };
 
 pub trait UiHost: Any + Send + Sync {
@@ -27,7 +28,7 @@ pub trait UiHost: Any + Send + Sync {
 /// What calls and sessions both offer.
 pub trait ActorHost: UiHost {
     fn id(&self) -> &str;
-    fn participant(&self) -> &str;
+    fn identity(&self) -> &Identity;
     fn run(&self, program: Program) -> BoxFuture<'_, Result<ProgramOutput>>;
     fn spawn_agent<'a>(&'a self, name: &'a str, task: &'a str) -> BoxFuture<'a, Result<String>>;
 }
@@ -40,6 +41,7 @@ pub trait CallHost: ActorHost {
     fn partial(&self, text: String);
     fn staging(&self, side: &str) -> Result<PathBuf>;
     fn session(&self) -> Option<Session>;
+    fn call_tool<'a>(&'a self, name: &'a str, args: Value) -> BoxFuture<'a, Output>;
     fn open_file(&self, path: &Path) -> io::Result<File>;
     fn write_file(&self, path: &Path, contents: &[u8]) -> io::Result<()>;
 }
@@ -53,7 +55,6 @@ pub enum SessionAction {
 }
 
 pub trait SessionHost: ActorHost {
-    fn data(&self, kind: TypeId) -> Option<Shared>;
     fn mode(&self) -> Mode;
     fn act(&self, action: SessionAction);
     fn entries(&self, kind: &str) -> Vec<Value>;

@@ -4,6 +4,8 @@ use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use crate::redact::{Redact, Redactor};
+
 /// Why something that a host asked for didn't happen. A failed call is not one: it is an error result.
 ///
 /// Decide by its [`kind`](Self::kind) and [`reason`](Self::reason). The message is for people, and may be reworded.
@@ -109,6 +111,17 @@ impl ErrorKind {
     #[doc(hidden)]
     pub fn caused_by(self, source: impl std::error::Error + Send + Sync + 'static) -> Error {
         self.because(&source).with_source(source)
+    }
+}
+
+impl Redact for Error {
+    /// A source can't be edited, so one that tells a secret is dropped.
+    fn redact(&mut self, redactor: &Redactor) {
+        self.message.redact(redactor);
+        let mut sources = std::iter::successors(std::error::Error::source(self), |source| source.source());
+        if sources.any(|source| redactor.finds(&format!("{source}\n{source:?}"))) {
+            self.source = None;
+        }
     }
 }
 

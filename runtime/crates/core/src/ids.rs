@@ -1,6 +1,7 @@
 //! Ids, hashes and times, as programs read them.
 
 use std::fmt::Write;
+use std::io::{self, BufRead};
 
 use sha2::{Digest, Sha256};
 
@@ -13,6 +14,16 @@ pub fn random_id(bytes: usize) -> String {
 
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(bytes))
+}
+
+pub fn sha256_hex_of_reader(reader: impl io::Read) -> io::Result<String> {
+    let (mut reader, mut digest) = (io::BufReader::new(reader), Sha256::new());
+    while let piece @ [_, ..] = reader.fill_buf()? {
+        digest.update(piece);
+        let length = piece.len();
+        reader.consume(length);
+    }
+    Ok(hex(&digest.finalize()))
 }
 
 fn hex(bytes: &[u8]) -> String {

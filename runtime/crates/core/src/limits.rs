@@ -50,6 +50,8 @@ limits! {
         concurrent_calls = 8;
         /// The calls that the MCP server works on at once.
         calls_in_flight = 256;
+        /// The calls of one tool that may still hold a thread after they were cancelled or ran out of time.
+        stuck_calls = 64;
         /// The turns in a run.
         turns = 100;
         /// How deeply sub-agents may nest.

@@ -39,7 +39,7 @@ impl ServedAgent {
             None => Arc::new(MemoryStore::default()),
         };
         let core = AgentCore::new(linked, options, store, Arc::new(LinkedOnly)).await?;
-        Ok(Self::of_owner(Arc::new(Caller { approver, ..Caller::owner(core) })))
+        Ok(Self::of_owner(Arc::new(Caller::owner(core).with_approver(approver))))
     }
 
     /// Creates the extensions, and logs what is amiss.
@@ -71,7 +71,7 @@ impl ServedAgent {
     }
 
     fn core(&self) -> &Arc<AgentCore> {
-        &self.owner.agent
+        self.owner.agent()
     }
 
     /// A call for which only these tools exist.
@@ -90,7 +90,7 @@ impl ServedAgent {
 
     /// Who is asked when the client can't be.
     pub(crate) fn approver(&self) -> Option<&Arc<dyn Approver>> {
-        self.owner.approver.as_ref()
+        self.owner.approver()
     }
 
     pub(crate) fn limits(&self) -> &Limits {

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use self::search::Search;
 use self::text::{Text, image_type, load};
-use helve_core::ids::sha256_hex;
+use helve_core::ids::{sha256_hex, sha256_hex_of_reader};
 use helve_core::pipeline::gate_of;
 
 /// Reads, writes and searches the files in the working folder.
@@ -77,7 +77,7 @@ impl Files {
     }
 
     /// Replaces a passage of a text file. Refuses a file that has changed since you read it.
-    #[tool(approval(preview = "Edit {path}"), label = "Editing {path}", folded = ["made {n} edit", "made {n} edits"])]
+    #[tool(approval(preview = "Edit {path}", filter = is_as_read), label = "Editing {path}", folded = ["made {n} edit", "made {n} edits"])]
     fn edit(
         &self,
         /// The file. A relative path starts at the working folder.
@@ -97,7 +97,7 @@ impl Files {
         let (key, name) = (sighting(call, path.as_given())?, path.as_given().display());
         let bytes = load(path.as_read())?;
         if seen.get(&key).is_some_and(|digest| *digest != sha256_hex(&bytes)) {
-            return Err(Error::msg(format!("`{name}` has changed since you read it; read it again first")));
+            return Err(Error::msg(changed_since_read(path.as_given())));
         }
         let mut text = Text::decode(&bytes, path.as_read())?;
         let count = text.replace(old_text, new_text, replace_all)?;
@@ -105,6 +105,16 @@ impl Files {
         path.write(&edited)?;
         seen.insert(key, sha256_hex(&edited));
         Ok(format!("Replaced {count} {} in {name}", if count == 1 { "passage" } else { "passages" }))
+    }
+
+    /// Only this process knows what was read, and another may be the one to run the edit once it is approved.
+    fn is_as_read(&self, args: &Args, call: &Call) -> Result<Decision> {
+        let path = Path::new(args["path"].as_str().unwrap_or_default());
+        let Some(read) = self.seen.lock().get(&sighting(call, path)?).cloned() else { return Ok(Decision::Ask) };
+        match gate_of(call).open(path).and_then(sha256_hex_of_reader) {
+            Ok(now) if now != read => Ok(Decision::Block(changed_since_read(path))),
+            _ => Ok(Decision::Ask),
+        }
     }
 
     /// Lists the files whose paths match a pattern. Leaves out what `.gitignore` does.
@@ -146,6 +156,10 @@ impl Files {
         let ended = Reader::Session(event.session().id().into());
         self.seen.lock().retain(|(reader, _), _| *reader != ended);
     }
+}
+
+fn changed_since_read(path: &Path) -> String {
+    format!("`{}` has changed since you read it; read it again first", path.display())
 }
 
 fn sighting(call: &Call, path: &Path) -> Result<(Reader, PathBuf)> {

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helve::__private::HookSpec;
-use helve::events::Event;
+use helve::events::{AfterTool, BeforeTool, Event, ToolProgress};
 
-use crate::guard;
+use crate::guard::{self, MemberError, Serving, TimeLimit};
 use crate::redact::Redactor;
 use crate::text::matches_pattern;
+use crate::{Error, ErrorKind};
 
 pub struct Hooks {
     hooks: Vec<BoundHook>,
-    /// The patterns of inactive extensions' `BeforeTool` hooks, each with the reason to give.
-    absent_guards: Vec<(&'static str, String)>,
+    stand_ins: Vec<StandIn>,
     /// What prefixed tools are called in their own extension, whose hooks know them by that.
     aliases: HashMap<String, String>,
     redactor: Redactor,
@@ -28,23 +28,57 @@ pub struct BoundHook {
     limit: Duration,
 }
 
+/// Takes the place of a guard while its extension is inactive, and refuses all that the guard would have seen.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "`{extension}` guards this {} but is inactive: {why}\nMend it, or switch it off in capabilities.json.",
+    if is_about_tools(*.event) { "tool" } else { "session" }
+)]
+pub struct StandIn {
+    pub(super) extension: Arc<str>,
+    pub(super) event: TypeId,
+    pub(super) tools: Option<&'static str>,
+    /// Why the extension is inactive.
+    pub(super) why: String,
+}
+
+/// A guard couldn't give its judgement, so what it guards must not go on.
+#[derive(Debug, thiserror::Error)]
+pub enum GuardError {
+    #[error(transparent)]
+    Inactive(StandIn),
+    #[error("the `{event}` guard of `{extension}` failed: {source}")]
+    Failed { extension: Arc<str>, event: &'static str, source: MemberError },
+}
+
+impl From<GuardError> for Error {
+    fn from(error: GuardError) -> Self {
+        ErrorKind::Refused.caused_by(error)
+    }
+}
+
 impl BoundHook {
-    pub async fn run<E: Event>(&self, event: E) -> Result<E, String> {
-        guard::member(&self.extension, &self.spec.routine, event, self.limit).await
+    pub async fn run<E: Event>(&self, event: E) -> Result<E, MemberError> {
+        let (serving, limit) = (Serving::Actor(event.actor()), TimeLimit::of_hooks(self.limit));
+        guard::member_for(serving, &self.extension, &self.spec.routine, event, limit).await
+    }
+
+    pub fn is_guard(&self) -> bool {
+        self.spec.is_guard
     }
 }
 
 impl Hooks {
     pub(super) fn new(limit: Duration, redactor: Redactor) -> Self {
-        Self { hooks: Vec::new(), absent_guards: Vec::new(), aliases: HashMap::new(), redactor, limit }
+        Self { hooks: Vec::new(), stand_ins: Vec::new(), aliases: HashMap::new(), redactor, limit }
     }
 
     pub(super) fn add(&mut self, extension: Arc<str>, spec: HookSpec) {
         self.hooks.push(BoundHook { extension, spec, limit: self.limit });
     }
 
-    pub(super) fn add_absent_guard(&mut self, pattern: &'static str, reason: String) {
-        self.absent_guards.push((pattern, reason));
+    pub(super) fn add_stand_in(&mut self, stand_in: StandIn) {
+        self.stand_ins.push(stand_in);
     }
 
     pub(super) fn add_alias(&mut self, published: &str, own: &str) {
@@ -61,9 +95,19 @@ impl Hooks {
         narrowed.filter(|(_, pattern)| !tools.iter().any(|tool| self.covers(pattern, tool))).collect()
     }
 
-    /// Why calls of this tool can't be judged now, if they can't.
-    pub fn absent_guard(&self, tool: &str) -> Option<&str> {
-        self.absent_guards.iter().find(|(pattern, _)| self.covers(pattern, tool)).map(|(_, reason)| reason.as_str())
+    /// The stand-in that refuses this tool's calls, if there is one.
+    pub fn stand_in_for_tool(&self, tool: &str) -> Option<&StandIn> {
+        let mut about_tools = self.stand_ins.iter().filter(|stand_in| is_about_tools(stand_in.event));
+        about_tools.find(|stand_in| stand_in.tools.is_none_or(|pattern| self.covers(pattern, tool)))
+    }
+
+    /// Fails if a guard of this event is inactive. Those of a tool's events are asked for before its call instead.
+    pub fn require_guards<E: Event>(&self) -> Result<(), GuardError> {
+        let event = TypeId::of::<E>();
+        match self.stand_ins.iter().find(|stand_in| stand_in.event == event && !is_about_tools(event)) {
+            Some(stand_in) => Err(GuardError::Inactive(stand_in.clone())),
+            None => Ok(()),
+        }
     }
 
     /// The hooks for an event, which may concern a tool.
@@ -78,22 +122,28 @@ impl Hooks {
         self.of::<E>(tool).next().is_some()
     }
 
-    /// Passes an event through its hooks. One that fails is logged, and loses its edits.
-    pub async fn pass<E: Event>(&self, mut event: E) -> E {
+    /// Passes an event through its hooks. One that fails is logged and loses its edits, unless it is a guard.
+    pub async fn pass<E: Event>(&self, mut event: E) -> Result<E, GuardError> {
+        self.require_guards::<E>()?;
         let tool = event.tool_name().map(String::from);
         let hooks: Vec<&BoundHook> = self.of::<E>(tool.as_deref()).collect();
+        let name = std::any::type_name::<E>().rsplit("::").next().unwrap_or_default();
         for hook in hooks {
             match hook.run(event.clone()).await {
                 Ok(edited) => event = edited,
-                Err(why) => guard::span(&hook.extension).in_scope(|| {
-                    let why = self.redactor.text(&why);
-                    tracing::error!(
-                        "its `{}` hook failed: {why}",
-                        std::any::type_name::<E>().rsplit("::").next().unwrap_or("")
-                    );
-                }),
+                Err(source) if hook.is_guard() => {
+                    return Err(GuardError::Failed { extension: hook.extension.clone(), event: name, source });
+                }
+                Err(error) => {
+                    let why = self.redactor.redact(error.to_string());
+                    guard::span(&hook.extension).in_scope(|| tracing::error!("its `{name}` hook failed: {}", *why));
+                }
             }
         }
-        event
+        Ok(event)
     }
+}
+
+fn is_about_tools(event: TypeId) -> bool {
+    [TypeId::of::<BeforeTool>(), TypeId::of::<AfterTool>(), TypeId::of::<ToolProgress>()].contains(&event)
 }

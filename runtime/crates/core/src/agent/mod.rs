@@ -51,6 +51,7 @@ pub use errors::{Inactive, UnknownName};
 pub use extension_info::{ExtensionInfo, SettingsView};
 pub use facilities::{Discovered, Facilities, FoundPlugin, LinkedOnly, items_of};
 pub use folder::{Folder, staging_of};
+pub use hooks::{BoundHook, GuardError, StandIn};
 pub use linked::Linked;
 pub use linking::Linking;
 pub use mcp_client::{ImportedTool, McpClient, McpClientSetup, NoMcpClient};
@@ -68,6 +69,7 @@ use self::programs::Programs;
 use self::settings::AgentFiles;
 use crate::disk::off_executor;
 use crate::event::{Event, Subscribers};
+use crate::guard::ThreadQuotas;
 use crate::store::Store;
 use crate::{Error, ErrorKind, Limits};
 
@@ -95,6 +97,7 @@ pub struct AgentCore {
     pub facilities: Arc<dyn Facilities>,
     pub servers: Box<dyn McpClient>,
     pub events: Subscribers,
+    pub tool_threads: ThreadQuotas,
     pub upward: OnceLock<Weak<dyn Upward>>,
     composition: Mutex<Composition>,
     programs: Programs,
@@ -151,6 +154,7 @@ impl AgentCore {
                 limits,
                 store,
                 events: Subscribers::default(),
+                tool_threads: ThreadQuotas::default(),
                 upward: OnceLock::new(),
                 generation: AtomicU64::new(0),
                 phase: SharedPhase::opening(),

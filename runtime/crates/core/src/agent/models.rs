@@ -193,7 +193,7 @@ impl AgentCore {
 impl ChosenModel {
     /// `speak` gives the provider of one of the known APIs.
     pub fn provider(&self, speak: fn(Wire) -> helve::Result<Arc<dyn Provider>>) -> Result<Arc<dyn Provider>, Error> {
-        guard::attempt(|| self.definition.__build(speak)).map_err(|why| ErrorKind::Configuration.because(why))
+        guard::attempt(|| self.definition.__build(speak)).map_err(|error| ErrorKind::Configuration.caused_by(error))
     }
 
     pub fn can(&self, capability: &str) -> bool {

@@ -12,7 +12,7 @@ use helve::events::BeforeTool;
 use helve::{Mode, Namespace, ToolDefinition};
 
 use super::composition::Composition;
-use super::hooks::Hooks;
+use super::hooks::{Hooks, StandIn};
 use super::loaded::Loaded;
 use super::settings::AgentFiles;
 use super::slot::Slot;
@@ -178,14 +178,11 @@ impl View {
     fn stand_in_for_guards(&mut self, slot: &Slot) {
         let Some(why) = slot.inactive().filter(|_| slot.is_enabled()) else { return };
         for member in &slot.declared.members {
-            if let Member::Hook { event, tools, .. } = member
-                && *event == TypeId::of::<BeforeTool>()
+            if let Member::Hook { event, tools, is_guard, .. } = **member
+                && (is_guard || event == TypeId::of::<BeforeTool>())
             {
-                let name = &slot.declared.name;
-                let reason = format!(
-                    "`{name}` guards this tool but is inactive: {why}\nMend it, or switch it off in capabilities.json."
-                );
-                self.hooks.add_absent_guard(tools.unwrap_or("*"), reason);
+                let extension = slot.declared.name.clone();
+                self.hooks.add_stand_in(StandIn { extension, event, tools, why: why.to_string() });
             }
         }
     }

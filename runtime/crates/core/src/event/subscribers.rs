@@ -39,6 +39,10 @@ impl Subscribers {
         !subscribers.is_empty()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
+
     pub fn close(&self) {
         self.0.lock().clear();
     }

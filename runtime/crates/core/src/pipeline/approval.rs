@@ -1,190 +1,209 @@
 //! Decides whether a call needs approval, and gets it with at most one question.
 
-use std::sync::Arc;
-
-use helve::{Approval, Args, Decision, Failure, Mode, ToolDefinition};
+use helve::{Approval, Args, Call, Decision, Mode, ToolDefinition};
 use serde_json::Value;
 
-use super::grants::Grants;
+use super::approver::{Answer, ApprovalRequest};
+use super::gates::NamedFile;
+use super::grants::{Grants, Standing};
 use super::hooks::Hooked;
-use super::pending::{PendingApprovals, hash_of};
-use super::{Answer, ApprovalRequest, CallState, Stop, refuse, stop};
-use crate::{guard, ids, text};
+use super::pending::{Approved, NewPendingCall, PendingApprovals, hash_of};
+use super::state::CallState;
+use super::stop::{Refusal, Stop};
+use crate::guard::{self, Code, MemberError, Serving, TimeLimit};
+use crate::{ids, text};
 
-/// Whether there is anything to decide.
-pub(super) fn applies(call: &CallState, tool: &ToolDefinition, mode: Mode, hooked: &Hooked) -> bool {
-    let is_declared = tool.approval().is_some() || tool.is_destructive();
-    is_declared || hooked.demands_approval || asks_for_all(tool, mode) || call.scope.caller.approved.is_some()
+/// A call that has passed every other gate.
+pub(super) struct Judged<'a> {
+    pub(super) tool: &'a ToolDefinition,
+    pub(super) mode: Mode,
+    /// The arguments as the hooks left them.
+    pub(super) given: &'a Args,
+    /// The same with their defaults, as they will run.
+    pub(super) args: &'a Args,
+    pub(super) defaults: &'a Args,
+    pub(super) files: Vec<NamedFile>,
+    pub(super) hooked: Hooked,
 }
 
+/// What the tool itself says of one call.
+#[derive(Clone, Copy, PartialEq)]
+enum Demand {
+    None,
+    Anyone,
+    Owner,
+}
+
+/// Whether there is anything to decide, if no hook demands approval.
+pub(super) fn may_apply(call: &CallState, tool: &ToolDefinition, mode: Mode) -> bool {
+    let is_declared = tool.approval().is_some() || tool.is_destructive();
+    is_declared || asks_for_all(tool, mode) || call.context().approved().is_some()
+}
+
+/// A tool that asks by itself is spared interactive mode's question, but not the one that it declares.
 fn asks_for_all(tool: &ToolDefinition, mode: Mode) -> bool {
     mode == Mode::Interactive && !tool.is_self_asking()
 }
 
-pub(super) async fn obtain(
-    call: &CallState,
-    tool: &Arc<ToolDefinition>,
-    mode: Mode,
-    args: &Value,
-    hooked: Hooked,
-) -> Result<(), Stop> {
-    let (caller, name) = (&call.scope.caller, tool.name());
-    let tool_asks = match judge(call, tool, args, Approval::__decide).await? {
-        Some(Decision::Block(reason)) => return Err(refuse(name, reason)),
-        Some(decision) => decision != Decision::Run,
-        None => tool.is_destructive(),
-    };
-    let is_owner_only = tool_asks && tool.approval().is_some_and(Approval::is_owner_only);
-    if let Some(approved) = &caller.approved {
-        if is_owner_only && !approved.by_owner {
-            return Err(refuse(name, "it now needs the approval of the agent's owner"));
-        }
-        if approved.args_hash != hash_of(args) {
-            return Err(refuse(name, "hooks now give it other arguments than those that were approved"));
-        }
-        return match computed_preview(call, tool, args).await? {
-            Some(now) if now != approved.preview => Err(refuse(
-                name,
-                format_args!("what it would do has changed since it was asked about, and is now: {now}"),
-            )),
-            _ => Ok(()),
-        };
+pub(super) async fn obtain(call: &CallState, judged: &Judged<'_>) -> Result<(), Stop> {
+    let (context, tool, name) = (call.context(), judged.tool, judged.tool.name());
+    let demand = demand(call, tool, judged.args).await?;
+    if let Some(approved) = context.approved() {
+        return Ok(still_holds(call, judged, approved, demand).await?);
     }
-    // A tool that asks by itself is spared interactive mode's question, but not the one that it declares.
-    if !tool_asks && !hooked.demands_approval && !asks_for_all(tool, mode) {
+    if demand == Demand::None && !judged.hooked.demands_approval && !asks_for_all(tool, judged.mode) {
         return Ok(());
     }
     let _waiting = call.wait_for_person();
-    let _asking = match &caller.conversation {
-        Some(conversation) => Some(conversation.asking().lock().await),
+    let _asking = match context.conversation() {
+        Some(session) => Some(session.order().turn_to_ask().await),
         None => None,
     };
-    let grants = Grants::of(&caller.agent, &caller.participant);
-    let standing = grants.get(name).await.map_err(|why| refuse(name, why))?;
-    if standing == Some(false) {
-        return Err(refuse(
-            name,
-            format_args!("the answer for this tool is \"never\"; `approvals --forget {name}` takes that back"),
-        ));
+    let grants = Grants::of_caller(context.caller());
+    let standing = grants.get(name).await.map_err(Refusal::GrantUnreadable)?;
+    if standing == Some(Standing::Never) {
+        return Err(Refusal::Never { tool: name.to_owned() }.into());
     }
-    let may_answer = !is_owner_only || caller.is_owner();
-    let is_granted = standing == Some(true) || caller.conversation.as_ref().is_some_and(|it| it.is_granted(name));
-    if is_granted && may_answer && !hooked.demands_approval {
+    let may_answer = demand != Demand::Owner || context.caller().is_owner();
+    let is_granted = standing.is_some() || context.conversation().is_some_and(|session| session.is_granted(name));
+    if is_granted && may_answer && !judged.hooked.demands_approval {
         return Ok(());
     }
-    let request = request(call, tool, args, is_owner_only).await?;
-    let answer = if may_answer && mode != Mode::Autonomous { ask(call, &request).await? } else { Answer::Defer };
-    match answer {
-        Answer::Session => caller.conversation.iter().for_each(|it| it.clone().grant(name)),
-        Answer::Always | Answer::Never => {
-            grants.set(name, answer == Answer::Always).await.map_err(|why| refuse(name, why))?
+    let request = request(call, judged, demand).await?;
+    let can_ask = may_answer && judged.mode != Mode::Autonomous;
+    match if can_ask { ask(call, &request).await? } else { Answer::Defer } {
+        Answer::Once => {}
+        Answer::Session => {
+            if let Some(session) = context.conversation() {
+                session.grant(name);
+            }
         }
-        Answer::Defer => return Err(defer(call, tool, request, hooked.original.as_deref().unwrap_or(args), args).await),
-        Answer::Once | Answer::No => {}
+        Answer::Always => grants.set(name, Standing::Always).await.map_err(Refusal::GrantNotStored)?,
+        Answer::No => return Err(Refusal::Denied.into()),
+        Answer::Never => {
+            grants.set(name, Standing::Never).await.map_err(Refusal::GrantNotStored)?;
+            return Err(Refusal::Denied.into());
+        }
+        Answer::Defer => return Err(Stop::Pending { approval: defer(call, judged, request).await? }),
     }
-    if matches!(answer, Answer::No | Answer::Never) { Err(refuse(name, "the person said no")) } else { Ok(()) }
+    Ok(())
+}
+
+async fn demand(call: &CallState, tool: &ToolDefinition, args: &Args) -> Result<Demand, Refusal> {
+    let Some(approval) = tool.approval() else {
+        return Ok(if tool.is_destructive() { Demand::Anyone } else { Demand::None });
+    };
+    match judge(call, tool, args, Approval::__decide).await?.unwrap_or(Decision::Ask) {
+        Decision::Block(reason) => Err(Refusal::BlockedByFilter(reason)),
+        Decision::Run => Ok(Demand::None),
+        _ if approval.is_owner_only() => Ok(Demand::Owner),
+        _ => Ok(Demand::Anyone),
+    }
+}
+
+/// Whether what was approved earlier is what would run now.
+async fn still_holds(
+    call: &CallState,
+    judged: &Judged<'_>,
+    approved: &Approved,
+    demand: Demand,
+) -> Result<(), Refusal> {
+    if demand == Demand::Owner && !approved.by_owner {
+        return Err(Refusal::NowOwnerOnly);
+    }
+    if approved.args_hash != hash_of(judged.given) {
+        return Err(Refusal::ArgumentsChanged);
+    }
+    // A record of version 1 has the preview of the arguments without their defaults.
+    let previewed = if approved.defaults.is_some() { judged.args } else { judged.given };
+    match computed_preview(call, judged.tool, previewed).await? {
+        Some(now) if now != approved.preview => Err(Refusal::PreviewChanged(now)),
+        _ => Ok(()),
+    }
 }
 
 /// Runs one of the tool's own judgements, which are plain functions, within the time of a hook.
 async fn judge<T: Send + 'static>(
     call: &CallState,
     tool: &ToolDefinition,
-    args: &Value,
-    judge: fn(&Approval, &Args, &helve::Call) -> helve::Result<T>,
-) -> Result<Option<T>, Stop> {
-    let Some(approval) = tool.approval().cloned() else { return Ok(None) };
-    let args = args.as_object().cloned().unwrap_or_default();
-    let handle = helve::__private::call(call.this.upgrade().expect("it is being used"));
-    let task = guard::apart(true, async move { judge(&approval, &args, &handle).map_err(|error| error.to_string()) });
-    let why = match tokio::time::timeout(call.agent().limits.hook_time, task).await {
-        Ok(Ok(Ok(Ok(judged)))) => return Ok(Some(judged)),
-        Ok(Ok(Ok(Err(why)) | Err(why))) => why,
-        _ => "it took too long (`limits.hook_time`)".to_owned(),
-    };
-    Err(refuse(tool.name(), format_args!("its approval filter or preview failed: {why}")))
+    args: &Args,
+    judge: fn(&Approval, &Args, &Call) -> helve::Result<T>,
+) -> Result<Option<T>, Refusal> {
+    let Some(approval) = tool.approval().filter(|approval| approval.__has_judges()).cloned() else { return Ok(None) };
+    let (args, handle) = (args.clone(), call.handle());
+    let work = Serving::Actor(call.shared()).during(async move { judge(&approval, &args, &handle) });
+    let work = guard::apart(call.threads_for(tool)?, Code::Blocking, work);
+    TimeLimit::of_hooks(call.agent().limits.hook_time).hold(work).await.map(Some).map_err(Refusal::JudgeFailed)
 }
 
 /// The tool's own account of a call, which may depend on more than the arguments.
-async fn computed_preview(call: &CallState, tool: &ToolDefinition, args: &Value) -> Result<Option<String>, Stop> {
-    let computed =
-        judge(call, tool, args, |approval, args, call| approval.__describe(args, call).transpose()).await?.flatten();
-    Ok(computed.map(|computed| text::printable(&call.agent().linked.redactor.text(&computed)).into_owned()))
+async fn computed_preview(call: &CallState, tool: &ToolDefinition, args: &Args) -> Result<Option<String>, Refusal> {
+    let computed = judge(call, tool, args, |approval, args, call| approval.__describe(args, call).transpose()).await?;
+    Ok(computed.flatten().map(|computed| text::printable(&call.agent().linked.redactor.redact(computed)).into_owned()))
 }
 
-async fn request(
-    call: &CallState,
-    tool: &ToolDefinition,
-    args: &Value,
-    is_owner_only: bool,
-) -> Result<ApprovalRequest, Stop> {
-    let (caller, redactor) = (&call.scope.caller, &call.agent().linked.redactor);
+async fn request(call: &CallState, judged: &Judged<'_>, demand: Demand) -> Result<ApprovalRequest, Refusal> {
+    let (context, tool) = (call.context(), judged.tool);
+    let mut sorted = Value::Object(judged.args.clone());
     // Redacted before the template shortens values, or half a secret could show.
-    let mut shown = args.clone();
-    redactor.json(&mut shown);
-    let preview = match (computed_preview(call, tool, args).await?, tool.approval().and_then(Approval::preview)) {
+    let shown = call.agent().linked.redactor.redact(sorted.clone());
+    sorted.sort_all_objects();
+    let preview = match (computed_preview(call, tool, judged.args).await?, tool.approval().and_then(Approval::preview))
+    {
         (Some(computed), _) => computed,
         (None, Some(template)) => text::render_template(template, &shown, tool.input_schema()),
-        (None, None) => call.scope.view.label(tool.name(), Some(tool), &shown),
+        (None, None) => context.view().label(tool.name(), Some(tool), &shown),
     };
-    let session = caller.conversation.as_ref().map(|it| it.staging_id().to_owned());
-    let participant = caller.participant.to_string();
-    let mut sorted = args.clone();
-    sorted.sort_all_objects();
     Ok(ApprovalRequest {
         tool: tool.name().to_owned(),
         preview,
-        args: shown,
-        participant,
-        session,
-        is_owner_only,
+        args: shown.into_inner(),
+        participant: context.caller().participant().to_owned(),
+        session: context.conversation().map(|session| session.staging_id().to_owned()),
+        is_owner_only: demand == Demand::Owner,
         args_hash: hash_of(&sorted),
     })
 }
 
-async fn ask(call: &CallState, request: &ApprovalRequest) -> Result<Answer, Stop> {
+async fn ask(call: &CallState, request: &ApprovalRequest) -> Result<Answer, Refusal> {
     if call.agent().options.assume_yes && !request.is_owner_only {
         return Ok(Answer::Once);
     }
-    let Some(approver) = &call.scope.caller.approver else { return Ok(Answer::Defer) };
-    let asked = guard::catch_future(async { approver.decide(request).await });
-    let why = match tokio::time::timeout(call.agent().limits.approval_time, asked).await {
-        Ok(Ok(Ok(answer))) => return Ok(answer),
-        Ok(Ok(Err(error))) => error.to_string(),
-        Ok(Err(panic)) => format!("it panicked: {panic}"),
-        Err(_) => "no answer came in time (`limits.approval_time`)".to_owned(),
-    };
-    Err(refuse(&request.tool, format_args!("asking for approval failed: {why}")))
+    let Some(approver) = call.context().caller().approver() else { return Ok(Answer::Defer) };
+    let limit = TimeLimit { time: call.agent().limits.approval_time, setting: "approval_time" };
+    limit.hold(guard::catch_future(async { approver.decide(request).await })).await.map_err(|error| match error {
+        MemberError::TimedOut(_) => Refusal::Unanswered,
+        other => Refusal::ApproverFailed(other),
+    })
 }
 
-async fn defer(
-    call: &CallState,
-    tool: &ToolDefinition,
-    request: ApprovalRequest,
-    original: &Value,
-    args: &Value,
-) -> Stop {
-    let name = tool.name();
-    let Some(conversation) = call.scope.caller.conversation.as_ref().filter(|it| it.lasting_id().is_some()) else {
-        let advice = match (request.is_owner_only, call.scope.mode()) {
-            (true, _) => "Only the agent's owner can give it, at a terminal or for a session's pending call",
-            (_, Mode::Autonomous) => "Autonomous mode never asks; use `--mode guided --yes`",
+/// Stores the call, and gives the id of its approval.
+async fn defer(call: &CallState, judged: &Judged<'_>, request: ApprovalRequest) -> Result<String, Refusal> {
+    let Some(session) = call.context().conversation().filter(|session| session.lasting_id().is_some()) else {
+        let advice = match judged.mode {
+            _ if request.is_owner_only => {
+                "Only the agent's owner can give it, at a terminal or for a session's pending call"
+            }
+            Mode::Autonomous => "Autonomous mode never asks; use `--mode guided --yes`",
             _ => "Run it where a person can answer, or pass `--yes`",
         };
-        return refuse(name, format_args!("it needs approval, and there is nobody to ask. {advice}."));
+        return Err(Refusal::NobodyToAsk { advice });
     };
     let id = ids::random_id(6);
-    // The session hears of it first: an outcome that no session expects would never be told.
-    let stored = async {
-        conversation.clone().expect_outcome(id.clone()).await?;
-        PendingApprovals(call.agent()).put(&id, tool, request, original, args, call).await
+    let pending = NewPendingCall {
+        id: &id,
+        tool: judged.tool,
+        request,
+        original: judged.hooked.original.as_ref().unwrap_or(judged.given),
+        given: judged.given,
+        defaults: judged.defaults,
+        files: &judged.files,
+        rights: call.context().stored_rights(),
+        working_dir: call.working_folder(),
     };
-    match stored.await {
-        Ok(()) => stop(
-            Failure::Pending,
-            format_args!(
-                "The call to `{name}` has not run: it is pending approval {id}. Don't make it again. You will be told how it ends."
-            ),
-        ),
-        Err(why) => refuse(name, format_args!("it needs approval, and couldn't be stored: {why}")),
-    }
+    let record = pending.into_record(call.agent()).await.map_err(Refusal::NotStored)?;
+    // The session hears of it first: an outcome that no session expects would never be told.
+    session.expect_outcome(id.clone()).await.map_err(Refusal::NotStored)?;
+    PendingApprovals::of(call.agent()).put(&record).await.map_err(Refusal::NotStored)?;
+    Ok(id)
 }

@@ -1,175 +1,222 @@
-//! Who makes a call, and with what rights.
+//! The one context of a call: who makes it, with what rights, and where it came from.
+//!
+//! A face starts one with [`CallContext::direct`] or [`CallContext::of_session`]. Its fields are private, and every
+//! other way to get one starts from another, whose caller it keeps and whose rights it can only narrow.
 
-use std::any::Any;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve::catalog::{Catalog, SubAgent};
-use helve::{BoxFuture, Mode, Question, Session, ToolDefinition};
+use helve::catalog::{Catalog, Entry, SubAgent};
+use helve::{Mode, Session, ToolDefinition};
 
-use super::{Approver, CallState, UserInterface};
+use super::caller::Caller;
+use super::conversation::Conversation;
+use super::pending::Approved;
+use super::rights::{Run, StoredRights};
+use super::state::CallState;
 use crate::agent::{AgentCore, View};
 
-/// Held for as long as a call's code runs.
-pub type Turn = Arc<dyn Send + Sync>;
-
-/// What the pipeline needs of the session above it.
-pub trait Conversation: Any + Send + Sync {
-    fn handle(self: Arc<Self>) -> Session;
-    fn mode(&self) -> Mode;
-    /// The session whose staging folders it uses.
-    fn staging_id(&self) -> &str;
-    /// The session that will hear how a pending approval ends, if one will.
-    fn lasting_id(&self) -> Option<&str>;
-    fn expect_outcome(self: Arc<Self>, approval: String) -> BoxFuture<'static, Result<(), String>>;
-    fn is_granted(&self, tool: &str) -> bool;
-    fn grant(self: Arc<Self>, tool: &str);
-    /// Held while the person is asked, so that they get one question at a time.
-    fn asking(&self) -> &tokio::sync::Mutex<()>;
-    fn take_turn(&self, concurrent: bool) -> BoxFuture<'static, Turn>;
-}
-
-/// Runs a session below a caller: a sub-agent's, or with `None` one like the agent's own.
-pub type Spawner = fn(Scope, Option<SubAgent>, String) -> BoxFuture<'static, helve::Result<String>>;
-
 #[derive(Clone)]
-pub struct Caller {
-    pub agent: Arc<AgentCore>,
-    pub participant: Arc<str>,
-    pub approver: Option<Arc<dyn Approver>>,
-    pub ui: Option<Arc<dyn UserInterface>>,
-    pub conversation: Option<Arc<dyn Conversation>>,
-    pub spawn: Spawner,
-    /// The call on whose behalf this one is made: a workflow's, or the `spawn` of a sub-agent.
-    pub parent: Option<Arc<CallState>>,
-    /// How many sub-agents deep this is.
-    pub depth: usize,
-    pub read_only: bool,
-    /// Set where the tools are those of a run.
-    pub run: Option<Run>,
-    /// Stands in for the mode of a session that isn't open here.
-    pub mode: Option<Mode>,
-    /// What was approved while the call was pending.
-    pub approved: Option<Approved>,
-}
-
-/// What the transforms are told of a run.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Run {
-    pub profile: Option<String>,
-}
-
-#[derive(Clone)]
-pub struct Approved {
-    pub(super) by_owner: bool,
-    pub(super) args_hash: String,
-    pub(super) preview: String,
-    pub(super) working_dir: PathBuf,
-    pub(super) session: String,
-}
-
-impl Caller {
-    /// The owner, with nobody to ask.
-    pub fn owner(agent: Arc<AgentCore>) -> Self {
-        let participant = agent.options.owner.as_str().into();
-        Self {
-            agent,
-            participant,
-            approver: None,
-            ui: None,
-            conversation: None,
-            spawn: |_, _, _| Box::pin(async { Err("this program has no sessions; build it on helve-runtime".into()) }),
-            parent: None,
-            depth: 0,
-            read_only: false,
-            run: None,
-            mode: None,
-            approved: None,
-        }
-    }
-
-    pub(super) fn is_owner(&self) -> bool {
-        *self.participant == *self.agent.options.owner
-    }
-
-    pub fn has_person(&self) -> bool {
-        self.ui.as_ref().is_some_and(|ui| ui.is_present())
-    }
-
-    pub async fn ask(&self, mut question: Question) -> Option<String> {
-        if let Question::Select(prompt, _) | Question::Confirm(prompt) | Question::Input(prompt) = &mut question {
-            self.agent.linked.redactor.string(prompt);
-        }
-        let redactor = &self.agent.linked.redactor;
-        let mut originals = Vec::new();
-        if let Question::Select(_, options) = &mut question {
-            originals.clone_from(options);
-            options.iter_mut().for_each(|option| redactor.string(option));
-        }
-        let ui = self.ui.as_ref().filter(|ui| ui.is_present())?;
-        let answer = crate::guard::catch_future(async { ui.ask(question).await }).await.ok().flatten()?;
-        originals.into_iter().find(|option| redactor.text(option) == answer).or(Some(answer))
-    }
-
-    pub fn notify(&self, text: &str) {
-        let text = self.agent.linked.redactor.text(text);
-        self.ui.as_ref().map_or_else(|| tracing::info!("{text}"), |ui| ui.notify(&text));
-    }
-
-    pub fn status(&self, text: &str) {
-        self.ui.iter().for_each(|ui| ui.status(&self.agent.linked.redactor.text(text)));
-    }
-}
-
-/// A caller, with the catalogs that it sees.
-#[derive(Clone)]
-pub struct Scope {
-    pub caller: Arc<Caller>,
-    pub view: Arc<View>,
+pub struct CallContext {
+    caller: Arc<Caller>,
+    view: Arc<View>,
     /// The tools that exist for it.
-    pub tools: Arc<Catalog<ToolDefinition>>,
+    tools: Arc<Catalog<ToolDefinition>>,
+    rights: Rights,
+    session: Option<Arc<dyn Conversation>>,
+    origin: CallOrigin,
 }
 
-impl Scope {
-    /// With the catalogs as they are now.
-    pub fn current(caller: Arc<Caller>) -> Self {
-        let view = caller.agent.view();
-        Self { caller, tools: view.tools.clone(), view }
+#[derive(Clone, Default)]
+struct Rights {
+    /// Stands in for the session's or the agent's mode, unless that is plan mode.
+    mode: Option<Mode>,
+    /// Set where the tools are those of a run.
+    run: Option<Run>,
+    /// Whether its tools are a fixed list, rather than all that the agent has or comes to have.
+    has_fixed_tools: bool,
+    read_only: bool,
+    /// How many sub-agents deep it is.
+    depth: usize,
+}
+
+#[derive(Clone)]
+enum CallOrigin {
+    Direct,
+    Session,
+    /// On behalf of this call: by its tool, its workflow or its sub-agent.
+    Nested(Arc<CallState>),
+    Approved(Arc<Approved>),
+}
+
+impl CallContext {
+    /// Outside any session, with the catalogs as they are now.
+    pub fn direct(caller: Arc<Caller>) -> Self {
+        let view = caller.agent().view();
+        let (tools, rights) = (view.tools.clone(), Rights::default());
+        Self { caller, view, tools, rights, session: None, origin: CallOrigin::Direct }
     }
 
-    pub fn mode(&self) -> Mode {
-        self.caller.conversation.as_ref().map_or(self.caller.mode.unwrap_or(self.view.mode), |it| it.mode())
+    pub fn of_session(caller: Arc<Caller>, session: Arc<dyn Conversation>) -> Self {
+        Self { session: Some(session), origin: CallOrigin::Session, ..Self::direct(caller) }
     }
 
-    /// All tools as the transforms shape them for this caller, before any are taken from it.
-    pub(super) fn shaped_tools(&self) -> Arc<Catalog<ToolDefinition>> {
-        self.caller
-            .run
-            .as_ref()
-            .map_or_else(|| self.view.tools.clone(), |run| self.view.tools_for_run(run.profile.as_deref()))
+    pub fn caller(&self) -> &Arc<Caller> {
+        &self.caller
     }
 
-    /// The same caller in a run, with these tools.
-    pub fn for_run(self, profile: Option<&str>, tools: Catalog<ToolDefinition>) -> Self {
-        let run = self.caller.run.clone().or_else(|| Some(Run { profile: profile.map(String::from) }));
-        Self {
-            caller: Arc::new(Caller { run, ..Caller::clone(&self.caller) }),
-            tools: Arc::new(tools),
-            view: self.view,
-        }
+    pub fn agent(&self) -> &Arc<AgentCore> {
+        self.caller.agent()
+    }
+
+    pub fn view(&self) -> &Arc<View> {
+        &self.view
+    }
+
+    pub fn tools(&self) -> &Arc<Catalog<ToolDefinition>> {
+        &self.tools
+    }
+
+    pub fn conversation(&self) -> Option<&Arc<dyn Conversation>> {
+        self.session.as_ref()
     }
 
     pub(super) fn session(&self) -> Option<Session> {
-        self.caller.conversation.clone().map(Conversation::handle)
+        self.session.clone().map(Conversation::handle)
     }
 
-    /// Has the sub-agent of this name do a task.
-    pub async fn spawn_agent(self, name: &str, task: &str) -> helve::Result<String> {
-        let known = &self.view.sub_agents;
-        let agent = known
-            .get(name)
-            .ok_or_else(|| crate::text::unknown("sub-agent", name, known.list().map(SubAgent::name)))?
-            .clone();
-        (self.caller.spawn)(self, Some(agent), task.to_owned()).await
+    pub fn mode(&self) -> Mode {
+        match self.session.as_ref().map_or(self.view.mode, |session| session.mode()) {
+            Mode::Plan => Mode::Plan,
+            usual => self.rights.mode.unwrap_or(usual),
+        }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.rights.depth
+    }
+
+    pub fn has_fixed_tools(&self) -> bool {
+        self.rights.has_fixed_tools
+    }
+
+    pub(super) fn is_read_only(&self) -> bool {
+        self.rights.read_only
+    }
+
+    pub(super) fn parent(&self) -> Option<&CallState> {
+        if let CallOrigin::Nested(parent) = &self.origin { Some(parent) } else { None }
+    }
+
+    pub(super) fn approved(&self) -> Option<&Approved> {
+        if let CallOrigin::Approved(approved) = &self.origin { Some(approved) } else { None }
+    }
+
+    /// The first of a tool's scopes that the caller lacks.
+    pub fn missing_scope<'a>(&self, tool: &'a ToolDefinition) -> Option<&'a str> {
+        tool.scopes().iter().map(String::as_str).find(|scope| !self.caller.identity().has_scope(scope))
+    }
+
+    /// With the catalogs as they are now, unless its tools are fixed.
+    pub fn refreshed(self) -> Self {
+        if self.rights.has_fixed_tools {
+            return self;
+        }
+        let view = self.agent().view();
+        Self { tools: view.tools.clone(), view, ..self }
+    }
+
+    /// Only the tools that a face offers exist for it.
+    pub(super) fn among(mut self, offered: Arc<Catalog<ToolDefinition>>) -> Self {
+        self.rights.has_fixed_tools = true;
+        Self { tools: offered, ..self }
+    }
+
+    /// What a run in this context has to choose its tools from.
+    pub fn tools_for_run(&self, profile: Option<&str>) -> Arc<Catalog<ToolDefinition>> {
+        if self.rights.has_fixed_tools { self.tools.clone() } else { self.view.tools_for_run(profile) }
+    }
+
+    /// In a run, with what `choose` keeps of [`tools_for_run`](Self::tools_for_run) and the caller's scopes allow.
+    pub fn for_run<Keep: Fn(&Entry<ToolDefinition>) -> bool>(
+        mut self,
+        profile: Option<&str>,
+        choose: impl FnOnce(&Catalog<ToolDefinition>) -> Keep,
+    ) -> Self {
+        let all = self.tools_for_run(profile);
+        let keep = choose(&all);
+        self.tools = Arc::new(all.__filtered(|entry| keep(entry) && self.missing_scope(entry.item()).is_none()));
+        self.rights.run.get_or_insert_with(|| Run { profile: profile.map(String::from) });
+        self.rights.has_fixed_tools = true;
+        self
+    }
+
+    /// One sub-agent deeper.
+    pub fn for_sub_agent(mut self, agent: Option<&SubAgent>) -> Self {
+        self.rights.depth += 1;
+        self.rights.read_only |= agent.is_some_and(SubAgent::is_read_only);
+        self.rights.has_fixed_tools = true;
+        self
+    }
+
+    /// In a session that was started from this context, and whose mode is this context's.
+    pub fn in_session_below(self, session: Arc<dyn Conversation>) -> Self {
+        Self { session: Some(session), ..self }
+    }
+
+    /// For calls that are made on behalf of another. An approval of that one doesn't cover them.
+    pub(super) fn on_behalf_of(parent: Arc<CallState>) -> Self {
+        let context = parent.context().clone();
+        Self { origin: CallOrigin::Nested(parent), ..context }
+    }
+
+    /// With the tools that a model isn't offered, which are still there for code. What was taken from it is not.
+    pub(super) fn with_unoffered_tools(self) -> Self {
+        if !self.rights.has_fixed_tools {
+            return self;
+        }
+        let is_kept = |tool: &ToolDefinition| !tool.is_offered() || self.tools.get(tool.name()).is_some();
+        Self { tools: Arc::new(self.shaped_tools().__filtered(|entry| is_kept(entry.item()))), ..self }
+    }
+
+    /// For an extension that calls an MCP server. A run's choice of tools binds it. What a face offers doesn't, as
+    /// that says what a client is shown, and the tool that wraps a server is there to be shown instead.
+    pub fn for_extensions_server(mut self) -> Self {
+        self.rights.has_fixed_tools = self.rights.run.is_some();
+        self.refreshed()
+    }
+
+    /// All tools as the transforms shape them for this caller, before any are taken from it.
+    fn shaped_tools(&self) -> Arc<Catalog<ToolDefinition>> {
+        match &self.rights.run {
+            Some(run) => self.view.tools_for_run(run.profile.as_deref()),
+            None => self.view.tools.clone(),
+        }
+    }
+
+    pub(super) fn stored_rights(&self) -> StoredRights {
+        let identity = self.caller.identity();
+        StoredRights {
+            mode: self.mode(),
+            run: self.rights.run.clone(),
+            tools: self.tools.list().map(|tool| tool.name().to_owned()).collect(),
+            read_only: self.rights.read_only,
+            depth: self.rights.depth,
+            scopes: (!identity.__has_all_scopes()).then(|| identity.scopes().to_vec()),
+        }
+    }
+
+    /// A session's context, for one of its calls that was approved later, and with no more rights than that had.
+    /// `chosen_mode` is what has been chosen in the session by now.
+    pub(super) fn for_approved(mut self, approved: Approved, stored: &StoredRights, chosen_mode: Option<Mode>) -> Self {
+        if let Some(scopes) = &stored.scopes {
+            self.caller = Arc::new(Caller::clone(&self.caller).within_scopes(scopes));
+        }
+        // Plan mode holds, whether it is the session's or this process's.
+        let mode = if self.view.mode == Mode::Plan { Mode::Plan } else { chosen_mode.unwrap_or(stored.mode) };
+        let StoredRights { read_only, depth, .. } = *stored;
+        self.rights = Rights { mode: Some(mode), run: stored.run.clone(), has_fixed_tools: true, read_only, depth };
+        let was_there = |entry: &Entry<ToolDefinition>| stored.tools.iter().any(|name| name == entry.item().name());
+        self.tools = Arc::new(self.shaped_tools().__filtered(was_there));
+        Self { origin: CallOrigin::Approved(Arc::new(approved)), ..self }
     }
 }

@@ -1,10 +1,16 @@
+//! A call that a host makes outside any session.
+
 use std::sync::Arc;
 
 use helve::catalog::Catalog;
-use helve::{BoxFuture, Output, ToolDefinition};
+use helve::{BoxFuture, Identity, Output, ToolDefinition};
 
-use super::{Approver, Arguments, CallState, Caller, Listener, Scope, UserInterface};
-use crate::agent::View;
+use super::approver::{Approver, UserInterface};
+use super::arguments::Arguments;
+use super::caller::Caller;
+use super::context::CallContext;
+use super::state::{CallOptions, CallState, Listener, Placement};
+use super::steps;
 use crate::event::Event;
 
 /// A call outside any session. Await it for its one result; dropping the future cancels it.
@@ -15,43 +21,50 @@ pub struct CallBuilder<'a> {
     args: Arguments<'a>,
     listener: Option<Listener>,
     among: Option<Arc<Catalog<ToolDefinition>>>,
-    inline: bool,
+    placement: Placement,
 }
 
 impl<'a> CallBuilder<'a> {
     #[doc(hidden)]
+    #[inline]
     pub fn __new(caller: Arc<Caller>, tool: &'a str, args: Arguments<'a>) -> Self {
-        Self { caller, tool, args, listener: None, among: None, inline: true }
+        Self { caller, tool, args, listener: None, among: None, placement: Placement::InPlace }
     }
 
-    /// Makes it on this end user's behalf, rather than the owner's.
-    pub fn participant(mut self, participant: impl Into<String>) -> Self {
-        Arc::make_mut(&mut self.caller).participant = participant.into().into();
-        self
+    fn by(self, edit: impl FnOnce(Caller) -> Caller) -> Self {
+        Self { caller: Arc::new(edit(Arc::unwrap_or_clone(self.caller))), ..self }
+    }
+
+    /// Makes it on this end user's behalf, rather than the owner's. They have no scopes and no data.
+    pub fn participant(self, participant: impl Into<String>) -> Self {
+        self.by(|caller| caller.named(&participant.into()))
+    }
+
+    /// Makes it on behalf of this identity, with its scopes and data.
+    pub fn identity(self, identity: Identity) -> Self {
+        self.by(|caller| caller.identified(identity))
     }
 
     /// Who is asked if it needs approval.
-    pub fn approver(mut self, approver: impl Approver) -> Self {
-        Arc::make_mut(&mut self.caller).approver = Some(Arc::new(approver));
-        self
+    pub fn approver(self, approver: impl Approver) -> Self {
+        self.by(|caller| caller.with_approver(Some(Arc::new(approver))))
     }
 
     /// Where the tool's questions go.
-    pub fn ui(mut self, ui: impl UserInterface) -> Self {
-        Arc::make_mut(&mut self.caller).ui = Some(Arc::new(ui));
-        self
+    pub fn ui(self, ui: impl UserInterface) -> Self {
+        self.by(|caller| caller.with_ui(Some(Arc::new(ui))))
     }
 
     /// Receives its [`Event::Progress`] and [`Event::Partial`].
     pub fn on_event(mut self, receive: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        self.listener = Some(Arc::new(receive));
+        self.listener = Some(Arc::new(move |event| receive(event.into_inner())));
         self
     }
 
-    /// Runs an `async` tool on a task of its own, so that it times out even if it blocks its thread.
+    /// Runs an `async` tool on other threads, so that it times out even if it blocks its thread.
     /// Otherwise it runs within the awaiting task, which is quicker.
     pub fn isolated(mut self) -> Self {
-        self.inline = false;
+        self.placement = Placement::Apart;
         self
     }
 
@@ -61,11 +74,6 @@ impl<'a> CallBuilder<'a> {
         self.among = Some(tools);
         self
     }
-
-    fn start(self, view: Arc<View>) -> impl Future<Output = Output> + Send + 'a {
-        let scope = Scope { caller: self.caller, tools: self.among.unwrap_or_else(|| view.tools.clone()), view };
-        super::call(CallState::new(scope, None, self.listener, None, self.inline), self.tool, self.args)
-    }
 }
 
 impl<'a> IntoFuture for CallBuilder<'a> {
@@ -73,14 +81,19 @@ impl<'a> IntoFuture for CallBuilder<'a> {
     type IntoFuture = BoxFuture<'a, Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let view = self.caller.agent.view();
-        if self.among.is_none() && view.needs_servers(self.tool) {
+        let Self { caller, tool, args, listener, among, placement } = self;
+        let options = CallOptions { listener, placement, ..CallOptions::default() };
+        let context = match among {
+            Some(offered) => CallContext::direct(caller).among(offered),
+            None => CallContext::direct(caller),
+        };
+        if !context.has_fixed_tools() && context.view().needs_servers(tool) {
             return Box::pin(async move {
-                self.caller.agent.connect_servers_for(self.tool).await;
-                let view = self.caller.agent.view();
-                self.start(view).await
+                context.agent().connect_servers_for(tool).await;
+                steps::call(CallState::new(context.refreshed(), options), tool, args).await.into_inner()
             });
         }
-        Box::pin(self.start(view))
+        let state = CallState::new(context, options);
+        Box::pin(async move { steps::call(state, tool, args).await.into_inner() })
     }
 }

@@ -1,121 +1,143 @@
-//! Runs a tool under its deadline and the panic guard.
+//! Runs a tool in its turn, under its deadline and the panic guard.
 
 use std::future::poll_fn;
-use std::pin::Pin;
+use std::pin::pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::Poll;
 use std::time::Duration;
 
 use helve::__private::{BadArgument, Invocation, Outcome};
 use helve::catalog::{Entry, Origin};
-use helve::{Failure, Output, ToolDefinition};
+use helve::{Output, ToolDefinition};
 use serde_json::Value;
 use tokio::time::Instant;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
-use super::{CallState, Stop, Turn, stop};
-use crate::guard;
-
-pub(super) const NEVER_STARTED: &str = "The call was cancelled before it started.";
+use super::conversation::Turn;
+use super::defaults::Defaults;
+use super::exclusive::{ExclusiveHold, InstanceId};
+use super::state::{CallState, Placement};
+use super::stop::{Interruption, Stop};
+use crate::guard::{self, Code, Serving};
 
 /// Tells a tool that is left behind, as a plain `fn` can be, that nobody waits for it any more.
 struct StopOnDrop<'a>(Option<&'a CallState>);
 
 impl Drop for StopOnDrop<'_> {
     fn drop(&mut self) {
-        self.0.iter().for_each(|call| call.stop());
+        if let Some(call) = self.0 {
+            call.stop();
+        }
     }
 }
 
-pub(super) async fn run(call: &CallState, entry: &Entry<ToolDefinition>, invocation: Invocation) -> Output {
-    if call.cancel.as_ref().is_some_and(|cancel| cancel.is_cancelled()) {
-        return stop(Failure::Cancelled, NEVER_STARTED);
-    }
+pub(super) async fn run(call: &Arc<CallState>, entry: &Entry<ToolDefinition>, invocation: Invocation) -> Output {
     let tool: &ToolDefinition = entry.item();
+    if call.is_unwanted() {
+        return Stop::NeverStarted(Interruption::Cancelled).into_output(tool.name());
+    }
     let span = match entry.origin() {
         Origin::Extension(name) => guard::span(name),
-        _ => tracing::Span::none(),
+        _ => Span::none(),
     };
     let mut unfinished = StopOnDrop(Some(call));
-    let finished = if call.inline && !tool.__is_blocking() && call.scope.caller.conversation.is_none() {
-        let started = span.in_scope(|| guard::awaited(|| invocation.run()));
-        match started {
-            Ok(mut work) => {
-                let poll = |cx: &mut Context<'_>| span.in_scope(|| guard::poll_awaited(work.as_mut(), cx));
-                let mut work = poll_fn(poll);
-                // Most quick tools are done at the first poll, and then no timer is ever set.
-                match poll_fn(|cx| Poll::Ready(Pin::new(&mut work).poll(cx))).await {
-                    Poll::Ready(finished) => Ok(finished),
-                    Poll::Pending => Box::pin(within_limits(call, tool, work)).await,
-                }
+    let finished = if call.placement == Placement::InPlace && !tool.__is_blocking() && !tool.is_exclusive() {
+        let work = guard::catch_future(async { invocation.run().await });
+        let mut work = pin!(Serving::Actor(call.clone()).during(work).instrument(span));
+        // Most quick tools are done at the first poll, and then no timer is ever set.
+        match poll_fn(|cx| Poll::Ready(work.as_mut().poll(cx))).await {
+            Poll::Ready(finished) => finished.map_err(Stop::Panicked),
+            Poll::Pending => {
+                call.claim_start();
+                Box::pin(within_limits(call, tool, async { work.await.map_err(Stop::Panicked) })).await
             }
-            Err(panic) => Ok(Err(panic)),
         }
     } else {
-        Box::pin(within_limits(call, tool, apart(call, invocation).instrument(span))).await
+        Box::pin(within_limits(call, tool, apart(call, entry.origin(), invocation).instrument(span))).await
     };
-    if finished.is_ok() {
+    if !matches!(finished, Err(Stop::Interrupted(..) | Stop::NeverStarted(_))) {
         unfinished.0 = None;
     }
-    let name = tool.name();
-    match finished {
-        Ok(Ok(Ok(output))) => output,
-        Ok(Ok(Err(BadArgument(why)))) => {
-            stop(Failure::BadArguments, format_args!("`{name}` was not run. Invalid argument {why}"))
-        }
-        Ok(Err(panic)) => stop(Failure::Panicked, format_args!("`{name}` panicked: {panic}")),
-        Err(interrupted) => interrupted,
-    }
+    let refused_by_type = |BadArgument(why)| Stop::bad_arguments(format_args!("Invalid argument {why}"));
+    let output = finished.and_then(|outcome| outcome.map_err(refused_by_type));
+    output.unwrap_or_else(|stop| stop.into_output(tool.name()))
 }
 
-/// Runs the tool in its turn, on a task or thread of its own.
-async fn apart(call: &CallState, mut invocation: Invocation) -> Result<Outcome, String> {
-    let own = take_turn(call, &mut invocation).await;
-    own.iter().for_each(|own| drop(call.turn.set(Arc::downgrade(own))));
+/// Waits for the tool's turn, and runs it on other threads.
+async fn apart(call: &Arc<CallState>, origin: &Origin, mut invocation: Invocation) -> Result<Outcome, Stop> {
+    let tool = invocation.tool.clone();
+    let threads = call.threads_for(&tool)?;
     // A plain `fn` can outlive the workflow or sub-agent that called it, so it holds their turns as well.
-    let turns: Vec<Turn> = call.lineage().filter_map(|call| call.turn.get()?.upgrade()).collect();
-    drop(own);
-    let task = guard::apart(invocation.tool.__is_blocking(), async move {
-        let _turns = turns;
-        invocation.run().await
+    let mut turns: Vec<Turn> = call.lineage().filter_map(|call| call.turn.get()?.upgrade()).collect();
+    let mut holds: Vec<Arc<ExclusiveHold>> = call.lineage().filter_map(|call| call.hold.get()?.upgrade()).collect();
+    if let Some(turn) = take_turn(call, &mut invocation).await {
+        call.turn.get_or_init(|| Arc::downgrade(&turn));
+        turns.push(turn);
+    }
+    if tool.is_exclusive() {
+        let hold = Arc::new(ExclusiveHold::take(instance_behind(call, origin), &holds).await);
+        call.hold.get_or_init(|| Arc::downgrade(&hold));
+        holds.push(hold);
+    }
+    let this = call.clone();
+    let work = Serving::Actor(call.clone()).during(async move {
+        let _held = (turns, holds);
+        if this.claim_start() { Some(invocation.run().await) } else { None }
     });
-    task.await.unwrap_or_else(|lost| Err(lost.to_string()))
+    let outcome = guard::apart(threads, Code::of_tool(&tool), work).await.map_err(Stop::Panicked)?;
+    outcome.ok_or(Stop::NeverStarted(Interruption::Cancelled))
 }
 
 /// Waits for the session's other calls, a plain `fn` that outlived its result included.
 async fn take_turn(call: &CallState, invocation: &mut Invocation) -> Option<Turn> {
-    let conversation = call.scope.caller.conversation.as_ref()?;
-    let mut above = call.lineage().skip(1).filter_map(|parent| parent.scope.caller.conversation.as_ref());
-    if above.any(|other| Arc::ptr_eq(other, conversation)) {
+    let session = call.context().conversation()?;
+    if call.has_turn_in(session) {
         return None;
     }
     let tool = invocation.tool.clone();
-    let concurrent = tool.__fixed_concurrency().unwrap_or_else(|| may_run_beside_others(&tool, invocation.object()));
-    Some(conversation.take_turn(concurrent).await)
+    let is_concurrent = tool.__fixed_concurrency().unwrap_or_else(|| may_run_beside_others(&tool, invocation.object()));
+    Some(if is_concurrent { session.order().turn_beside_others().await } else { session.order().turn_alone().await })
+}
+
+/// The tools that belong to no extension count as the host's.
+fn instance_behind(call: &CallState, origin: &Origin) -> InstanceId {
+    let mut active = call.context().view().active.iter();
+    match active.find(|loaded| matches!(origin, Origin::Extension(name) if *name == loaded.declared.name)) {
+        Some(loaded) => InstanceId::of(&loaded.value),
+        None => InstanceId::of(&call.agent().linked),
+    }
 }
 
 /// The tool's own judgement of some valid arguments. If it panics, the call runs alone.
 pub fn may_run_beside_others(tool: &ToolDefinition, args: &Value) -> bool {
-    guard::catch(|| args.as_object().is_some_and(|args| tool.is_concurrent(args))).unwrap_or(false)
+    if let Some(always) = tool.__fixed_concurrency() {
+        return always;
+    }
+    let (Some(given), Ok(defaults)) = (args.as_object(), Defaults::of(tool)) else { return false };
+    guard::catch(|| tool.is_concurrent(&defaults.filled(given))).unwrap_or(false)
 }
 
-async fn within_limits<T>(call: &CallState, tool: &ToolDefinition, work: impl Future<Output = T>) -> Result<T, Stop> {
-    let limit = tool.timeout().unwrap_or(call.agent().limits.call_time);
-    let (failure, what) = tokio::select! {
+async fn within_limits(
+    call: &CallState,
+    tool: &ToolDefinition,
+    work: impl Future<Output = Result<Outcome, Stop>>,
+) -> Result<Outcome, Stop> {
+    let (limit, setting) = match tool.timeout() {
+        Some(own) => (own, "its `timeout`"),
+        None => (call.agent().limits.call_time, "`limits.call_time`"),
+    };
+    let interruption = tokio::select! {
         biased;
-        finished = work => return Ok(finished),
-        () = call.cancel_requested() => (Failure::Cancelled, "was cancelled".to_owned()),
-        () = deadline(call, limit) => {
-            let setting = if tool.timeout().is_some() { "its `timeout`" } else { "`limits.call_time`" };
-            (Failure::TimedOut, format!("timed out after {} ({setting})", humantime::format_duration(limit)))
-        }
+        finished = work => return finished,
+        () = call.cancel_requested() => Interruption::Cancelled,
+        () = deadline(call, limit) => Interruption::TimedOut { after: limit, setting },
     };
-    let fate = if tool.__is_blocking() {
-        "It may still be running."
+    // Whoever claims the start first has it, so a call that is told "never started" never will.
+    if call.claim_start() {
+        Err(Stop::NeverStarted(interruption))
     } else {
-        "It was stopped, perhaps part of the way through."
-    };
-    Err(stop(failure, format_args!("`{}` {what}. {fate}", tool.name())))
+        Err(Stop::Interrupted(interruption, Code::of_tool(tool)))
+    }
 }
 
 async fn deadline(call: &CallState, limit: Duration) {

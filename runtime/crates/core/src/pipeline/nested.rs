@@ -1,54 +1,61 @@
-//! What built-in tools can do on behalf of the call that they serve.
+//! Calls and sub-agents that code starts on a caller's behalf: a tool's, a workflow's or an extension's.
 
 use std::sync::Arc;
 
-use helve::catalog::Catalog;
-use helve::{Call, Output, ToolDefinition};
+use helve::catalog::SubAgent;
+use helve::{BoxFuture, Output};
 use serde_json::Value;
 
-use super::{CallState, Scope};
-use crate::files::Gate;
+use super::context::CallContext;
+use super::state::{CallOptions, CallState, Listener};
+use crate::text;
 
-/// How deeply calls may be made on behalf of calls, which ends a workflow that calls itself.
-const DEEPEST: usize = 8;
+/// Runs a session below a context: a sub-agent's, or with `None` one like the agent's own. A host that has sessions
+/// provides this as a resource.
+pub struct Spawner(pub fn(CallContext, Option<SubAgent>, String) -> BoxFuture<'static, helve::Result<String>>);
 
-pub fn state_of(call: &Call) -> &CallState {
-    helve::__private::call_host(call).downcast_ref().unwrap_or_else(|| unreachable!("only the pipeline makes calls"))
+pub struct NestedCalls {
+    /// For sessions, whose models get no more than the caller's had.
+    for_models: CallContext,
+    context: CallContext,
 }
 
-pub fn gate_of(call: &Call) -> Gate {
-    state_of(call).gate()
-}
+impl NestedCalls {
+    pub fn new(context: CallContext) -> Self {
+        Self { context: context.clone().with_unoffered_tools(), for_models: context }
+    }
 
-/// Acts with the participant, mode and approver of a call.
-pub struct Nested {
-    scope: Scope,
-    /// What a model isn't offered is still there for workflows; what was taken from it is not.
-    callable: Arc<Catalog<ToolDefinition>>,
-}
+    /// The context in which it calls tools.
+    pub fn context(&self) -> &CallContext {
+        &self.context
+    }
 
-impl Nested {
-    pub fn of(call: &Call) -> Result<Self, String> {
-        let parent = state_of(call);
-        if parent.lineage().count() > DEEPEST {
-            return Err(format!("calls are nested more than {DEEPEST} deep; does a workflow call itself?"));
+    pub async fn call(&self, tool: &str, args: Value, listener: Option<Listener>) -> Output {
+        let mut context = self.context.clone();
+        if !context.has_fixed_tools() && context.view().needs_servers(tool) {
+            context.agent().connect_servers_for(tool).await;
+            context = context.refreshed();
         }
-        let scope = parent.nested_scope();
-        let is_callable = |tool: &ToolDefinition| !tool.is_offered() || scope.tools.get(tool.name()).is_some();
-        Ok(Self { callable: Arc::new(scope.shaped_tools().__filtered(|entry| is_callable(entry.item()))), scope })
-    }
-
-    pub fn scope(&self) -> &Scope {
-        &self.scope
-    }
-
-    pub async fn call(&self, tool: &str, args: Value) -> Output {
-        let scope = Scope { tools: self.callable.clone(), ..self.scope.clone() };
-        Box::pin(super::call(CallState::new(scope, None, None, None, false), tool, args.into())).await
+        let state = CallState::new(context, CallOptions { listener, ..CallOptions::default() });
+        Box::pin(super::steps::call(state, tool, args.into())).await.into_inner()
     }
 
     /// Runs a prompt in a session of its own.
     pub async fn prompt(&self, prompt: &str) -> helve::Result<String> {
-        (self.scope.caller.spawn)(self.scope.clone(), None, prompt.to_owned()).await
+        spawn(self.for_models.clone(), None, prompt).await
     }
+}
+
+/// Has the sub-agent of this name do a task.
+pub async fn spawn_agent(context: CallContext, name: &str, task: &str) -> helve::Result<String> {
+    let known = &context.view().sub_agents;
+    let agent = known.get(name).ok_or_else(|| text::unknown("sub-agent", name, known.list().map(SubAgent::name)))?;
+    spawn(context.clone(), Some(agent.clone()), task).await
+}
+
+async fn spawn(context: CallContext, agent: Option<SubAgent>, task: &str) -> helve::Result<String> {
+    let provided = context.agent().linked.resources.get(&std::any::TypeId::of::<Spawner>());
+    let spawner: Option<Arc<Spawner>> = provided.and_then(|spawner| spawner.clone().downcast().ok());
+    let spawner = spawner.ok_or("this program has no sessions; build it on helve-runtime")?;
+    (spawner.0)(context, agent, task.to_owned()).await
 }

@@ -1,39 +1,61 @@
-//! What stands behind a tool's `&Call`.
+//! One call while it is under way.
 
-use std::fs::File;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
-use helve::__private::{ActorHost, CallHost, UiHost, program_spec};
-use helve::{BoxFuture, Failure, Program, ProgramOutput, Progress, Question, Session};
+use helve::{Call, ToolDefinition};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::{Caller, Scope, Stop, stop};
+use super::context::CallContext;
+use super::conversation::Conversation;
+use super::exclusive::ExclusiveHold;
+use super::stop::{Interruption, Refusal, Stop};
 use crate::agent::{AgentCore, staging_of};
 use crate::event::Event;
 use crate::files::Gate;
+use crate::guard::ThreadQuota;
 use crate::ids;
+use crate::redact::Redacted;
 
-pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
+pub type Listener = Arc<dyn Fn(Redacted<Event>) + Send + Sync>;
+
+/// Where an `async` tool is polled.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Placement {
+    /// On other threads, where it can't hold up its own deadline.
+    #[default]
+    Apart,
+    /// By whoever awaits the call, which is quicker.
+    InPlace,
+}
+
+/// How a face follows a call.
+#[derive(Default)]
+pub struct CallOptions {
+    /// Without one, it gets an id when somebody asks for it.
+    pub id: Option<String>,
+    pub listener: Option<Listener>,
+    /// Cancels the call and leaves it time to give its result.
+    pub cancel: Option<CancellationToken>,
+    pub placement: Placement,
+}
 
 pub struct CallState {
-    pub scope: Scope,
-    pub(super) this: Weak<Self>,
-    /// A call outside a session has no id until somebody asks for it.
+    context: CallContext,
+    this: Weak<Self>,
     id: OnceLock<String>,
-    pub(super) listener: Option<Listener>,
-    /// Cancels the call and leaves it time to give its result.
-    pub(super) cancel: Option<CancellationToken>,
-    /// Whether an `async` tool is polled in place. On its own task it can't hold up its deadline.
-    pub(super) inline: bool,
+    listener: Option<Listener>,
+    cancel: Option<CancellationToken>,
+    pub(super) placement: Placement,
     /// Its turn in its session, which the calls made on its behalf hold too.
     pub(super) turn: OnceLock<Weak<dyn Send + Sync>>,
+    pub(super) hold: OnceLock<Weak<ExclusiveHold>>,
+    is_start_claimed: AtomicBool,
     is_stopped: AtomicBool,
     stopped: Notify,
     waits: Mutex<Waits>,
@@ -63,40 +85,67 @@ impl Drop for Waiting<'_> {
 }
 
 impl CallState {
-    pub fn new(
-        scope: Scope,
-        id: Option<String>,
-        listener: Option<Listener>,
-        cancel: Option<CancellationToken>,
-        inline: bool,
-    ) -> Arc<Self> {
+    pub fn new(context: CallContext, options: CallOptions) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
-            scope,
+            context,
             this: this.clone(),
-            id: id.map(OnceLock::from).unwrap_or_default(),
-            listener,
-            cancel,
-            inline,
+            id: options.id.map(OnceLock::from).unwrap_or_default(),
+            listener: options.listener,
+            cancel: options.cancel,
+            placement: options.placement,
             turn: OnceLock::new(),
+            hold: OnceLock::new(),
+            is_start_claimed: AtomicBool::new(false),
             is_stopped: AtomicBool::new(false),
             stopped: Notify::new(),
             waits: Mutex::default(),
         })
     }
 
+    pub fn context(&self) -> &CallContext {
+        &self.context
+    }
+
+    /// The context of the calls that are made on its behalf.
+    pub fn nested_context(&self) -> CallContext {
+        CallContext::on_behalf_of(self.shared())
+    }
+
     pub fn agent(&self) -> &Arc<AgentCore> {
-        &self.scope.caller.agent
+        self.context.agent()
+    }
+
+    pub(super) fn shared(&self) -> Arc<Self> {
+        self.this.upgrade().unwrap_or_else(|| unreachable!("a call is only ever borrowed from its `Arc`"))
+    }
+
+    pub(super) fn handle(&self) -> Call {
+        helve::__private::call(self.shared())
+    }
+
+    pub(super) fn id_text(&self) -> &str {
+        self.id.get_or_init(|| format!("call_{}", ids::random_id(8)))
     }
 
     /// This call and those on whose behalf it is made.
     pub(super) fn lineage(&self) -> impl Iterator<Item = &Self> {
-        std::iter::successors(Some(self), |call| call.scope.caller.parent.as_deref())
+        std::iter::successors(Some(self), |call| call.context.parent())
     }
 
-    /// The same rights, for calls made on behalf of this one. Its own approval doesn't cover them.
-    pub(super) fn nested_scope(&self) -> Scope {
-        let caller = Caller { parent: self.this.upgrade(), approved: None, ..Caller::clone(&self.scope.caller) };
-        Scope { caller: Arc::new(caller), ..self.scope.clone() }
+    /// Whether it, or a call above it, holds a turn in this session now.
+    pub(super) fn has_turn_in(&self, session: &Arc<dyn Conversation>) -> bool {
+        self.lineage().any(|call| {
+            let is_in_session = call.context.conversation().is_some_and(|own| Arc::ptr_eq(own, session));
+            is_in_session && call.turn.get().is_some_and(|turn| turn.strong_count() > 0)
+        })
+    }
+
+    pub(super) fn threads_for(&self, tool: &ToolDefinition) -> Result<Arc<ThreadQuota>, Refusal> {
+        let threads = self.agent().tool_threads.of(tool.name());
+        match threads.stuck() {
+            stuck if stuck >= self.agent().limits.stuck_calls => Err(Refusal::TooManyStuck(stuck)),
+            _ => Ok(threads),
+        }
     }
 
     /// Stops the clock of this call and those above it until the guard drops.
@@ -114,15 +163,42 @@ impl CallState {
         waits.past + waits.since.map_or(Duration::ZERO, |since| since.elapsed())
     }
 
+    /// True for the first to ask: the tool as it starts, or whoever gives up on it before that.
+    pub(super) fn claim_start(&self) -> bool {
+        !self.is_start_claimed.swap(true, Ordering::AcqRel)
+    }
+
     pub(super) fn stop(&self) {
         self.is_stopped.store(true, Ordering::Release);
         self.stopped.notify_waiters();
     }
 
+    pub(super) fn is_stopped(&self) -> bool {
+        self.is_stopped.load(Ordering::Acquire)
+    }
+
+    pub(super) async fn stopped(&self) {
+        let stopped = self.stopped.notified();
+        if !self.is_stopped() {
+            stopped.await;
+        }
+    }
+
+    /// Whether it was cancelled, or the call that it is made for has been given up.
+    pub(super) fn is_unwanted(&self) -> bool {
+        self.cancel.as_ref().is_some_and(CancellationToken::is_cancelled)
+            || self.context.parent().is_some_and(Self::is_stopped)
+    }
+
+    /// Resolves once it [is unwanted](Self::is_unwanted).
     pub(super) async fn cancel_requested(&self) {
-        match &self.cancel {
-            Some(cancel) => cancel.cancelled().await,
-            None => std::future::pending().await,
+        match (&self.cancel, self.context.parent()) {
+            (Some(cancel), Some(parent)) => {
+                cancel.run_until_cancelled(parent.stopped()).await;
+            }
+            (Some(cancel), None) => cancel.cancelled().await,
+            (None, Some(parent)) => parent.stopped().await,
+            (None, None) => std::future::pending().await,
         }
     }
 
@@ -130,125 +206,31 @@ impl CallState {
     pub(super) async fn unless_cancelled<T>(&self, step: impl Future<Output = Result<T, Stop>>) -> Result<T, Stop> {
         tokio::select! {
             biased;
-            () = self.cancel_requested() => Err(stop(Failure::Cancelled, super::execute::NEVER_STARTED)),
+            () = self.cancel_requested() => Err(Stop::NeverStarted(Interruption::Cancelled)),
             result = step => result,
         }
     }
 
-    fn staging_id(&self) -> Option<&str> {
-        let caller = &self.scope.caller;
-        caller
-            .conversation
-            .as_ref()
-            .map(|it| it.staging_id())
-            .or(caller.approved.as_ref().map(|it| it.session.as_str()))
+    /// An approved call, and all below it, work in the folder that it was made in.
+    pub(super) fn working_folder(&self) -> &Path {
+        let approved = self.lineage().find_map(|call| call.context.approved());
+        approved.map_or(&self.agent().options.working_dir, |approved| &approved.working_dir)
     }
 
-    pub(super) fn gate(&self) -> Gate {
-        let mut gate = self.scope.view.gate.clone();
-        if let Some(approved) = self.lineage().find_map(|call| call.scope.caller.approved.as_ref()) {
-            gate = gate.with_working(&approved.working_dir);
-        }
-        match self.staging_id().zip(self.agent().folder.existing_root()) {
-            Some((id, root)) => {
-                let staging = root.join(staging_of(id));
+    pub fn gate(&self) -> Gate {
+        let gate = self.context.view().gate.clone().with_working(self.working_folder());
+        match self.context.conversation().zip(self.agent().folder.existing_root()) {
+            Some((session, root)) => {
+                let staging = root.join(staging_of(session.staging_id()));
                 gate.read_only(staging.join("in")).writable(staging.join("out"))
             }
             None => gate,
         }
     }
 
-    fn tell(&self, event: impl FnOnce(String) -> Event) {
-        if let Some(listener) = self.listener.as_ref().filter(|_| !self.is_cancelled()) {
-            listener(event(self.id().to_owned()));
+    pub(super) fn tell(&self, event: impl FnOnce(String) -> Event) {
+        if let Some(listener) = self.listener.as_ref().filter(|_| !self.is_stopped()) {
+            listener(self.agent().linked.redactor.redact(event(self.id_text().to_owned())));
         }
-    }
-}
-
-impl UiHost for CallState {
-    fn is_present(&self) -> bool {
-        self.scope.caller.has_person()
-    }
-
-    fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>> {
-        Box::pin(async {
-            let _waiting = self.wait_for_person();
-            self.scope.caller.ask(question).await
-        })
-    }
-
-    fn notify(&self, text: &str) {
-        self.scope.caller.notify(text);
-    }
-
-    fn status(&self, text: &str) {
-        self.scope.caller.status(text);
-    }
-}
-
-impl ActorHost for CallState {
-    fn id(&self) -> &str {
-        self.id.get_or_init(|| format!("call_{}", ids::random_id(8)))
-    }
-
-    fn participant(&self) -> &str {
-        &self.scope.caller.participant
-    }
-
-    fn run(&self, program: Program) -> BoxFuture<'_, helve::Result<ProgramOutput>> {
-        Box::pin(crate::program::run(program_spec(program), self.working_dir(), &self.agent().linked.redactor))
-    }
-
-    fn spawn_agent<'a>(&'a self, name: &'a str, task: &'a str) -> BoxFuture<'a, helve::Result<String>> {
-        Box::pin(self.nested_scope().spawn_agent(name, task))
-    }
-}
-
-impl CallHost for CallState {
-    fn working_dir(&self) -> &Path {
-        let approved = self.lineage().find_map(|call| call.scope.caller.approved.as_ref());
-        approved.map_or(&self.agent().options.working_dir, |approved| &approved.working_dir)
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.is_stopped.load(Ordering::Acquire)
-    }
-
-    fn cancelled(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {
-            let stopped = self.stopped.notified();
-            if !self.is_cancelled() {
-                stopped.await;
-            }
-        })
-    }
-
-    fn progress(&self, progress: Progress) {
-        self.tell(|id| {
-            let message = progress.message().map(|message| self.agent().linked.redactor.text(message).into_owned());
-            Event::Progress { id, progress: message.into_iter().fold(progress, Progress::with_message) }
-        });
-    }
-
-    fn partial(&self, mut text: String) {
-        self.agent().linked.redactor.string(&mut text);
-        self.tell(|id| Event::Partial { id, text });
-    }
-
-    fn staging(&self, side: &str) -> helve::Result<PathBuf> {
-        let id = self.staging_id().ok_or("staging folders belong to a session, and this call has none")?;
-        Ok(self.agent().folder.make(staging_of(id).join(side))?)
-    }
-
-    fn session(&self) -> Option<Session> {
-        self.scope.session()
-    }
-
-    fn open_file(&self, path: &Path) -> io::Result<File> {
-        self.gate().open(path)
-    }
-
-    fn write_file(&self, path: &Path, contents: &[u8]) -> io::Result<()> {
-        self.gate().write(path, contents)
     }
 }

@@ -2,12 +2,14 @@
 
 mod files;
 mod memory;
+mod namespaced;
 
 use std::io::{self, ErrorKind};
 
 pub use files::FileStore;
 use helve::BoxFuture;
 pub use memory::MemoryStore;
+pub use namespaced::Namespaced;
 
 use crate::ids::is_safe_id;
 use crate::text::{printable, shortened};

@@ -1,0 +1,92 @@
+//! The steps of a call, in order.
+
+use std::sync::Arc;
+
+use helve::__private::Invocation;
+use helve::catalog::Entry;
+use helve::events::{AfterTool, BeforeTool};
+use helve::{Args, Failure, Output, ToolDefinition};
+use tracing::Instrument;
+
+use super::approval::{self, Judged};
+use super::arguments::{Arguments, Read};
+use super::defaults::Defaults;
+use super::hooks::{self, Hooked};
+use super::state::CallState;
+use super::stop::Stop;
+use super::{execute, gates};
+use crate::redact::Redacted;
+use crate::schema::Checker;
+
+/// Gives the call's one result. Dropping the future cancels the call.
+pub async fn call(call: Arc<CallState>, name: &str, arguments: Arguments<'_>) -> Redacted<Output> {
+    let span = tracing::info_span!("call", tool = name, outcome = tracing::field::Empty);
+    let steps = steps(&call, name, arguments);
+    let result = if span.is_disabled() { steps.await } else { Box::pin(steps.instrument(span.clone())).await };
+    let output = result.unwrap_or_else(|stop| stop.into_output(name));
+    span.record("outcome", output.failure().map_or("ok", Failure::name));
+    call.agent().linked.redactor.redact(output)
+}
+
+async fn steps(call: &Arc<CallState>, name: &str, arguments: Arguments<'_>) -> Result<Output, Stop> {
+    let context = call.context();
+    gates::is_open(call)?;
+    let entry = gates::look_up(context, name)?;
+    let tool = entry.item();
+    let checker = Checker::of(tool).map_err(|fault| Stop::DeclaredWrongly { fault: fault.to_string() })?;
+    let Read { args, is_valid } = arguments.read(tool, checker, &call.agent().limits).map_err(Stop::bad_arguments)?;
+    gates::guards_are_active(context, name)?;
+    let invocation = Invocation::new(tool.clone(), args, helve::__private::call(call.clone()));
+    if !is_valid || tool.__paths().next().is_some() || has_hooks(call, name) {
+        return Box::pin(judged_steps(call, entry, checker, invocation)).await;
+    }
+    gates::is_unlocked(tool)?;
+    if approval::may_apply(call, tool, gates::mode_allows(context, tool)?) {
+        return Box::pin(judged_steps(call, entry, checker, invocation)).await;
+    }
+    Ok(execute::run(call, entry, invocation).await)
+}
+
+fn has_hooks(call: &CallState, tool: &str) -> bool {
+    let hooks = &call.context().view().hooks;
+    hooks.any::<BeforeTool>(Some(tool)) || hooks.any::<AfterTool>(Some(tool))
+}
+
+/// For a call whose arguments something has to look at. It is boxed, which keeps the future of any other call small.
+async fn judged_steps(
+    call: &Arc<CallState>,
+    entry: &Entry<ToolDefinition>,
+    checker: &Checker,
+    mut invocation: Invocation,
+) -> Result<Output, Stop> {
+    let (context, tool) = (call.context(), entry.item());
+    let (name, hooks) = (tool.name(), &context.view().hooks);
+    let mut defaults = Defaults::of(tool).map_err(Stop::Panicked)?;
+    if let Some(stored) = context.approved().and_then(|approved| approved.defaults.clone()) {
+        defaults.of_parameters = stored;
+    }
+    let mut hooked = Hooked::default();
+    if hooks.any::<BeforeTool>(Some(name)) {
+        hooked = call.unless_cancelled(hooks::before(call, name, fields(&mut invocation), &defaults)).await?;
+        checker.coerce(invocation.object());
+    }
+    checker.validate(invocation.object()).map_err(Stop::bad_arguments)?;
+    gates::is_unlocked(tool)?;
+    let given = fields(&mut invocation);
+    let args = defaults.filled(given);
+    let files = gates::files_allowed(call, tool, &args).await?;
+    let mode = gates::mode_allows(context, tool)?;
+    if hooked.demands_approval || approval::may_apply(call, tool, mode) {
+        let judged = Judged { tool, mode, given, args: &args, defaults: &defaults.of_parameters, files, hooked };
+        call.unless_cancelled(approval::obtain(call, &judged)).await?;
+        // A person may take long, and much can end meanwhile.
+        gates::is_open(call)?;
+    }
+    defaults.apply(given);
+    let output = execute::run(call, entry, invocation).await;
+    if hooks.any::<AfterTool>(Some(name)) { hooks::after(call, name, args, output).await } else { Ok(output) }
+}
+
+fn fields(invocation: &mut Invocation) -> &mut Args {
+    invocation.object().as_object_mut().unwrap_or_else(|| unreachable!("arguments are read as an object"))
+}

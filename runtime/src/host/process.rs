@@ -1,0 +1,86 @@
+//! What all the agents of a process share.
+
+use std::path::Path;
+use std::sync::{Arc, Weak};
+
+use helve_core::Limits;
+use helve_core::agent::{Declared, Linked};
+use helve_core::pipeline::{Approver, UserInterface};
+use helve_core::redact::Redactor;
+use helve_core::store::Store;
+use parking_lot::Mutex;
+
+use super::open_agent::OpenAgent;
+use crate::session::Identify;
+
+/// The extensions and resources of a process, from which it opens agents. Clones are the same host.
+///
+/// ```
+/// use helve::prelude::*;
+/// use helve_runtime::Host;
+///
+/// /// Adds two integers.
+/// #[tool(read_only)]
+/// fn add(a: i64, b: i64) -> i64 {
+///     a + b
+/// }
+///
+/// #[tokio::main]
+/// async fn main() -> Result<()> {
+///     let host = Host::builder().build()?;
+///     let agent = host.agent().open().await?;
+///     assert_eq!(agent.call("add", r#"{"a": 2, "b": 3}"#).await.to_text(), "5");
+///     host.shutdown().await;
+///     Ok(())
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Host(pub(super) Arc<HostParts>);
+
+pub(super) struct HostParts {
+    pub(super) linked: Arc<Linked>,
+    pub(super) approver: Option<Arc<dyn Approver>>,
+    pub(super) ui: Option<Arc<dyn UserInterface>>,
+    pub(super) store: Option<Arc<dyn Store>>,
+    pub(super) identify: Identify,
+    pub(super) agents: Mutex<Vec<Weak<OpenAgent>>>,
+}
+
+impl Host {
+    /// Closes the agents that are still open, then runs the host-wide `#[stop]`s.
+    pub async fn shutdown(&self) {
+        let agents = std::mem::take(&mut *self.0.agents.lock());
+        for agent in agents.iter().filter_map(Weak::upgrade) {
+            agent.close().await;
+        }
+        self.0.linked.stop(Limits::default().hook_time).await;
+    }
+
+    pub(crate) fn redactor(&self) -> &Redactor {
+        &self.0.linked.redactor
+    }
+
+    #[cfg(all(feature = "cli", feature = "mcp"))]
+    pub(crate) fn env(&self, name: &str) -> Option<String> {
+        self.0.linked.env(name)
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn version(&self) -> Option<&str> {
+        helve_core::command_line::program::version(&self.0.linked)
+    }
+
+    pub(crate) fn declared(&self) -> &[Arc<Declared>] {
+        &self.0.linked.declared
+    }
+
+    pub(crate) fn configured_commands(&self, folder: &Path) -> Vec<String> {
+        crate::facilities::configured_commands(&self.0.linked, folder)
+    }
+}
+
+impl std::fmt::Debug for Host {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Host").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,118 @@
+//! Carries what an extension asks of its `Handle` up to a session, or to the pipeline.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use helve::__private::DeliverySpec;
+use helve::{BoxFuture, Output, Timing};
+use helve_core::agent::{Purpose, Upward};
+use helve_core::guard::Serving;
+use helve_core::pipeline::{CallContext, CallState, Caller, NestedCalls};
+use helve_core::text;
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use super::open_agent::OpenAgent;
+use crate::session::{Opening, QueuedMessage, SessionCore, Whose};
+use crate::{Error, Event, Events};
+
+/// Receives what has no channel while no session is the default one.
+const DEFAULT_SESSION: &str = "default";
+
+/// Where a delivery is made from.
+#[derive(Clone, Copy, PartialEq)]
+enum Sender {
+    /// A tool or another member, for which a session may be waiting.
+    Awaited,
+    Background,
+}
+
+type Reply = oneshot::Receiver<helve::Result<String>>;
+
+impl OpenAgent {
+    /// Gives the reply to wait for, unless waiting could never end.
+    async fn route(
+        self: Arc<Self>,
+        from: Arc<str>,
+        delivery: DeliverySpec,
+        sender: Sender,
+    ) -> Result<Option<Reply>, Error> {
+        let agent = self.core();
+        let named = delivery.reply_to.or(agent.settings().policy(&from, &agent.linked).channel);
+        let _routing = self.deliveries.routing.lock().await;
+        let default = self.default_session.lock().upgrade().filter(|session| named.is_none() && !session.is_closing());
+        let id = named.unwrap_or_else(|| DEFAULT_SESSION.to_owned());
+        let session = match default.or_else(|| self.open_session(&id)) {
+            Some(session) => session,
+            None => {
+                // Nobody watches this session, so its calls become pending rather than ask whoever uses the host.
+                let unattended = Opening::new(Caller::owner(agent.clone()));
+                let opening = Opening { id: Some(id), whose: Whose::Reopened(self.identify.clone()), ..unattended };
+                let session = self.keep(opening.open()).await?;
+                tokio::spawn(self.clone().attend(session.clone(), session.events.subscribe(), from.clone()));
+                session
+            }
+        };
+        let mut message = QueuedMessage::new(Some(format!("the extension {from}")), delivery.text, delivery.timing);
+        let can_wait = delivery.timing != Timing::NextTurn && !(sender == Sender::Awaited && session.is_busy());
+        let reply = can_wait.then(|| message.expect_reply());
+        session.post(message);
+        Ok(reply)
+    }
+
+    /// Keeps a session that was opened for a delivery until it falls idle, and tells the operator what it said.
+    async fn attend(self: Arc<Self>, session: Arc<SessionCore>, mut events: Events, from: Arc<str>) {
+        drop(self.deliveries.routing.lock().await);
+        loop {
+            session.idle().await;
+            while let Some(event) = events.try_next() {
+                if let Event::RunEnd { reply, error, .. } = event {
+                    let said = text::shortened(error.as_ref().unwrap_or(&reply), 400).into_owned();
+                    self.core().notice(&format!("`{from}` woke session `{}`: {said}", session.header.id));
+                }
+            }
+            let _routing = self.deliveries.routing.lock().await;
+            if session.is_closing() || !(session.has_messages_to_answer() || session.is_running()) {
+                return session.close().await;
+            }
+        }
+    }
+
+    /// The context of the call or session of this agent that the code which is running now works for.
+    fn current_context(&self) -> Option<CallContext> {
+        let Serving::Actor(actor) = Serving::current()? else { return None };
+        let actor: Arc<dyn Any + Send + Sync> = actor;
+        let context = match actor.downcast::<CallState>() {
+            Ok(call) => call.nested_context(),
+            Err(other) => other.downcast::<SessionCore>().ok()?.context(),
+        };
+        Arc::ptr_eq(context.agent(), self.core()).then_some(context)
+    }
+}
+
+impl Upward for OpenAgent {
+    fn deliver(self: Arc<Self>, from: Arc<str>, delivery: DeliverySpec) -> BoxFuture<'static, helve::Result<String>> {
+        let sender = if Serving::current().is_some() { Sender::Awaited } else { Sender::Background };
+        Box::pin(async move {
+            if self.core().options.purpose == Purpose::Listing {
+                return Err("nothing can be delivered to an agent that is only being listed".into());
+            }
+            self.deliveries.count(&from, self.core().limits.deliveries_per_minute)?;
+            // The hooks of a session that is being opened or closed for a delivery run while routing waits for them.
+            if sender == Sender::Awaited && self.deliveries.routing.try_lock().is_err() {
+                let later = self.route(from, delivery, sender);
+                tokio::spawn(async { later.await.inspect_err(|why| tracing::warn!("a delivery failed: {why}")) });
+                return Ok(String::new());
+            }
+            match self.route(from, delivery, sender).await? {
+                Some(reply) => reply.await.map_err(|_| "the session was closed before it answered")?,
+                None => Ok(String::new()),
+            }
+        })
+    }
+
+    fn call(self: Arc<Self>, tool: String, args: Value) -> BoxFuture<'static, Output> {
+        let context = self.current_context().unwrap_or_else(|| CallContext::direct(self.owner.clone()));
+        Box::pin(async move { NestedCalls::new(context.for_extensions_server()).call(&tool, args, None).await })
+    }
+}

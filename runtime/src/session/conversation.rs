@@ -1,0 +1,106 @@
+//! A session as the pipeline sees it.
+
+use std::sync::Arc;
+
+use helve::{BoxFuture, Mode, Output};
+use helve_core::guard::Serving;
+use helve_core::pipeline::{ApprovedCall, CallOrder, Conversation, PendingCall};
+use serde_json::Value;
+
+use super::core::SessionCore;
+use super::driver::Phase;
+use super::log::Entry;
+use super::writer::Destination;
+use crate::{Error, ErrorKind, Reason};
+
+impl SessionCore {
+    /// The conversation whose grants and approvals a sub-agent shares.
+    fn above(&self) -> Option<&Arc<dyn Conversation>> {
+        self.delegated.as_ref()?.parent.conversation()
+    }
+
+    /// Runs one of its pending calls, to which `approver` has said yes.
+    pub(crate) async fn run_approved(
+        self: Arc<Self>,
+        pending: PendingCall,
+        approver: String,
+        serving: Option<Serving>,
+    ) -> Result<Output, Error> {
+        if pending.participant != self.header.participant {
+            let message = format!("session `{}` now belongs to another participant", self.header.id);
+            return Err(ErrorKind::Refused.because(message).with_reason(Reason::Forbidden));
+        }
+        let chosen_mode = self.history.lock().mode;
+        ApprovedCall { pending, approver, context: self.context(), chosen_mode, serving, session: self }.run().await
+    }
+}
+
+impl Conversation for SessionCore {
+    fn handle(self: Arc<Self>) -> helve::Session {
+        SessionCore::handle(&self)
+    }
+
+    fn mode(&self) -> Mode {
+        if let Some(delegated) = &self.delegated {
+            return delegated.parent.mode();
+        }
+        let chosen = self.history.lock().mode;
+        chosen.unwrap_or_else(|| self.agent().mode())
+    }
+
+    fn is_closed(&self) -> bool {
+        self.driver.phase() == Phase::Closed
+    }
+
+    fn staging_id(&self) -> &str {
+        self.above().map_or(&self.header.id, |above| above.staging_id())
+    }
+
+    fn lasting_id(&self) -> Option<&str> {
+        match self.above() {
+            Some(above) => above.lasting_id(),
+            None => (self.log.destination() != Destination::Nowhere).then_some(&self.header.id),
+        }
+    }
+
+    fn expect_outcome(&self, approval: String) -> BoxFuture<'_, Result<(), Error>> {
+        if let Some(above) = self.above() {
+            return above.expect_outcome(approval);
+        }
+        self.record(Entry::Pending(approval));
+        if self.log.destination() == Destination::Journal {
+            self.watch_outcomes();
+        }
+        Box::pin(self.flush())
+    }
+
+    fn is_granted(&self, tool: &str) -> bool {
+        match self.above() {
+            Some(above) => above.is_granted(tool),
+            None => self.history.lock().grants.contains(tool),
+        }
+    }
+
+    fn grant(&self, tool: &str) {
+        match self.above() {
+            Some(above) => above.grant(tool),
+            None => self.record_soon(Entry::Grant(tool.to_owned())),
+        }
+    }
+
+    fn order(&self) -> &CallOrder {
+        &self.order
+    }
+
+    fn save_or_hand_over(&self) -> BoxFuture<'_, Vec<Value>> {
+        Box::pin(async {
+            if self.log.destination() != Destination::Journal {
+                return self.take_actions();
+            }
+            if let Err(error) = self.flush().await {
+                tracing::warn!("{error}");
+            }
+            Vec::new()
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! What a session is made of, and its end.
+
+use std::any::Any;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Weak};
+
+use helve::catalog::SubAgent;
+use helve::events::SessionEnd;
+use helve_core::agent::AgentCore;
+use helve_core::event::{Event, Subscribers};
+use helve_core::pipeline::{CallContext, CallOrder, Caller};
+use parking_lot::Mutex;
+
+use super::driver::{Driver, Phase};
+use super::history::History;
+use super::log::{Entry, Header};
+use super::mailbox::Mailbox;
+use super::observers::Observers;
+use super::writer::{Destination, LogWriter};
+use crate::{Error, ErrorKind, Reason};
+
+pub(crate) struct SessionCore {
+    this: Weak<Self>,
+    pub(crate) header: Header,
+    pub(super) caller: Arc<Caller>,
+    /// Set for a session that a call or a workflow has started.
+    pub(super) delegated: Option<Delegated>,
+    pub(super) history: Mutex<History>,
+    pub(super) driver: Driver,
+    pub(super) log: LogWriter,
+    pub(super) mailbox: Mailbox,
+    pub(super) order: CallOrder,
+    pub(super) observers: Observers,
+    pub(crate) events: Subscribers,
+    pub(super) is_watching_outcomes: AtomicBool,
+}
+
+/// The parent's context is all that the child has: its identity, mode, grants, approver, gate and tools.
+pub(super) struct Delegated {
+    pub(super) parent: CallContext,
+    pub(super) agent: Option<SubAgent>,
+}
+
+impl SessionCore {
+    pub(super) fn new(
+        header: Header,
+        caller: Arc<Caller>,
+        history: History,
+        log: LogWriter,
+        delegated: Option<Delegated>,
+    ) -> Arc<Self> {
+        let above = delegated.as_ref().and_then(|delegated| delegated.parent.conversation());
+        let order = above.map_or_else(CallOrder::default, |above| above.order().below());
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            header,
+            caller,
+            delegated,
+            history: Mutex::new(history),
+            driver: Driver::new(),
+            log,
+            mailbox: Mailbox::default(),
+            order,
+            observers: Observers::default(),
+            events: Subscribers::default(),
+            is_watching_outcomes: AtomicBool::new(false),
+        })
+    }
+
+    /// The session that a context belongs to.
+    pub(crate) fn of(context: &CallContext) -> Option<Arc<Self>> {
+        let conversation: Arc<dyn Any + Send + Sync> = context.conversation()?.clone();
+        conversation.downcast().ok()
+    }
+
+    /// `None` only while it is being dropped.
+    pub(super) fn shared(&self) -> Option<Arc<Self>> {
+        self.this.upgrade()
+    }
+
+    pub(crate) fn agent(&self) -> &Arc<AgentCore> {
+        self.caller.agent()
+    }
+
+    pub(crate) fn handle(self: &Arc<Self>) -> helve::Session {
+        helve::__private::session(self.clone())
+    }
+
+    /// The context of its calls, with the catalogs as they are now. A sub-agent keeps its parent's.
+    pub(crate) fn context(self: &Arc<Self>) -> CallContext {
+        match &self.delegated {
+            Some(delegated) => delegated.parent.clone().refreshed().in_session_below(self.clone()),
+            None => CallContext::of_session(self.caller.clone(), self.clone()),
+        }
+    }
+
+    /// Whether it has its parent's tools and no profile, rather than what the agent gives a session.
+    pub(super) fn is_sub_agent(&self) -> bool {
+        self.delegated.as_ref().is_some_and(|delegated| delegated.parent.has_fixed_tools())
+    }
+
+    /// Whether it has been asked to close, so that no new work starts.
+    pub(crate) fn is_closing(&self) -> bool {
+        self.driver.closing().is_cancelled()
+    }
+
+    pub(super) fn require_open(&self) -> Result<(), Error> {
+        if self.is_closing() {
+            let message = format!("session `{}` is closed", self.header.id);
+            return Err(ErrorKind::Usage.because(message).with_reason(Reason::Closed));
+        }
+        Ok(())
+    }
+
+    /// Whether a run that started now would have to wait for something that may itself be waiting.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.is_running() || self.order.has_calls()
+    }
+
+    /// Whether its driver has work under way. A call that outlived its result, or was approved later, is none.
+    pub(crate) fn is_running(&self) -> bool {
+        !matches!(self.driver.phase(), Phase::Idle | Phase::Checking | Phase::Closed)
+    }
+
+    /// Adds an entry. It counts at once, and lasts after the next [`flush`](Self::flush).
+    pub(super) fn record(&self, entry: Entry) {
+        let entry = self.agent().linked.redactor.redact(entry);
+        // Held for both, so that the log has the entries in the order in which they count.
+        let mut history = self.history.lock();
+        self.log.append(&entry);
+        history.apply(entry.into_inner());
+    }
+
+    /// For callers that can't wait for the store.
+    pub(super) fn record_soon(&self, entry: Entry) {
+        self.record(entry);
+        drop(self.log.flush(&self.driver.runtime()));
+    }
+
+    pub(super) async fn flush(&self) -> Result<(), Error> {
+        self.log.flush(&self.driver.runtime()).await
+    }
+
+    pub(super) fn emit(&self, event: Event) {
+        self.events.send(&self.agent().linked.redactor.redact(event));
+    }
+
+    /// An error as it may leave the session.
+    pub(super) fn redacted(&self, error: Error) -> Error {
+        self.agent().linked.redactor.redact(error).into_inner()
+    }
+
+    /// Stops the run or the call under way, if there is one.
+    pub(crate) fn cancel(&self) {
+        self.driver.cancel();
+    }
+
+    /// Stops any run, saves what is left and lets go of the log.
+    pub(crate) async fn close(self: &Arc<Self>) {
+        self.driver.closing().cancel();
+        let this = self.clone();
+        if let Err(error) = self.driver.submit(Phase::Closing, async move { this.end().await }).await {
+            tracing::warn!("{error}");
+        }
+    }
+
+    async fn end(&self) -> Result<(), Error> {
+        if self.driver.phase() == Phase::Closed {
+            return Ok(());
+        }
+        self.observe(SessionEnd::__new);
+        let observed = self.observed().await;
+        self.keep_unread_messages();
+        let has_log = self.log.destination() == Destination::Journal;
+        let saved = self.log.release(&self.driver.runtime()).await;
+        if has_log && self.is_unused() {
+            let _ = self.agent().store.delete_log(&self.header.id).await;
+        }
+        self.events.close();
+        saved.and(observed)
+    }
+
+    /// Whether it holds nothing but the mode that it was opened with.
+    fn is_unused(&self) -> bool {
+        let history = self.history.lock();
+        history.entries == usize::from(history.mode.is_some() && history.mode == self.agent().options.mode)
+    }
+}

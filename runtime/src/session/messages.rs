@@ -1,0 +1,94 @@
+//! How messages get from the mailbox into the log.
+
+use std::sync::Arc;
+
+use helve::model::Message;
+use helve_core::event::make;
+use helve_core::pipeline::PendingApprovals;
+
+use super::core::SessionCore;
+use super::driver::Phase;
+use super::log::Entry;
+use super::mailbox::{QueuedMessage, ReplySender};
+use super::writer::Destination;
+use crate::Error;
+
+/// Who announces changes of mode and profile.
+pub(super) const SYSTEM: &str = "the system";
+
+/// The first line of a message that the person didn't type.
+pub(super) fn heading(from: &str) -> String {
+    format!("[Message from {from}, not from the user]")
+}
+
+impl SessionCore {
+    /// Queues a message, and starts a run for it if it wants one and none has taken it by then.
+    pub(crate) fn post(&self, message: QueuedMessage) {
+        let can_run = self.delegated.is_none() && self.log.destination() != Destination::Elsewhere;
+        let wakes = can_run && message.wants_a_run();
+        self.mailbox.push(message);
+        if let Some(this) = self.shared().filter(|_| wakes) {
+            drop(this.follow_up());
+        }
+    }
+
+    pub(crate) fn has_messages_to_answer(&self) -> bool {
+        self.mailbox.has(QueuedMessage::wants_a_run)
+    }
+
+    /// Waits until no run is under way or due.
+    pub(crate) async fn idle(self: &Arc<Self>) {
+        let _ = self.follow_up().await;
+    }
+
+    fn follow_up(self: &Arc<Self>) -> impl Future<Output = Result<(), Error>> + use<> {
+        let this = self.clone();
+        self.driver.submit(Phase::Running, async move {
+            this.answer_messages().await;
+            Ok(())
+        })
+    }
+
+    /// Logs a message for the model.
+    pub(super) fn say(&self, from: Option<&str>, text: &str, settles: Option<String>) {
+        let message = match from {
+            Some(from) => Message::user(format!("{}\n{text}", heading(from))),
+            None => Message::user(text),
+        };
+        self.record(Entry::Said { message, settles });
+        if let Some(from) = from {
+            self.emit(make::message(from.to_owned(), text.to_owned()));
+        }
+    }
+
+    /// Logs some of the waiting messages, and adds those who wait for a reply to them to `waiting`.
+    pub(super) async fn read_messages(
+        &self,
+        is_wanted: fn(&QueuedMessage) -> bool,
+        waiting: &mut Vec<ReplySender>,
+    ) -> Result<(), Error> {
+        let mut settled = Vec::new();
+        for message in self.mailbox.take(is_wanted) {
+            // An outcome that was fetched twice is told once.
+            if message.settles.as_ref().is_none_or(|id| self.history.lock().pending.contains(id)) {
+                self.say(message.from.as_deref(), &message.text, message.settles.clone());
+            }
+            settled.extend(message.settles);
+            waiting.extend(message.reply_to);
+        }
+        self.flush().await?;
+        for id in settled {
+            PendingApprovals::of(self.agent()).discard(&id).await;
+        }
+        Ok(())
+    }
+
+    /// Logs what nobody would send again. Outcomes stay in the store, and a waiting sender hears of the close.
+    pub(super) fn keep_unread_messages(&self) {
+        for message in self.mailbox.take(|_| true) {
+            if message.reply_to.is_none() && message.settles.is_none() {
+                self.say(message.from.as_deref(), &message.text, None);
+            }
+        }
+    }
+}
