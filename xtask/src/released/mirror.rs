@@ -48,7 +48,7 @@ impl Mirror {
         extract_release(&root)?;
 
         let mut mirror = Self { today, root, target: folder.join("target"), released: Vec::new() };
-        mirror.link_published_crates()?;
+        mirror.link_published(workspace::root())?;
         mirror.write_workspace()?;
         let no_code = mirror.root.join("empty.rs");
         fs::write(&no_code, "")?;
@@ -107,13 +107,19 @@ impl Mirror {
         self.today.packages.iter().filter(|package| package.is_published())
     }
 
-    fn link_published_crates(&self) -> Result<()> {
-        for package in self.published() {
-            let top = within_workspace(package.folder())?.iter().next().context("a package is at the root")?;
-            let link = self.root.join(top);
-            if !link.exists() {
-                link_folder(&workspace::root().join(top), &link)
-                    .with_context(|| format!("cannot make the link {}", link.display()))?;
+    /// Links in what a folder of today's workspace holds of the published crates.
+    fn link_published(&self, folder: &Path) -> Result<()> {
+        let is_in_a_crate = self.published().any(|package| folder.starts_with(package.folder()));
+        fs::create_dir_all(self.root.join(within_workspace(folder)?))?;
+        for entry in fs::read_dir(folder)? {
+            let path = entry?.path();
+            let mirrored = self.root.join(within_workspace(&path)?);
+            if self.published().any(|package| package.folder().starts_with(&path)) {
+                self.link_published(&path)?;
+            } else if self.published().any(|package| package.manifest_path == path) {
+                fs::write(mirrored, without_dev_dependencies(&fs::read_to_string(path)?)?)?;
+            } else if is_in_a_crate {
+                link(&path, &mirrored).with_context(|| format!("cannot make the link {}", mirrored.display()))?;
             }
         }
         Ok(())
@@ -187,6 +193,18 @@ fn extract_release(root: &Path) -> Result<()> {
     Ok(())
 }
 
+/// A crate's tests may use today's examples, which are not in the mirror.
+fn without_dev_dependencies(manifest: &str) -> Result<String> {
+    let mut manifest: toml::Table = manifest.parse()?;
+    manifest.remove("dev-dependencies");
+    if let Some(platforms) = manifest.get_mut("target").and_then(toml::Value::as_table_mut) {
+        for tables in platforms.iter_mut().filter_map(|(_, tables)| tables.as_table_mut()) {
+            tables.remove("dev-dependencies");
+        }
+    }
+    Ok(toml::to_string(&manifest)?)
+}
+
 fn stand_in_name(package: &Package) -> String {
     format!("features-of-{}", package.name)
 }
@@ -196,11 +214,12 @@ fn within_workspace(path: &Path) -> Result<&Path> {
 }
 
 #[cfg(unix)]
-fn link_folder(folder: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(folder, link)
+fn link(original: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(original, link)
 }
 
 #[cfg(windows)]
-fn link_folder(folder: &Path, link: &Path) -> io::Result<()> {
-    std::os::windows::fs::symlink_dir(folder, link)
+fn link(original: &Path, link: &Path) -> io::Result<()> {
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    if original.is_dir() { symlink_dir(original, link) } else { symlink_file(original, link) }
 }

@@ -36,17 +36,17 @@ pub fn run(options: &Options) -> Result<()> {
 
     let selection = Selection { suite: options.suite.as_deref(), filter: options.filter.as_deref() };
     if selection.is_everything() {
-        paths::check(&mirror)?;
         check_programs(&mirror)?;
     }
     let outcomes = suites::run(&mirror, &selection, &exceptions)?;
-    let problems = exceptions.problems(&outcomes, &selection);
-    ensure!(
-        problems.is_empty(),
-        "the release's tests disagree with {}:\n  {}",
-        exceptions::FILE,
-        problems.join("\n  ")
-    );
+    let mut problems = exceptions.problems(&outcomes, &selection);
+    if selection.is_everything()
+        && let Err(error) = paths::check(&mirror)
+    {
+        problems.push(format!("{error:#}"));
+    }
+    let listed = problems.join("\n  ");
+    ensure!(problems.is_empty(), "the release is not kept, or {} is out of date:\n  {listed}", exceptions::FILE);
     println!("The release's tests: {}.", outcomes::summary(&outcomes));
     Ok(())
 }
