@@ -10,6 +10,7 @@ macro_rules! pages {
 
 pages! {
     readme = "README.md",
+    approvals = "docs/approvals.md",
     attributes = "docs/attributes.md",
     catalogs = "docs/catalogs.md",
     extensions = "docs/extensions.md",

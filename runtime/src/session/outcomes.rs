@@ -46,10 +46,15 @@ impl SessionCore {
     /// Applies the actions of the outcomes that are in the store. The model is told of the outcomes later.
     pub(super) async fn catch_up(&self) {
         let pending = self.history.lock().pending.clone();
+        let mut ended = Vec::new();
         for id in pending {
             if let Ok(Some(outcome)) = PendingApprovals::of(self.agent()).stored_outcome(&id).await {
-                self.apply_actions(&id, outcome.actions);
+                ended.push((id, outcome));
             }
+        }
+        ended.sort_by_key(|(_, outcome)| outcome.ended);
+        for (id, outcome) in ended {
+            self.apply_actions(&id, outcome.actions);
         }
     }
 
@@ -72,19 +77,22 @@ impl SessionCore {
     pub(super) async fn fetch_outcomes(&self, timing: Timing) {
         // A call that is becoming pending is expected before it is stored, and would be taken for one that is lost.
         let pending = self.order.unless_asking(|| self.history.lock().pending.clone());
+        let mut ended = Vec::new();
         for id in pending.unwrap_or_default() {
             if self.mailbox.has(|message| message.settles.as_ref() == Some(&id)) {
                 continue;
             }
             match PendingApprovals::of(self.agent()).outcome(&id).await {
-                Ok(Some(ApprovalOutcome { text, actions, .. })) => {
-                    self.apply_actions(&id, actions);
-                    let message = QueuedMessage::new(Some("approvals".into()), self.bounded(&id, &text), timing);
-                    self.post(QueuedMessage { settles: Some(id), ..message });
-                }
+                Ok(Some(outcome)) => ended.push((id, outcome)),
                 Ok(None) => {}
                 Err(error) => tracing::warn!("{error}"),
             }
+        }
+        ended.sort_by_key(|(_, outcome)| outcome.ended);
+        for (id, ApprovalOutcome { text, actions, .. }) in ended {
+            self.apply_actions(&id, actions);
+            let message = QueuedMessage::new(Some("approvals".into()), self.bounded(&id, &text), timing);
+            self.post(QueuedMessage { settles: Some(id), ..message });
         }
     }
 

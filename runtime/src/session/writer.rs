@@ -7,12 +7,14 @@ use std::sync::Arc;
 use helve_core::guard;
 use helve_core::redact::Redacted;
 use helve_core::store::Journal;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use super::log::{self, Entry};
 use crate::{Error, ErrorKind, Reason};
+
+type Waiter = oneshot::Sender<Result<(), Error>>;
 
 pub(super) struct LogWriter(Arc<Mutex<Backlog>>);
 
@@ -35,7 +37,7 @@ struct Backlog {
     /// Lines that are not yet in the store. After a failure they are still here for the next try.
     unwritten: Vec<u8>,
     held: Vec<Entry>,
-    waiting: Vec<oneshot::Sender<Result<(), Error>>>,
+    waiting: Vec<Waiter>,
     has_task: bool,
 }
 
@@ -82,18 +84,13 @@ impl LogWriter {
     /// Starts saving what has been appended. A failure that nobody awaits is logged.
     pub(super) fn flush(&self, runtime: &Handle) -> impl Future<Output = Result<(), Error>> + use<> {
         let (sender, saved) = oneshot::channel();
-        let mut backlog = self.0.lock();
+        let backlog = self.0.lock();
         let has_work = backlog.has_task || !backlog.unwritten.is_empty();
         if backlog.destination == Destination::Released && !backlog.held.is_empty() {
             let closed = backlog.failure(io::Error::other("it is closed")).with_reason(Reason::Closed);
             report(vec![sender], &Err(closed));
         } else if has_work {
-            backlog.waiting.push(sender);
-            let needs_task = !std::mem::replace(&mut backlog.has_task, true);
-            drop(backlog);
-            if needs_task {
-                runtime.spawn(write(self.0.clone()));
-            }
+            self.ask_for_write(backlog, sender, runtime);
         } else {
             report(vec![sender], &Ok(()));
         }
@@ -102,19 +99,25 @@ impl LogWriter {
 
     /// Saves what is left, and lets go of the log whether or not that works.
     pub(super) async fn release(&self, runtime: &Handle) -> Result<(), Error> {
-        let saved = {
+        let (sender, saved) = oneshot::channel();
+        {
             let mut backlog = self.0.lock();
-            if backlog.destination == Destination::Journal {
-                backlog.destination = Destination::Released;
+            if backlog.destination != Destination::Journal {
+                return Ok(());
             }
-            let (sender, saved) = oneshot::channel();
-            backlog.waiting.push(sender);
-            if !std::mem::replace(&mut backlog.has_task, true) {
-                runtime.spawn(write(self.0.clone()));
-            }
-            saved
-        };
+            backlog.destination = Destination::Released;
+            self.ask_for_write(backlog, sender, runtime);
+        }
         saved.await.unwrap_or(Ok(()))
+    }
+
+    fn ask_for_write(&self, mut backlog: MutexGuard<'_, Backlog>, waiter: Waiter, runtime: &Handle) {
+        backlog.waiting.push(waiter);
+        let needs_task = !std::mem::replace(&mut backlog.has_task, true);
+        drop(backlog);
+        if needs_task {
+            runtime.spawn(write(self.0.clone()));
+        }
     }
 }
 
@@ -124,11 +127,14 @@ impl Backlog {
     }
 }
 
+/// Everything is let go of before the last report, so that whoever waited can drop the session or close it, and open
+/// its log again at once.
 async fn write(shared: Arc<Mutex<Backlog>>) {
     loop {
-        let (mut journal, lines, waiting) = {
+        let (mut journal, lines, waiting, is_last) = {
             let mut backlog = shared.lock();
-            (backlog.journal.take(), backlog.unwritten.clone(), std::mem::take(&mut backlog.waiting))
+            let is_last = backlog.destination == Destination::Released;
+            (backlog.journal.take(), backlog.unwritten.clone(), std::mem::take(&mut backlog.waiting), is_last)
         };
         let length = lines.len();
         let appended = match journal.as_mut().filter(|_| length > 0) {
@@ -138,31 +144,25 @@ async fn write(shared: Arc<Mutex<Backlog>>) {
             }
             None => Ok(()),
         };
+        let journal = journal.filter(|_| !is_last);
         let mut backlog = shared.lock();
-        if appended.is_ok() {
+        backlog.journal = journal;
+        if appended.is_ok() || is_last {
             backlog.unwritten = backlog.unwritten.split_off(length);
         }
         let saved = appended.map_err(|error| backlog.failure(error));
-        backlog.has_task = !backlog.waiting.is_empty();
-        if backlog.has_task {
-            backlog.journal = journal;
-            drop(backlog);
-            report(waiting, &saved);
-            continue;
-        }
-        if backlog.destination == Destination::Released {
-            backlog.unwritten.clear();
-        } else {
-            backlog.journal = journal.take();
-        }
-        // First, so that whoever waited can drop the session or close it, and open its log again at once.
+        let goes_on = !backlog.waiting.is_empty();
+        backlog.has_task = goes_on;
         drop(backlog);
-        drop((journal, shared));
-        return report(waiting, &saved);
+        if !goes_on {
+            drop(shared);
+            return report(waiting, &saved);
+        }
+        report(waiting, &saved);
     }
 }
 
-fn report(waiting: Vec<oneshot::Sender<Result<(), Error>>>, saved: &Result<(), Error>) {
+fn report(waiting: Vec<Waiter>, saved: &Result<(), Error>) {
     for waiter in waiting {
         if let Err(Err(unheard)) = waiter.send(saved.clone()) {
             tracing::warn!("{unheard}");

@@ -213,7 +213,7 @@ async fn an_approved_call_keeps_its_sessions_mode_and_tools() {
     let id = agent.approvals("owner").await.unwrap()[0].id().to_owned();
     assert_eq!(agent.approve(&id, "owner").await.unwrap().to_text(), "helped");
     let told: Vec<String> = model.requests()[3].messages().iter().map(|message| message.text()).collect();
-    assert!(told[2].contains("no tool `save`") && told[3].contains("needs approval"), "{told:?}");
+    assert!(told[2].contains("no tool `save`") && told[3].contains("pending approval"), "{told:?}");
     assert!(trace.all().is_empty());
 }
 

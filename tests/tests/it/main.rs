@@ -7,6 +7,7 @@ mod catalogs;
 mod child_programs;
 mod cli;
 mod console;
+mod context;
 mod dialects;
 mod disk;
 mod file_gate;

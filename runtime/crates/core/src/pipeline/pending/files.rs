@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use helve::Session;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::files::resolve;
 use crate::ids::{sha256_hex, sha256_hex_of_reader};
@@ -66,18 +66,27 @@ pub(in crate::pipeline) async fn check_files(
         if now.target != seen.target {
             return Err(Refusal::PathChanged(seen.path.clone()));
         }
-        let mut expected = json!(seen.contents);
-        for write in written.iter().filter(|write| write["target"] == *seen.target) {
-            if write["before"] == expected {
-                expected = write["after"].clone();
-            }
-        }
-        if now.contents != seen.contents && json!(now.contents) != expected {
+        if !descendants(seen, &written).contains(&json!(now.contents)) {
             return Err(Refusal::FileChanged(seen.path.clone()));
         }
         current.push(now);
     }
     Ok(current)
+}
+
+/// The digest that a file had, and all that the noted writes lead to from there.
+fn descendants(seen: &SeenFile, written: &[Value]) -> Vec<Value> {
+    let mut digests = vec![json!(seen.contents)];
+    let mut next = 0;
+    while let Some(before) = digests.get(next).cloned() {
+        for write in written.iter().filter(|write| write["target"] == *seen.target && write["before"] == before) {
+            if !digests.contains(&write["after"]) {
+                digests.push(write["after"].clone());
+            }
+        }
+        next += 1;
+    }
+    digests
 }
 
 /// Notes in the session which of these files an approved call has changed.

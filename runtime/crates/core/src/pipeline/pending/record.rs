@@ -55,11 +55,14 @@ impl Redact for PendingCall {
     }
 }
 
-/// What a session is told when its approval has ended. Version 2 added `actions`.
+/// What a session is told when its approval has ended. Version 2 added `ended` and `actions`.
 #[derive(Serialize, Deserialize)]
 pub struct ApprovalOutcome {
     version: u32,
     pub text: String,
+    /// Milliseconds since 1970.
+    #[serde(default)]
+    pub ended: u64,
     /// What the call did to a session that wasn't open where it ran, in the session's own terms.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub actions: Vec<Value>,
@@ -78,7 +81,7 @@ impl Redact for ApprovalOutcome {
 
 impl ApprovalOutcome {
     pub(super) fn new(text: String, actions: Vec<Value>) -> Self {
-        Self { version: Self::VERSION, text, actions }
+        Self { version: Self::VERSION, text, ended: ids::now(), actions }
     }
 }
 
