@@ -128,3 +128,41 @@ fn under_nohup_a_hang_up_is_ignored() {
     sandbox.write("go.txt", "");
     assert_eq!(ended(running).ok(), "it went");
 }
+
+/// A workflow with a node of this tool for each worker thread.
+fn write_workflow(sandbox: &Sandbox, tool: &str) {
+    let nodes: Vec<_> = (0..WORKERS).map(|number| json!({ "id": format!("n{number}"), "tool": tool })).collect();
+    sandbox.write("all.json", json!({ "version": 1, "nodes": nodes }));
+}
+
+#[test]
+fn a_call_that_blocks_its_thread_times_out() {
+    let sandbox = sandbox().env("TOKIO_WORKER_THREADS", "1");
+    ended(sandbox.start(&["call", "block_briefly"])).fails(1, "`timeout`");
+}
+
+#[test]
+fn a_workflow_that_blocks_every_worker_times_out() {
+    let sandbox = sandbox();
+    write_workflow(&sandbox, "block_briefly");
+    ended(sandbox.start(&["flow", "all.json"])).fails(1, "`timeout`");
+}
+
+#[test]
+fn one_interrupt_ends_a_call_that_blocks_its_thread() {
+    let sandbox = sandbox().env("TOKIO_WORKER_THREADS", "1");
+    let mut running = sandbox.start(&["call", "block"]);
+    assert!(eventually(|| sandbox.ledger() == ["blocking"]));
+    running.signal(Signal::SIGINT);
+    assert_eq!(ended(running).status, Some(130));
+}
+
+#[test]
+fn one_interrupt_ends_a_workflow_that_blocks_every_worker() {
+    let sandbox = sandbox();
+    write_workflow(&sandbox, "block");
+    let mut running = sandbox.start(&["flow", "all.json"]);
+    assert!(eventually(|| sandbox.ledger().len() == WORKERS));
+    running.signal(Signal::SIGINT);
+    assert_eq!(ended(running).status, Some(130));
+}
