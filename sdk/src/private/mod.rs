@@ -1,5 +1,5 @@
 //! What generated code and the runtime use. None of it is public API: the three crates pin each other.
-#![allow(missing_docs)]
+#![allow(missing_docs, reason = "none of it is public API")]
 
 mod contributed;
 mod descriptor;

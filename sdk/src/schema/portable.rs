@@ -109,13 +109,19 @@ impl Portable {
         for (keyword, value) in schema {
             match (keyword.as_str(), value) {
                 ("properties" | "patternProperties", Value::Object(children)) => {
-                    children.values_mut().for_each(|child| self.rewrite(child, true));
+                    for child in children.values_mut() {
+                        self.rewrite(child, true);
+                    }
                 }
                 ("anyOf" | "oneOf" | "allOf", Value::Array(children)) => {
-                    children.iter_mut().for_each(|child| self.rewrite(child, !shares));
+                    for child in children {
+                        self.rewrite(child, !shares);
+                    }
                 }
                 ("prefixItems", Value::Array(children)) => {
-                    children.iter_mut().for_each(|child| self.rewrite(child, true));
+                    for child in children {
+                        self.rewrite(child, true);
+                    }
                 }
                 ("additionalProperties" | "unevaluatedProperties", Value::Bool(_)) => {}
                 ("items" | "additionalProperties" | "unevaluatedProperties" | "propertyNames", child) => {
@@ -172,14 +178,20 @@ const VARIANTS: &str = "x-variants";
 /// Appends the docs of an enum's variants to its description, at every depth.
 pub(super) fn settle_descriptions(schema: &mut Value) {
     match schema {
-        Value::Array(children) => children.iter_mut().for_each(settle_descriptions),
+        Value::Array(children) => {
+            for child in children {
+                settle_descriptions(child);
+            }
+        }
         Value::Object(object) => {
             if let Some(Value::String(docs)) = object.contains_key("enum").then(|| take(object, VARIANTS)).flatten() {
                 let before = object.get("description").and_then(Value::as_str).unwrap_or_default();
                 let description = format!("{before}{docs}").trim_start().to_owned();
                 object.insert("description".into(), description.into());
             }
-            object.values_mut().for_each(settle_descriptions);
+            for child in object.values_mut() {
+                settle_descriptions(child);
+            }
         }
         _ => {}
     }

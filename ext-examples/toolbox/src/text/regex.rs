@@ -60,9 +60,11 @@ pub fn compile(pattern: &str) -> Result<Regex> {
 /// One search is linear in the text, but a search for each match in turn can be quadratic.
 fn timed<T>(steps: impl Iterator<Item = T>) -> impl Iterator<Item = Result<T>> {
     let started = Instant::now();
-    steps.map(move |step| match started.elapsed() < MOST_TIME {
-        true => Ok(step),
-        false => Err(format!("the search is over the limit of {MOST_TIME:?}; use a narrower pattern").into()),
+    steps.map(move |step| {
+        if started.elapsed() >= MOST_TIME {
+            return Err(format!("the search is over the limit of {MOST_TIME:?}; use a narrower pattern").into());
+        }
+        Ok(step)
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use helve::Secret;
 use helve::model::ProviderError;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
@@ -11,13 +12,13 @@ use url::Url;
 const LASTING: [&str; 7] =
     ["invalid", "authentication", "permission", "not_found", "too_large", "context_length", "insufficient_quota"];
 
-pub(super) fn of_transport(error: &genai::Error, base: &Url, has_key: bool) -> ProviderError {
+pub(super) fn of_transport(error: &genai::Error, base: &Url, key: Option<&Secret>) -> ProviderError {
     // Only the origin is named, as the rest of a URL may hold a credential.
     let origin = base.origin().ascii_serialization();
     match error {
-        genai::Error::HttpError { status, body, headers, .. } => of_status(status.as_u16(), body, headers, has_key),
+        genai::Error::HttpError { status, body, headers, .. } => of_status(status.as_u16(), body, headers, key),
         genai::Error::WebStream { error, .. } => match (error.downcast_ref(), error.downcast_ref::<reqwest::Error>()) {
-            (Some(inner), _) => of_transport(inner, base, has_key),
+            (Some(inner), _) => of_transport(inner, base, key),
             (_, Some(http)) if http.is_builder() => ProviderError::fatal(
                 "the key or a header has a character that HTTP doesn't allow, such as a line break",
             ),
@@ -42,12 +43,12 @@ pub(super) fn in_stream(error: &Value) -> ProviderError {
     if lasts { ProviderError::fatal(message) } else { ProviderError::transient(message) }
 }
 
-fn of_status(status: u16, body: &str, headers: &HeaderMap, has_key: bool) -> ProviderError {
+fn of_status(status: u16, body: &str, headers: &HeaderMap, key: Option<&Secret>) -> ProviderError {
     let parsed = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
     let parsed = parsed.get(0).unwrap_or(&parsed);
     let error = parsed.get("error").unwrap_or(parsed);
     let advice = match status {
-        401 | 403 if has_key => " (check the provider's key)",
+        401 | 403 if key.is_some() => " (check the provider's key)",
         401 | 403 => " (no key is set for this provider)",
         404 | 405 => " (check the model's name and the base URL)",
         300..=399 => " (redirects aren't followed; give the final base URL)",

@@ -147,7 +147,9 @@ impl Seen {
             "response.incomplete" => return response["incomplete_details"]["reason"].as_str().or(Some("incomplete")),
             "response.completed" => {
                 if self.calls.is_empty() && self.items.is_empty() {
-                    (0..).zip(list(&response["output"])).for_each(|(index, item)| self.item(Some(index), item));
+                    for (index, item) in (0..).zip(list(&response["output"])) {
+                        self.item(Some(index), item);
+                    }
                 }
                 return Some("completed");
             }

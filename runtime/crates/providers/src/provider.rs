@@ -47,7 +47,7 @@ impl Provider for Http {
 impl Http {
     async fn attempt(&self, request: &Request, show: &(dyn Fn(Delta<'_>) + Sync)) -> Result<Reply, ProviderError> {
         let base = address::base(self.wire, request.base_url())?;
-        let failed = |error| failure::of_transport(&error, &base, request.api_key().is_some());
+        let failed = |error| failure::of_transport(&error, &base, request.api_key());
         let names = Names::new(request.tools());
         let frames = Arc::new(Mutex::new(Frames::new(self.wire)));
         let tap = frames.clone();
