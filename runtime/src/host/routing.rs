@@ -7,7 +7,7 @@ use helve::__private::DeliverySpec;
 use helve::{BoxFuture, Output, Timing};
 use helve_core::agent::{Purpose, Upward};
 use helve_core::guard::Serving;
-use helve_core::pipeline::{CallContext, CallState, Caller, NestedCalls};
+use helve_core::pipeline::{CallContext, Caller, NestedCalls};
 use helve_core::text;
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -80,12 +80,11 @@ impl OpenAgent {
 
     /// The context of the call or session of this agent that the code which is running now works for.
     fn current_context(&self) -> Option<CallContext> {
-        let Serving::Actor(actor) = Serving::current()? else { return None };
-        let actor: Arc<dyn Any + Send + Sync> = actor;
-        let context = match actor.downcast::<CallState>() {
-            Ok(call) => call.nested_context(),
-            Err(other) => other.downcast::<SessionCore>().ok()?.context(),
-        };
+        let context = CallContext::below_current_call().or_else(|| {
+            let Serving::Actor(actor) = Serving::current()? else { return None };
+            let actor: Arc<dyn Any + Send + Sync> = actor;
+            Some(actor.downcast::<SessionCore>().ok()?.context())
+        })?;
         Arc::ptr_eq(context.agent(), self.core()).then_some(context)
     }
 }

@@ -14,7 +14,7 @@ use super::log::Entry;
 use super::mailbox::QueuedMessage;
 use helve_core::catalog::name_of;
 use helve_core::guard::{Serving, TimeLimit};
-use helve_core::pipeline::{self, Conversation};
+use helve_core::pipeline::{self, CallContext, Conversation};
 use helve_core::{guard, text};
 
 impl SessionCore {
@@ -83,7 +83,10 @@ impl ActorHost for SessionCore {
     fn spawn_agent<'a>(&'a self, name: &'a str, task: &'a str) -> BoxFuture<'a, helve::Result<String>> {
         Box::pin(async {
             let this = self.shared().ok_or("the session has ended")?;
-            pipeline::spawn_agent(this.run_context(), name, task).await
+            // A call of this session may have fewer rights than the session, as one that a sub-agent left pending has.
+            let is_in_this = |context: &CallContext| Self::of(context).is_some_and(|own| Arc::ptr_eq(&own, &this));
+            let context = CallContext::below_current_call().filter(is_in_this).unwrap_or_else(|| this.context());
+            pipeline::spawn_agent(this.narrowed_for_run(context), name, task).await
         })
     }
 }

@@ -67,6 +67,7 @@ impl SessionCore {
             if let Err(closed) = this.require_open() {
                 return Ok(Output::error(closed).with_failure(Failure::Refused));
             }
+            this.guards_held()?;
             this.driver.stop_by(&cancel);
             this.agent().connect_servers_for(&tool).await;
             let id = format!("call_{}", ids::random_id(8));

@@ -99,6 +99,11 @@ impl SessionCore {
         self.delegated.as_ref().is_some_and(|delegated| delegated.parent.has_fixed_tools())
     }
 
+    /// Whether it is only here for an approved call, and another process may have it open.
+    pub(crate) fn is_detached(&self) -> bool {
+        self.log.destination() == Destination::Elsewhere
+    }
+
     /// Whether it has been asked to close, so that no new work starts.
     pub(crate) fn is_closing(&self) -> bool {
         self.driver.closing().is_cancelled()

@@ -2,6 +2,7 @@
 
 use helve::BoxFuture;
 use helve::catalog::SubAgent;
+use helve_core::agent::AgentCore;
 use helve_core::ids;
 use helve_core::pipeline::CallContext;
 use tracing::Instrument;
@@ -34,7 +35,10 @@ pub(crate) fn spawn(
         // On its own task, so that a child whose caller is dropped is still closed and accounted for.
         let life = async move {
             let answer = match child.start().await {
-                Ok(()) => child.run(task).await,
+                Ok(()) => tokio::select! {
+                    answer = child.run(task) => answer,
+                    () = closing_of(child.agent()) => Err(closed()),
+                },
                 Err(refusal) => Err(refusal),
             };
             child.close().await;
@@ -48,10 +52,22 @@ pub(crate) fn spawn(
     })
 }
 
+fn closed() -> Error {
+    ErrorKind::Refused.because("the agent is closed").with_reason(Reason::Closed)
+}
+
+/// The host doesn't know of a delegated session, so that has to notice by itself when the agent's hooks go.
+async fn closing_of(agent: &AgentCore) {
+    let mut seen = agent.generation();
+    while !agent.is_closed() {
+        seen = agent.changed(seen).await;
+    }
+}
+
 /// A workflow that a host runs has all of the agent, so its agent nodes are sessions like any other.
 fn narrowed(parent: CallContext, agent: Option<&SubAgent>) -> Result<CallContext, Error> {
     if parent.agent().is_closed() {
-        return Err(ErrorKind::Refused.because("the agent is closed").with_reason(Reason::Closed));
+        return Err(closed());
     }
     if agent.is_none() && parent.conversation().is_none() && !parent.has_fixed_tools() {
         return Ok(parent);

@@ -1,5 +1,6 @@
 //! Asks the host who a participant is, when Helve reopens their session by itself.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use helve::{BoxFuture, Identity};
@@ -19,14 +20,13 @@ impl Identify {
     pub(super) async fn caller(&self, host: Caller, participant: &str) -> Result<Caller, Error> {
         let Some(look_up) = &self.0 else { return Ok(host.named(participant)) };
         let asked = guard::catch_future(async { look_up(participant.to_owned()).await });
-        let failed = |why: &dyn std::fmt::Display| {
-            let message = format!("the host couldn't identify `{participant}`: {why}");
-            ErrorKind::Failed.because(host.agent().linked.redactor.redact(message).into_inner())
+        let failed =
+            |why: &dyn Display| ErrorKind::Failed.because(format!("the host couldn't identify `{participant}`: {why}"));
+        let error = match TimeLimit::of_hooks(host.agent().limits.hook_time).hold(asked).await {
+            Ok(identity) if identity.participant() == participant => return Ok(host.vouched_for(identity)),
+            Ok(other) => failed(&format_args!("it gave the identity of `{}`", other.participant())),
+            Err(error) => failed(&error).with_source(error),
         };
-        match TimeLimit::of_hooks(host.agent().limits.hook_time).hold(asked).await {
-            Ok(identity) if identity.participant() == participant => Ok(host.vouched_for(identity)),
-            Ok(other) => Err(failed(&format_args!("it gave the identity of `{}`", other.participant()))),
-            Err(error) => Err(failed(&error).with_source(error)),
-        }
+        Err(host.agent().linked.redactor.redact(error).into_inner())
     }
 }

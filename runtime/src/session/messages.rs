@@ -10,7 +10,6 @@ use super::core::SessionCore;
 use super::driver::Phase;
 use super::log::Entry;
 use super::mailbox::{QueuedMessage, ReplySender};
-use super::writer::Destination;
 use crate::Error;
 
 /// Who announces changes of mode and profile.
@@ -24,7 +23,7 @@ pub(super) fn heading(from: &str) -> String {
 impl SessionCore {
     /// Queues a message, and starts a run for it if it wants one and none has taken it by then.
     pub(crate) fn post(&self, message: QueuedMessage) {
-        let can_run = self.delegated.is_none() && self.log.destination() != Destination::Elsewhere;
+        let can_run = self.delegated.is_none() && !self.is_detached();
         let wakes = can_run && message.wants_a_run();
         self.mailbox.push(message);
         if let Some(this) = self.shared().filter(|_| wakes) {

@@ -1,11 +1,13 @@
 //! Hooks that only observe a session. They see its events in order, and it doesn't wait for each.
 
+use std::sync::Arc;
+
 use helve::events::Event;
 use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::core::SessionCore;
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 #[derive(Default)]
 pub(super) struct Observers {
@@ -13,6 +15,8 @@ pub(super) struct Observers {
     latest: Mutex<Option<AbortOnDropHandle<()>>>,
     /// The first failure of a guard that hasn't been reported yet.
     failure: Mutex<Option<Error>>,
+    /// Cloned by each event that a guard has yet to judge.
+    unjudged: Arc<()>,
 }
 
 impl SessionCore {
@@ -22,9 +26,11 @@ impl SessionCore {
         let is_watched = view.hooks.any::<E>(None) || view.hooks.require_guards::<E>().is_err();
         let Some(this) = self.shared().filter(|_| is_watched) else { return };
         let event = event(this.handle());
+        let unjudged = view.hooks.of::<E>(None).any(|hook| hook.is_guard()).then(|| self.observers.unjudged.clone());
         let mut latest = self.observers.latest.lock();
         let earlier = latest.take();
         *latest = Some(AbortOnDropHandle::new(self.driver.runtime().spawn(async move {
+            let _unjudged = unjudged;
             if let Some(earlier) = earlier {
                 let _ = earlier.await;
             }
@@ -52,9 +58,12 @@ impl SessionCore {
     pub(super) async fn observed(&self) -> Result<(), Error> {
         let latest = self.observers.latest.lock().take();
         // Time for one hook to hang and the others to run. A backlog, such as a reply's deltas, gets no more.
-        if let Some(latest) = latest
-            && tokio::time::timeout(self.agent().limits.hook_time * 2, latest).await.is_err()
+        if let Some(mut latest) = latest
+            && tokio::time::timeout(self.agent().limits.hook_time * 2, &mut latest).await.is_err()
         {
+            if Arc::strong_count(&self.observers.unjudged) > 1 {
+                return Err(ErrorKind::Refused.because("a guard has fallen behind this session (`limits.hook_time`)"));
+            }
             tracing::warn!("hooks have fallen behind this session, and miss some events (`limits.hook_time`)");
         }
         self.guards_held()

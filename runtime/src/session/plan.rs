@@ -61,7 +61,10 @@ impl SessionCore {
 
     /// The context of a run, with the tools that its model may call. A locked one is there to say why it can't run.
     pub(super) fn run_context(self: &Arc<Self>) -> CallContext {
-        let context = self.context();
+        self.narrowed_for_run(self.context())
+    }
+
+    pub(super) fn narrowed_for_run(&self, context: CallContext) -> CallContext {
         let view = context.view().clone();
         let profile = self.chosen_profile(&view);
         let sub_agent = self.delegated.as_ref().and_then(|delegated| delegated.agent.as_ref());

@@ -13,15 +13,18 @@ use parking_lot::Mutex;
 
 use self::search::Search;
 use self::text::{Text, image_type, load};
+use crate::session::SessionCore;
 use helve_core::ids::{sha256_hex, sha256_hex_of_reader};
-use helve_core::pipeline::gate_of;
+use helve_core::pipeline::{gate_of, state_of};
 
 /// Reads, writes and searches the files in the working folder.
 #[extension(name = "helve-files")]
 pub(crate) struct Files {
     /// A digest of each file as each reader last saw it.
-    seen: Mutex<HashMap<(Reader, PathBuf), String>>,
+    seen: Mutex<Seen>,
 }
+
+type Seen = HashMap<(Reader, PathBuf), String>;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Reader {
@@ -56,7 +59,7 @@ impl Files {
             return Ok(Output::new().with_image(mime, bytes));
         }
         let lines = Text::decode(&bytes, &path)?.lines(offset, limit)?;
-        self.seen.lock().insert(sighting(call, path.as_given())?, sha256_hex(&bytes));
+        remember(&mut self.seen.lock(), call, sighting(call, path.as_given())?, &bytes);
         Ok(Output::text(lines))
     }
 
@@ -72,7 +75,7 @@ impl Files {
     ) -> Result<String> {
         let mut seen = self.seen.lock();
         path.write(content)?;
-        seen.insert(sighting(call, path.as_given())?, sha256_hex(content));
+        remember(&mut seen, call, sighting(call, path.as_given())?, content.as_bytes());
         Ok(format!("Wrote {} bytes to {}", content.len(), path.as_given().display()))
     }
 
@@ -103,7 +106,7 @@ impl Files {
         let count = text.replace(old_text, new_text, replace_all)?;
         let edited = text.encode()?;
         path.write(&edited)?;
-        seen.insert(key, sha256_hex(&edited));
+        remember(&mut seen, call, key, &edited);
         Ok(format!("Replaced {count} {} in {name}", if count == 1 { "passage" } else { "passages" }))
     }
 
@@ -155,6 +158,13 @@ impl Files {
     fn forget(&self, event: &SessionEnd) {
         let ended = Reader::Session(event.session().id().into());
         self.seen.lock().retain(|(reader, _), _| *reader != ended);
+    }
+}
+
+/// A session that is open in another process reads there, so what this one remembered of it would only go stale.
+fn remember(seen: &mut Seen, call: &Call, sighting: (Reader, PathBuf), contents: &[u8]) {
+    if !SessionCore::of(state_of(call).context()).is_some_and(|session| session.is_detached()) {
+        seen.insert(sighting, sha256_hex(contents));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use helve::catalog::SubAgent;
 use helve::prelude::*;
 use helve::{Failure, Hook, Identity, Mode};
 use helve_runtime::store::{MemoryStore, Store};
@@ -10,7 +11,7 @@ use helve_runtime::testing::{Script, TestAgent, json};
 use serde_json::Value;
 
 use super::shop::{Customer, ann, defer, shop};
-use crate::workshop::{Trace, assert_fails, workshop};
+use crate::workshop::{Trace, assert_fails, eventually, workshop};
 
 /// Leaves Ann's refund pending in the session `s`, and closes the agent.
 async fn left_pending(folder: &Path) -> String {
@@ -186,4 +187,46 @@ async fn version_2_of_approvals_and_outcomes_opens() {
     session.run("and?").await.unwrap();
     assert_eq!(session.entries("receipt"), [json!({"number": 7})]);
     assert!(model.requests()[0].messages().iter().any(|message| message.text().contains("It is gone for good.")));
+}
+
+#[tokio::test]
+async fn its_session_may_close_while_it_is_under_way() {
+    let (trace, go_on) = (Trace::default(), Arc::new(tokio::sync::Semaphore::new(1)));
+    let (noted, permits) = (trace.clone(), go_on.clone());
+    let slow = Hook::new(move |event: BeforeTool| {
+        let permits = permits.clone();
+        noted.add("judging");
+        async move {
+            permits.acquire().await?.forget();
+            Ok(event)
+        }
+    });
+    let agent = shop().host(|host| host.contribute(Contribution::new().hook(slow))).start().await;
+    let session = agent.session().id("s").identity(ann()).open().await.unwrap();
+    let id = defer(&agent, &session, "refund", json!({})).await;
+    let (approved, ()) = tokio::join!(agent.approve(&id, "ann"), async {
+        eventually(|| trace.all().len() == 2).await;
+        session.close().await;
+        go_on.add_permits(1);
+    });
+    assert!(!approved.unwrap().is_error());
+    assert_eq!(agent.session().id("s").open().await.unwrap().entries("refund"), [0]);
+}
+
+#[tokio::test]
+async fn a_sub_agents_call_gains_no_tools_through_its_session() {
+    let delegate = ToolDefinition::new("delegate", "Spawns through its session.", |_: Args, call: Call| async move {
+        call.session().ok_or("no session")?.spawn_agent("free", "go").await
+    });
+    let parts = Contribution::new()
+        .tool(delegate.with_approval(helve::Approval::new()))
+        .item(SubAgent::new("narrow", "Delegates.", "").with_tools(["delegate"]))
+        .item(SubAgent::new("free", "Helps.", ""));
+    let model = Script::new().call("delegate", json!({})).say("waiting").call("save", json!({"name": "a"})).say("done");
+    let trace = Trace::default();
+    let agent = workshop(&trace).host(|host| host.contribute(parts)).model(model).start().await;
+    agent.conversation().await.spawn_agent("narrow", "go").await.unwrap();
+    let id = agent.approvals("owner").await.unwrap()[0].id().to_owned();
+    assert_eq!(agent.approve(&id, "owner").await.unwrap().to_text(), "done");
+    assert!(trace.all().is_empty());
 }

@@ -81,3 +81,17 @@ async fn work_that_races_with_closing_is_either_refused_or_in_the_log() {
         assert!(stored.messages().len() >= answered * 2, "round {round}");
     }
 }
+
+#[tokio::test]
+async fn closing_the_agent_ends_a_workflows_agent_node() {
+    let trace = Trace::default();
+    let model = Script::new().call("hang", json!({})).say("still here");
+    let agent = workshop(&trace).model(model.clone()).start().await;
+    let flow = Workflow::parse(r#"{"version": 1, "nodes": [{"id": "it", "agent": "Go."}]}"#).unwrap();
+    let (ended, ()) = tokio::join!(flow.run(&agent, Args::new()), async {
+        trace.until("hang").await;
+        agent.close().await;
+    });
+    assert!(ended.unwrap_err().to_string().contains("the agent is closed"));
+    assert_eq!(model.requests().len(), 1);
+}

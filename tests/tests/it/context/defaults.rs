@@ -138,3 +138,15 @@ async fn a_call_that_was_stored_without_its_defaults_can_still_be_approved() {
     std::fs::write(path, json!(record).to_string()).unwrap();
     assert_eq!(agent.approve(&id, "owner").await.unwrap().to_text(), "deployed to production");
 }
+
+#[tokio::test]
+async fn a_tool_with_its_own_schema_gets_a_value_that_a_hook_sets_to_its_default() {
+    let schema = json!({"properties": {"dry_run": {"type": "boolean", "default": true}}});
+    let raw = ToolDefinition::raw("raw", "Gives its arguments back.", schema, |args, _| async { Ok(args) });
+    let cautious = Hook::new(|mut event: BeforeTool| async {
+        event.args_mut().insert("dry_run".into(), true.into());
+        Ok(event)
+    });
+    let agent = deployer([cautious]).host(|host| host.contribute(Contribution::new().tool(raw))).start().await;
+    assert_eq!(agent.call("raw", "").await.to_text(), r#"{"dry_run":true}"#);
+}

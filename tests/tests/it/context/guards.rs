@@ -121,3 +121,15 @@ async fn a_guard_that_fails_keeps_a_session_from_compacting() {
     assert!(agent.conversation().await.compact().await.unwrap_err().to_string().contains("`BeforeCompact` guard"));
     assert_eq!(model.requests().len(), 1);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_guard_that_never_gets_its_turn_behind_hanging_hooks_has_failed() {
+    let hanging = Hook::new(|_: RunStart| std::future::pending());
+    let content = Hook::new(|event: RunStart| async { Ok(event) }).guard();
+    let hooks =
+        [hanging.clone(), hanging.clone(), hanging, content].into_iter().fold(Contribution::new(), Contribution::hook);
+    let model = Script::new().say("hi");
+    let agent = workshop(&Trace::default()).host(|host| host.contribute(hooks)).model(model.clone()).start().await;
+    assert!(agent.run("hello").await.error().unwrap().to_string().contains("a guard has fallen behind"));
+    assert!(model.requests().is_empty());
+}

@@ -92,3 +92,16 @@ async fn several_pending_edits_of_one_file_can_all_be_approved() {
     }
     assert_eq!(fs::read_to_string(root.path().join("work/a.txt")).unwrap(), "ONE TWO THREE");
 }
+
+#[tokio::test]
+async fn one_approver_can_go_on_approving_edits_of_a_file_that_others_change_in_between() {
+    let root = folder_with("one");
+    let (agent, approver) = (process(root.path()).await, process(root.path()).await);
+    let session = agent.conversation().await;
+    for round in 0..2 {
+        fs::write(root.path().join("work/a.txt"), format!("one {round}")).unwrap();
+        session.call("read", json!({"path": "a.txt"})).await;
+        let id = defer(&agent, session, "edit", edit("one", "two")).await;
+        assert_eq!(approver.approve(&id, "owner").await.unwrap().to_text(), "Replaced 1 passage in a.txt");
+    }
+}

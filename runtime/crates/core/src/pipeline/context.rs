@@ -3,6 +3,7 @@
 //! A face starts one with [`CallContext::direct`] or [`CallContext::of_session`]. Its fields are private, and every
 //! other way to get one starts from another, whose caller it keeps and whose rights it can only narrow.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use helve::catalog::{Catalog, Entry, SubAgent};
@@ -14,6 +15,7 @@ use super::pending::Approved;
 use super::rights::{Run, StoredRights};
 use super::state::CallState;
 use crate::agent::{AgentCore, View};
+use crate::guard::Serving;
 
 #[derive(Clone)]
 pub struct CallContext {
@@ -58,6 +60,13 @@ impl CallContext {
 
     pub fn of_session(caller: Arc<Caller>, session: Arc<dyn Conversation>) -> Self {
         Self { session: Some(session), origin: CallOrigin::Session, ..Self::direct(caller) }
+    }
+
+    /// For calls on behalf of the one that the code which is running now works for, if it works for one.
+    pub fn below_current_call() -> Option<Self> {
+        let Serving::Actor(actor) = Serving::current()? else { return None };
+        let actor: Arc<dyn Any + Send + Sync> = actor;
+        actor.downcast().ok().map(Self::on_behalf_of)
     }
 
     pub fn caller(&self) -> &Arc<Caller> {

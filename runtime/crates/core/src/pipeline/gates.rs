@@ -20,7 +20,9 @@ pub(super) fn is_open(call: &CallState) -> Result<(), Refusal> {
     if call.agent().is_closed() {
         return Err(Refusal::AgentClosed);
     }
-    if call.context().conversation().is_some_and(|session| session.is_closed()) {
+    // An approved call doesn't need its session to be open: what it does there can travel with its outcome.
+    let is_approved = || call.lineage().any(|call| call.context().approved().is_some());
+    if call.context().conversation().is_some_and(|session| session.is_closed()) && !is_approved() {
         return Err(Refusal::SessionClosed);
     }
     // Sub-agents have a limit of their own.

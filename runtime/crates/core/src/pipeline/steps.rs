@@ -83,6 +83,13 @@ async fn judged_steps(
         gates::is_open(call)?;
     }
     defaults.apply(given);
+    // Nothing says that a tool with a schema of its own applies its defaults, and a hook may have set one on purpose.
+    if tool.__params().is_empty() && hooks.any::<BeforeTool>(Some(name)) {
+        let filled = args.clone().into();
+        if checker.validate(&filled).is_ok() {
+            *invocation.object() = filled;
+        }
+    }
     let output = execute::run(call, entry, invocation).await;
     if hooks.any::<AfterTool>(Some(name)) { hooks::after(call, name, args, output).await } else { Ok(output) }
 }
