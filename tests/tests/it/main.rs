@@ -10,6 +10,8 @@ mod console;
 mod context;
 mod dialects;
 mod disk;
+#[cfg(unix)]
+mod drafts;
 mod file_gate;
 mod file_tools;
 mod flow;

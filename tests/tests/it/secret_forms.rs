@@ -105,3 +105,11 @@ async fn the_lines_of_a_secret_are_redacted_in_a_search_and_in_a_partial_read() 
     let end = agent.call("read", json!({"path": "key.pem", "offset": 3})).await.to_text();
     assert_eq!(end, format!("{MARKER}\r\n-----END KEY-----\r\n"));
 }
+
+#[tokio::test]
+async fn a_search_that_cuts_a_long_line_shows_no_part_of_a_secret() {
+    let agent = with_secret("horse battery staple").settings(json!({"file_tools": ["grep"]})).start().await;
+    put(agent.working_dir(), "long.txt", format!("{}horse battery staple and on it goes", "x ".repeat(242)));
+    let found = agent.call("grep", json!({"pattern": "x"})).await.to_text();
+    assert!(found.ends_with('…') && !found.contains("horse"), "{found}");
+}

@@ -116,3 +116,15 @@ async fn the_two_stores_agree_on_any_sequence() {
     }
     assert_eq!(histories[0], histories[1]);
 }
+
+#[tokio::test]
+async fn a_part_of_a_log_is_as_long_as_was_asked_or_ends_with_the_log() {
+    let (_folder, stores) = both();
+    for store in stores {
+        assert_eq!(store.read_log_part("s", 0, 4).await.unwrap(), None);
+        store.open_log("s").await.unwrap().0.append(b"0123456789".into()).await.unwrap();
+        for (from, part) in [(0, "0123"), (8, "89"), (10, ""), (99, "")] {
+            assert_eq!(store.read_log_part("s", from, 4).await.unwrap().unwrap(), part.as_bytes());
+        }
+    }
+}

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+use crate::drafts::{self, Writers};
+
 /// Does blocking work on a thread that is meant for it. A panic goes on in the caller.
 pub async fn off_executor<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let span = tracing::Span::current();
@@ -78,9 +80,17 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 
 /// Replaces a file atomically and durably with one that only the user can read.
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_private_among(path, bytes, Writers::Anyone)
+}
+
+/// Like [`write_private`], in a folder of which it is known who writes there.
+pub fn write_private_among(path: &Path, bytes: &[u8], writers: Writers) -> io::Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     create_private_dir(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    // First, as that may make the room that this write needs.
+    drafts::sweep(folder, writers);
+    let mut draft = tempfile::Builder::new().prefix(&drafts::new_name()?).rand_bytes(0).tempfile_in(folder)?;
+    drafts::hold(draft.as_file());
     draft.write_all(bytes)?;
     draft.as_file().sync_all()?;
     draft.persist(path)?;

@@ -8,6 +8,7 @@ pub mod agent;
 pub mod catalog;
 pub mod command_line;
 pub mod disk;
+pub mod drafts;
 pub mod error;
 pub mod event;
 pub mod files;

@@ -44,6 +44,8 @@ limits! {
         result_lines = 2000;
         /// The bytes of a result that a model sees at once.
         result_bytes = 50 * KIB;
+        /// The bytes of one long result that a session keeps, for the model to page through.
+        kept_result_bytes = 2 * MIB;
         /// The size of a picture that a model is shown. As Base64, this is within the 5 MB that Anthropic takes.
         image_bytes = 3 * MIB;
         /// The calls of one turn that run at once.

@@ -12,14 +12,17 @@ use helve::prelude::*;
 use parking_lot::Mutex;
 
 use self::search::Search;
-use self::text::{Text, image_type, load};
+use self::text::{Occurrences, Text, image_type, load};
 use crate::session::SessionCore;
+use helve_core::agent::Surroundings;
 use helve_core::ids::{sha256_hex, sha256_hex_of_reader};
 use helve_core::pipeline::{gate_of, state_of};
+use helve_core::redact::Redactor;
 
 /// Reads, writes and searches the files in the working folder.
 #[extension(name = "helve-files")]
 pub(crate) struct Files {
+    redactor: Redactor,
     /// A digest of each file as each reader last saw it.
     seen: Mutex<Seen>,
 }
@@ -36,8 +39,8 @@ enum Reader {
 #[extension]
 impl Files {
     #[create]
-    fn new(_: Context) -> Result<Self> {
-        Ok(Self { seen: Mutex::default() })
+    fn new(cx: Context) -> Result<Self> {
+        Ok(Self { redactor: cx.resource::<Surroundings>()?.redactor.clone(), seen: Mutex::default() })
     }
 
     /// Reads a text file, or shows a PNG, JPEG, GIF or WebP image.
@@ -103,7 +106,8 @@ impl Files {
             return Err(Error::msg(changed_since_read(path.as_given())));
         }
         let mut text = Text::decode(&bytes, path.as_read())?;
-        let count = text.replace(old_text, new_text, replace_all)?;
+        let occurrences = if replace_all { Occurrences::All } else { Occurrences::TheOnlyOne };
+        let count = text.replace(old_text, new_text, occurrences)?;
         let edited = text.encode()?;
         path.write(&edited)?;
         remember(&mut seen, call, key, &edited);
@@ -151,7 +155,7 @@ impl Files {
         limit: usize,
         call: &Call,
     ) -> Result<String> {
-        Search::new(call, path.as_ref(), glob, limit)?.lines(pattern)
+        Search::new(call, path.as_ref(), glob, limit)?.lines(pattern, &self.redactor)
     }
 
     #[hook]

@@ -10,8 +10,10 @@ use helve::__private::Access;
 use helve::{Call, Error, ReadPath, Result};
 use ignore::WalkBuilder;
 
+use helve_core::drafts::is_draft;
 use helve_core::files::Survey;
 use helve_core::pipeline::gate_of;
+use helve_core::redact::Redactor;
 
 const SHOWN_CHARACTERS: usize = 500;
 const LONGEST_PATTERN: usize = 1000;
@@ -45,7 +47,7 @@ impl<'a> Search<'a> {
         self.report(paths.collect(), "No file matches.")
     }
 
-    pub(super) fn lines(&self, pattern: &str) -> Result<String> {
+    pub(super) fn lines(&self, pattern: &str, redactor: &Redactor) -> Result<String> {
         let regex = RegexMatcherBuilder::new().multi_line(true).crlf(true).line_terminator(Some(b'\n')).build(pattern);
         let regex = regex.map_err(|error| format!("`pattern` is not a valid regular expression: {error}"))?;
         let mut searcher =
@@ -54,7 +56,7 @@ impl<'a> Search<'a> {
         for path in self.files() {
             let Ok(file) = self.gate.open(&path) else { continue };
             let sink = sinks::Lossy(|number, line| {
-                found.push(format!("{}:{number}:{}", path.display(), excerpt(line)));
+                found.push(format!("{}:{number}:{}", path.display(), excerpt(&redactor.text(line))));
                 Ok(found.len() <= self.limit && !self.call.is_cancelled())
             });
             if let Err(error) = searcher.search_reader(&regex, file, sink) {
@@ -75,7 +77,11 @@ impl<'a> Search<'a> {
             .require_git(false)
             .git_global(false)
             .sort_by_file_name(Ord::cmp)
-            .filter_entry(move |entry| entry.file_name() != ".git" && gate.admit(entry.path(), Access::Read).is_ok())
+            .filter_entry(move |entry| {
+                entry.file_name() != ".git"
+                    && !is_draft(entry.file_name())
+                    && gate.admit(entry.path(), Access::Read).is_ok()
+            })
             .build();
         walk.take_while(|_| !self.call.is_cancelled()).flatten().filter_map(|entry| {
             let below = entry.path().strip_prefix(&self.root).ok()?;
@@ -111,7 +117,7 @@ fn matcher(pattern: &str) -> Result<GlobSet> {
     Ok(GlobSet::new([glob])?)
 }
 
-/// A long line is cut between words, so that no secret is cut into a part that redaction would miss.
+/// A long line is cut between words. Redact it first, as a part of a secret would not be recognised.
 fn excerpt(line: &str) -> String {
     let line = line.trim_end_matches(['\n', '\r']);
     match line.char_indices().nth(SHOWN_CHARACTERS) {

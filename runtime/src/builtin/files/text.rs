@@ -30,6 +30,13 @@ pub(super) fn image_type(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
+/// Which occurrences of a passage an edit replaces.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Occurrences {
+    TheOnlyOne,
+    All,
+}
+
 pub(super) struct Text {
     encoding: &'static Encoding,
     mark: Vec<u8>,
@@ -79,7 +86,7 @@ impl Text {
     }
 
     /// Returns how many passages were replaced.
-    pub(super) fn replace(&mut self, old: &str, new: &str, everywhere: bool) -> Result<usize> {
+    pub(super) fn replace(&mut self, old: &str, new: &str, occurrences: Occurrences) -> Result<usize> {
         // The gate looks for the marker as bytes, which UTF-16 spells differently.
         if new.contains(MARKER) {
             return Err(Error::msg(format!("refused: `new_text` holds `{MARKER}`, which stands for a secret")));
@@ -97,7 +104,7 @@ impl Text {
         if count == 0 {
             return Err(Error::msg("`old_text` is not in the file; it must match exactly, spaces included"));
         }
-        if !everywhere && self.content.find(&old) != self.content.rfind(&old) {
+        if occurrences == Occurrences::TheOnlyOne && self.content.find(&old) != self.content.rfind(&old) {
             let times = count.max(2);
             return Err(Error::msg(format!(
                 "`old_text` occurs {times} times; add text around it, or set `replace_all`"

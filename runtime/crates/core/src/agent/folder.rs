@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 use super::options::Purpose;
 use crate::disk::create_private_dir;
+use crate::drafts::{self, Writers};
 
 /// Where, inside the folder, a session's files pass to and from the agent.
 pub fn staging_of(session: &str) -> PathBuf {
@@ -60,6 +61,19 @@ impl Folder {
         create_private_dir(&path)
             .map_err(|error| io::Error::new(error.kind(), format!("can't create {}: {error}", path.display())))?;
         Ok(path)
+    }
+
+    /// Removes the drafts that killed processes left, wherever Helve writes in the folder.
+    pub(super) fn sweep(&self) {
+        let Some(root) = self.root.as_deref().filter(|_| self.purpose != Purpose::Listing) else { return };
+        for inside in ["approvals", "grants", "listings", "data/plugins/.embedded"] {
+            drafts::sweep(&root.join(inside), Writers::Helve);
+        }
+        drafts::sweep(root, Writers::HelveAndPerson);
+        let Ok(extensions) = std::fs::read_dir(root.join("config/ext")) else { return };
+        for settings in extensions.flatten() {
+            drafts::sweep(&settings.path(), Writers::HelveAndPerson);
+        }
     }
 
     /// Takes the lock of this name, unless another process has it. It is held while a clone lives.

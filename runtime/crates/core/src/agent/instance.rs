@@ -160,7 +160,11 @@ impl ExtensionHost for Instance {
     fn resource(&self, kind: TypeId) -> Option<Shared> {
         let agent = self.agent.upgrade()?;
         if kind == TypeId::of::<Surroundings>() {
-            return Some(Arc::new(Surroundings { folder: agent.options.folder.clone(), limits: agent.limits.clone() }));
+            return Some(Arc::new(Surroundings {
+                folder: agent.options.folder.clone(),
+                limits: agent.limits.clone(),
+                redactor: agent.linked.redactor.clone(),
+            }));
         }
         agent.linked.resources.get(&kind).cloned()
     }

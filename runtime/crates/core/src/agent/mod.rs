@@ -70,6 +70,7 @@ use self::settings::AgentFiles;
 use crate::disk::off_executor;
 use crate::event::{Event, Subscribers};
 use crate::guard::ThreadQuotas;
+use crate::redact::Redactor;
 use crate::store::Store;
 use crate::{Error, ErrorKind, Limits};
 
@@ -86,6 +87,7 @@ pub const FAULTS: &str = "helve_core::agent::faults";
 pub struct Surroundings {
     pub folder: Option<PathBuf>,
     pub limits: Arc<Limits>,
+    pub redactor: Redactor,
 }
 
 pub struct AgentCore {

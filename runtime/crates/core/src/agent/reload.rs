@@ -94,6 +94,9 @@ impl AgentCore {
             (Phase::Opening | Phase::Running, _) => {}
         }
         self.check_trust().await?;
+        if self.phase() == Phase::Opening {
+            self.with_files(|agent| agent.folder.sweep()).await;
+        }
         let mut next = self.composition.lock().clone();
         if reach.covers_agents_files() {
             self.read_own_files(&mut next).await?;

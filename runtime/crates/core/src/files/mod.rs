@@ -1,5 +1,6 @@
 //! The file gate: which files tools may read and write.
 
+mod draft;
 mod gate;
 mod resolved;
 

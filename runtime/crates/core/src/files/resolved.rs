@@ -8,6 +8,9 @@ use std::path::{Component, Path, PathBuf};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
 
+use super::draft::Draft;
+use crate::drafts::{self, Writers};
+
 /// As many links as Linux follows in one path.
 const MOST_LINKS: usize = 40;
 const LONGEST_PATH: usize = 4096;
@@ -50,7 +53,7 @@ fn follow(at: &mut PathBuf, path: &Path, links: &mut usize) -> io::Result<()> {
 }
 
 pub(super) fn open(target: &Path) -> io::Result<File> {
-    let (folder, name) = enter_parent(target, false)?;
+    let (folder, name) = enter_parent(target, MissingFolders::Fail)?;
     regular(&folder.symlink_metadata(name)?)?;
     // Without `nonblock`, a pipe that took the file's place would hold the thread until someone wrote to it.
     let file = folder.open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))?;
@@ -59,31 +62,44 @@ pub(super) fn open(target: &Path) -> io::Result<File> {
 }
 
 pub(super) fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
-    let (folder, name) = enter_parent(target, true)?;
-    let mut draft = cap_tempfile::TempFile::new(&folder)?;
+    let (folder, name) = enter_parent(target, MissingFolders::Create)?;
+    if let Some(parent) = target.parent() {
+        drafts::sweep(parent, Writers::Anyone);
+    }
+    let mut draft = Draft::create(&folder)?;
     match folder.symlink_metadata(name) {
-        Ok(old) if regular(&old).map(|()| old.permissions().readonly())? => {
-            return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is marked read-only"));
+        Ok(old) => {
+            regular(&old)?;
+            if old.permissions().readonly() {
+                return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is marked read-only"));
+            }
+            draft.file.set_permissions(old.permissions())?;
         }
-        Ok(old) => draft.as_file().set_permissions(old.permissions())?,
         Err(error) if error.kind() == ErrorKind::NotFound => {}
         Err(error) => return Err(error),
     }
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
+    draft.file.write_all(bytes)?;
     draft.replace(name)
 }
 
-fn enter_parent(target: &Path, create: bool) -> io::Result<(Dir, &OsStr)> {
+#[derive(Clone, Copy, PartialEq)]
+enum MissingFolders {
+    Fail,
+    Create,
+}
+
+fn enter_parent(target: &Path, missing: MissingFolders) -> io::Result<(Dir, &OsStr)> {
     let (Some(parent), Some(name)) = (target.parent(), target.file_name()) else { return Err(is_a_folder()) };
     let root = parent.ancestors().last().unwrap_or(parent);
     let mut folder = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
     for part in parent.components().skip(root.components().count()) {
         folder = match folder.open_dir_nofollow(part) {
-            Err(error) if create && error.kind() == ErrorKind::NotFound => match folder.create_dir(part) {
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
-                _ => folder.open_dir_nofollow(part)?,
-            },
+            Err(error) if missing == MissingFolders::Create && error.kind() == ErrorKind::NotFound => {
+                match folder.create_dir(part) {
+                    Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+                    _ => folder.open_dir_nofollow(part)?,
+                }
+            }
             other => other?,
         };
     }

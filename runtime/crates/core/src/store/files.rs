@@ -6,8 +6,10 @@ use std::sync::Arc;
 use helve::BoxFuture;
 use tokio::sync::Mutex;
 
-use super::{Journal, OpenLog, Store, check_id, check_key, in_use};
-use crate::disk::{create_private_dir, sync_folder, write_private};
+use super::contract::{Journal, OpenLog, Store};
+use super::names::{check_id, check_key, in_use};
+use crate::disk::{create_private_dir, sync_folder, write_private_among};
+use crate::drafts::Writers;
 use crate::ids::is_safe_id;
 
 /// A [`Store`] in an agent's folder, which several processes can share.
@@ -47,6 +49,21 @@ impl Store for FileStore {
         on_disk(self.log(id), |path| if_there(fs::read(path)))
     }
 
+    fn read_log_part<'a>(
+        &'a self,
+        id: &'a str,
+        from: u64,
+        length: usize,
+    ) -> BoxFuture<'a, io::Result<Option<Vec<u8>>>> {
+        on_disk(self.log(id), move |path| {
+            let Some(mut file) = if_there(File::open(path))? else { return Ok(None) };
+            file.seek(SeekFrom::Start(from))?;
+            let mut bytes = Vec::new();
+            file.take(length as u64).read_to_end(&mut bytes)?;
+            Ok(Some(bytes))
+        })
+    }
+
     fn logs(&self) -> BoxFuture<'_, io::Result<Vec<String>>> {
         on_disk(Ok(self.folder.join("sessions")), |folder| {
             let id = |name: &String| name.strip_suffix(".jsonl").filter(|id| is_safe_id(id)).map(String::from);
@@ -68,7 +85,9 @@ impl Store for FileStore {
     }
 
     fn put<'a>(&'a self, key: &'a str, bytes: Vec<u8>) -> BoxFuture<'a, io::Result<()>> {
-        on_disk(self.record(key), move |path| write_private(path, &bytes))
+        // The top folder holds the agent's settings too.
+        let writers = if key.contains('/') { Writers::Helve } else { Writers::Anyone };
+        on_disk(self.record(key), move |path| write_private_among(path, &bytes, writers))
     }
 
     fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, io::Result<Option<Vec<u8>>>> {

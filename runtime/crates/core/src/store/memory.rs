@@ -6,7 +6,8 @@ use std::{fmt, io};
 use helve::BoxFuture;
 use parking_lot::Mutex;
 
-use super::{Journal, OpenLog, Store, check_id, check_key, in_use};
+use super::contract::{Journal, OpenLog, Store};
+use super::names::{check_id, check_key, in_use};
 
 /// A [`Store`] that lasts as long as its clones do.
 #[derive(Clone, Default)]
@@ -55,6 +56,20 @@ impl Store for MemoryStore {
         self.with(move |all| check_id(id).map(|()| all.logs.get(id).map(|log| log.bytes.clone())))
     }
 
+    fn read_log_part<'a>(
+        &'a self,
+        id: &'a str,
+        from: u64,
+        length: usize,
+    ) -> BoxFuture<'a, io::Result<Option<Vec<u8>>>> {
+        self.with(move |all| {
+            check_id(id)?;
+            let Some(log) = all.logs.get(id) else { return Ok(None) };
+            let rest = usize::try_from(from).ok().and_then(|from| log.bytes.get(from..)).unwrap_or_default();
+            Ok(Some(rest[..length.min(rest.len())].to_vec()))
+        })
+    }
+
     fn logs(&self) -> BoxFuture<'_, io::Result<Vec<String>>> {
         self.with(|all| Ok(all.logs.keys().cloned().collect()))
     }
@@ -97,7 +112,9 @@ struct Writer {
 
 impl Writer {
     fn edit(&self, edit: impl FnOnce(&mut Log)) {
-        self.store.0.lock().logs.get_mut(&self.id).map(edit);
+        if let Some(log) = self.store.0.lock().logs.get_mut(&self.id) {
+            edit(log);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use helve::BoxFuture;
 
-use super::{OpenLog, Store};
+use super::contract::{OpenLog, Store};
 use crate::text::{printable, shortened};
 use crate::{Error, ErrorKind};
 
@@ -69,6 +69,18 @@ impl Store for Namespaced {
         Box::pin(async move {
             let Some(id) = self.log(id) else { return Ok(None) };
             self.store.read_log(&id).await
+        })
+    }
+
+    fn read_log_part<'a>(
+        &'a self,
+        id: &'a str,
+        from: u64,
+        length: usize,
+    ) -> BoxFuture<'a, io::Result<Option<Vec<u8>>>> {
+        Box::pin(async move {
+            let Some(id) = self.log(id) else { return Ok(None) };
+            self.store.read_log_part(&id, from, length).await
         })
     }
 
