@@ -16,7 +16,7 @@ impl SessionTools {
     /// Reads on in a result that was truncated.
     #[tool(read_only, concurrent, self_asking, label = "Reading more of a result")]
     async fn read_result(&self, id: &str, offset: usize, call: &Call) -> Result<String> {
-        Ok(SessionCore::of(state_of(call).context()).ok_or("this needs a session")?.read_result(id, offset)?)
+        Ok(SessionCore::of(state_of(call).context()).ok_or("this needs a session")?.read_result(id, offset).await?)
     }
 
     /// Loads the instructions of a skill.

@@ -166,6 +166,7 @@ impl Agent {
             read => read.map(|(_, pending)| pending).unwrap_or_default(),
         };
         drop(core.store.open_log(session).await.map_err(failed)?);
+        crate::session::overview::remove(&*core.store, session).await.map_err(failed)?;
         core.store.delete_log(session).await.map_err(failed)?;
         for id in pending {
             PendingApprovals::of(core).discard(&id).await;

@@ -53,8 +53,7 @@ impl SessionCore {
     async fn summarise(self: &Arc<Self>, plan: &Plan, keep: u64) -> Result<bool, Error> {
         let (earlier, older, covers) = {
             let history = self.history.lock();
-            let live: Vec<Message> =
-                history.messages[history.covered..].iter().map(|(message, _)| message.clone()).collect();
+            let live: Vec<Message> = history.live().cloned().collect();
             let cut = cut(&live, keep);
             (history.summary.clone(), live[..cut].to_vec(), history.covered + cut)
         };
@@ -69,7 +68,8 @@ impl SessionCore {
             Some(supplied) => supplied.to_owned(),
             None => self.ask_for_summary(plan, earlier, event.messages()).await?,
         };
-        self.record(Entry::Summary { text: summary, covers });
+        let entry = self.history.lock().summary_entry(summary, covers);
+        self.record(entry);
         Ok(true)
     }
 

@@ -16,6 +16,7 @@ use super::history::History;
 use super::log::{Entry, Header};
 use super::mailbox::Mailbox;
 use super::observers::Observers;
+use super::overview;
 use super::writer::{Destination, LogWriter};
 use crate::{Error, ErrorKind, Reason};
 
@@ -180,6 +181,8 @@ impl SessionCore {
         let saved = self.log.release(&self.driver.runtime()).await;
         if has_log && self.is_unused() {
             let _ = self.agent().store.delete_log(&self.header.id).await;
+        } else if has_log {
+            overview::save(&*self.agent().store, &self.header.id).await;
         }
         self.events.close();
         saved.and(observed)

@@ -6,6 +6,8 @@ use helve_core::redact::{Redact, Redactor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::{Error, ErrorKind};
+
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,7 +48,7 @@ pub(super) enum Entry {
     },
     Result {
         message: Message,
-        /// All of a result that the model sees only the start of.
+        /// What is kept of a result that the model sees only the start of.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         whole: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -54,7 +56,7 @@ pub(super) enum Entry {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         metadata: Vec<(String, Value)>,
     },
-    /// All of a long outcome of an approval, for paging.
+    /// What is kept of a long outcome of an approval, for paging.
     Whole {
         id: String,
         text: String,
@@ -63,6 +65,9 @@ pub(super) enum Entry {
     Summary {
         text: String,
         covers: usize,
+        /// How many messages there were. If there are fewer now, lines were removed, and `covers` is too high.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        of: Option<usize>,
     },
     /// Used by a sub-agent or a summary.
     Spent(Usage),
@@ -120,7 +125,7 @@ pub(super) fn write_line(log: &mut Vec<u8>, line: &impl Serialize) {
 }
 
 /// What a log's last line needs before more can be appended.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Tail {
     Whole,
     /// It is an entry, but the newline is missing.
@@ -129,34 +134,87 @@ pub(super) enum Tail {
     Torn(u64),
 }
 
-/// Hands each entry to `visit`. A log whose very header is torn has none.
-pub(super) fn read(id: &str, log: &[u8], mut visit: impl FnMut(Entry)) -> Result<(Option<Header>, Tail), String> {
-    let (mut header, mut offset): (Option<Header>, usize) = (None, 0);
-    for (number, line) in (1..).zip(log.split_inclusive(|byte| *byte == b'\n')) {
-        let parsed = match header {
-            _ if line.trim_ascii().is_empty() => Ok(()),
-            Some(_) => serde_json::from_slice(line).map(&mut visit),
-            None => match serde_json::from_slice::<Value>(line) {
-                Ok(first) if first["version"].as_u64().is_some_and(|version| version > u64::from(VERSION)) => {
-                    let version = &first["version"];
-                    return Err(format!(
-                        "session `{id}` has format version {version}, and this program reads {VERSION}; upgrade it"
-                    ));
-                }
-                first => first.and_then(serde_json::from_value).map(|first| header = Some(first)),
-            },
+/// Why a log can't be read.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum LogError {
+    #[error("session `{id}` has format version {version}, and this program reads {VERSION}; upgrade it")]
+    Version { id: String, version: u64 },
+    // Unlike any other line it can't just be removed, as it says whose session this is.
+    #[error(
+        "sessions/{id}.jsonl is damaged at line {line}, column {column}; mend it, so that the log starts with a line \
+         like {{\"version\":{VERSION},\"id\":\"{id}\",\"participant\":\"owner\",\"created\":0}}"
+    )]
+    Header { id: String, line: usize, column: usize },
+    // The parser's own error is not the source, as it may quote what a participant said.
+    #[error("sessions/{id}.jsonl is damaged at line {line}, column {column}; mend or remove that line")]
+    Entry { id: String, line: usize, column: usize },
+}
+
+impl From<LogError> for Error {
+    fn from(error: LogError) -> Self {
+        ErrorKind::Storage.caused_by(error)
+    }
+}
+
+/// Takes a log one line at a time.
+pub(super) struct Parser<'a> {
+    id: &'a str,
+    /// `None` before the first line, and for a log whose very header is torn.
+    pub(super) header: Option<Header>,
+    pub(super) tail: Tail,
+    /// How many lines have been taken.
+    pub(super) lines: usize,
+    offset: u64,
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn new(id: &'a str) -> Self {
+        Self { id, header: None, tail: Tail::Whole, lines: 0, offset: 0 }
+    }
+
+    /// Takes a line with its newline, and gives its entry if it is one.
+    pub(super) fn take(&mut self, line: &[u8]) -> Result<Option<Entry>, LogError> {
+        self.lines += 1;
+        let parsed = match self.header {
+            _ if line.trim_ascii().is_empty() => Ok(None),
+            Some(_) => serde_json::from_slice(line).map(Some).map_err(|error| LogError::Entry {
+                id: self.id.to_owned(),
+                line: self.lines,
+                column: error.column(),
+            }),
+            None => self.take_header(line).map(|()| None),
         };
-        match parsed {
-            Ok(()) if line.ends_with(b"\n") => offset += line.len(),
-            Ok(()) => return Ok((header, Tail::Unended)),
-            Err(_) if !line.ends_with(b"\n") => return Ok((header, Tail::Torn(offset as u64))),
-            Err(error) => {
-                let column = error.column();
-                return Err(format!(
-                    "sessions/{id}.jsonl is damaged at line {number}, column {column}; mend or remove that line"
-                ));
+        if !line.ends_with(b"\n") {
+            if let Err(LogError::Header { .. } | LogError::Entry { .. }) = parsed {
+                self.tail = Tail::Torn(self.offset);
+                return Ok(None);
             }
+            self.tail = Tail::Unended;
+        }
+        self.offset += line.len() as u64;
+        parsed
+    }
+
+    fn take_header(&mut self, line: &[u8]) -> Result<(), LogError> {
+        let (id, number) = (self.id, self.lines);
+        let damaged =
+            |error: serde_json::Error| LogError::Header { id: id.to_owned(), line: number, column: error.column() };
+        let first: Value = serde_json::from_slice(line).map_err(damaged)?;
+        if let Some(version) = first["version"].as_u64().filter(|version| *version > u64::from(VERSION)) {
+            return Err(LogError::Version { id: id.to_owned(), version });
+        }
+        self.header = Some(serde_json::from_slice(line).map_err(damaged)?);
+        Ok(())
+    }
+}
+
+/// Hands each entry to `visit`, and gives the parser as the log's end leaves it.
+pub(super) fn read<'a>(id: &'a str, log: &[u8], mut visit: impl FnMut(Entry)) -> Result<Parser<'a>, LogError> {
+    let mut parser = Parser::new(id);
+    for line in log.split_inclusive(|byte| *byte == b'\n') {
+        if let Some(entry) = parser.take(line)? {
+            visit(entry);
         }
     }
-    Ok((header, Tail::Whole))
+    Ok(parser)
 }

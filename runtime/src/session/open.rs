@@ -10,10 +10,10 @@ use helve_core::{ids, text};
 
 use super::core::SessionCore;
 use super::driver::Phase;
-use super::history::History;
+use super::history::{History, INTERRUPTED, Images};
 use super::identify::Identify;
-use super::log::{self, Entry, Header, Tail};
-use super::transcript;
+use super::log::{self, Entry, Header, Parser, Tail};
+use super::stored::StoredLog;
 use super::writer::{Destination, LogWriter};
 use crate::{Error, ErrorKind, Reason};
 
@@ -85,7 +85,7 @@ impl Opening {
             Whose::Identified(identity) => self.caller.identified(identity),
         };
         let session = SessionCore::new(header, Arc::new(caller.with_data_of(&self.data)), history, log, None);
-        session.close_open_calls(&Output::error("interrupted, effects unknown").with_failure(Failure::Cancelled));
+        session.close_open_calls(&Output::error(INTERRUPTED).with_failure(Failure::Cancelled));
         session.catch_up().await;
         session.adopt_options();
         for entry in inherited {
@@ -104,8 +104,7 @@ impl Opening {
         let id = header.id.clone();
         let (mut journal, bytes) =
             self.caller.agent().store.open_log(&id).await.map_err(|error| storage(&id, error))?;
-        let read = log::read(&id, &bytes, |entry| history.apply(entry));
-        let (found, tail) = read.map_err(|why| ErrorKind::Storage.because(why))?;
+        let Parser { header: found, tail, .. } = log::read(&id, &bytes, |entry| history.apply(entry))?;
         if found.as_ref().zip(self.whose.participant()).is_some_and(|(found, wanted)| found.participant != wanted) {
             let message = format!("session `{id}` belongs to another participant");
             return Err(ErrorKind::Refused.because(message).with_reason(Reason::Forbidden));
@@ -134,7 +133,9 @@ impl Opening {
 impl SessionCore {
     /// A session for an approved call to run in, without taking its log, which another process may have.
     pub(crate) async fn detached(host: Caller, identify: &Identify, id: &str) -> Result<Arc<Self>, Error> {
-        let (mut header, history) = transcript::load(host.agent(), id, None).await?;
+        let mut log = StoredLog::open(&*host.agent().store, id).await?;
+        let history = log.history().await?;
+        let mut header = log.header;
         header.id = id.to_owned();
         let caller = Arc::new(identify.caller(host, &header.participant).await?);
         let session = Self::new(header, caller, history, LogWriter::without_journal(id, Destination::Elsewhere), None);
@@ -184,7 +185,7 @@ impl SessionCore {
 
     async fn inheritance(self: &Arc<Self>) -> Result<Vec<Entry>, Error> {
         let (id, agent) = (&self.header.id, self.agent());
-        let messages = self.history.lock().for_model("", true);
+        let messages = self.history.lock().for_model("", Images::Sent);
         let event = agent.view().hooks.pass(BeforeFork::__new(self.handle(), messages)).await?;
         if event.is_cancelled() {
             return Err(ErrorKind::Refused.because("an extension cancelled the fork"));
@@ -192,14 +193,14 @@ impl SessionCore {
         self.flush().await?;
         let bytes = agent.store.read_log(id).await.map_err(|error| storage(id, error))?.unwrap_or_default();
         let mut inherited = Vec::new();
-        let copied = log::read(id, &bytes, |entry| {
+        log::read(id, &bytes, |entry| {
             if !matches!(entry, Entry::Pending(_) | Entry::Grant(_)) {
                 inherited.push(entry);
             }
-        });
-        copied.map_err(|why| ErrorKind::Storage.because(why))?;
+        })?;
         if let Some(summary) = event.summary() {
-            inherited.push(Entry::Summary { text: summary.to_owned(), covers: self.history.lock().messages.len() });
+            let history = self.history.lock();
+            inherited.push(history.summary_entry(summary.to_owned(), history.messages.len()));
         }
         Ok(inherited)
     }

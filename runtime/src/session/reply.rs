@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::core::SessionCore;
+use super::history::Images;
 use super::plan::Plan;
 use crate::{Error, ErrorKind};
 
@@ -45,7 +46,8 @@ impl SessionCore {
         let (binding, messages) = {
             let history = self.history.lock();
             let binding = plan.binding(history.covered);
-            let messages = history.for_model(&binding, plan.model.can("images"));
+            let images = if plan.model.can("images") { Images::Sent } else { Images::LeftOut };
+            let messages = history.for_model(&binding, images);
             (binding, messages)
         };
         let mut request = plan.request.clone().with_messages(messages);

@@ -1,7 +1,11 @@
 //! Runs, and the log that they leave.
 
 mod hooks;
+mod listing;
 mod log;
+mod long_results;
+mod redacted_log;
+mod removed_lines;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -1,0 +1,42 @@
+//! A session's long results: cutting them for the model, and reading on in them.
+
+use helve::Output;
+use helve::model::ToolCall;
+
+use super::core::SessionCore;
+use super::kept::Kept;
+use super::log::Entry;
+use super::paging::{self, Fitted, PagingError};
+use super::writer::Destination;
+
+impl SessionCore {
+    pub(super) fn result_entry(&self, call: &ToolCall, output: &Output) -> Entry {
+        paging::result_entry(call, output, &self.agent().limits)
+    }
+
+    /// The start of a long text that isn't a call's result, with more kept for paging.
+    pub(super) fn bounded(&self, id: &str, text: &str) -> String {
+        let Fitted { seen, kept } = paging::fit(id, text, &self.agent().limits);
+        if let Some(text) = kept {
+            self.record(Entry::Whole { id: id.to_owned(), text });
+        }
+        seen
+    }
+
+    /// More of a result that was cut.
+    pub(crate) async fn read_result(&self, id: &str, offset: usize) -> Result<String, PagingError> {
+        let kept = self.history.lock().kept.get(id);
+        let text = match kept {
+            Kept::InMemory(text) => text,
+            Kept::NeverCut => return Err(PagingError::NeverCut(id.to_owned())),
+            Kept::LetGo if self.log.destination() == Destination::Nowhere => return Err(PagingError::Gone),
+            Kept::LetGo => {
+                let text = paging::fetch(&*self.agent().store, &self.header.id, id).await?;
+                // The next page is likely to be asked for too.
+                self.history.lock().kept.keep(id.to_owned(), text.clone());
+                text
+            }
+        };
+        paging::page_at(id, &text, offset, &self.agent().limits)
+    }
+}
