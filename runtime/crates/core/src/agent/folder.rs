@@ -66,13 +66,14 @@ impl Folder {
     /// Removes the drafts that killed processes left, wherever Helve writes in the folder.
     pub(super) fn sweep(&self) {
         let Some(root) = self.root.as_deref().filter(|_| self.purpose != Purpose::Listing) else { return };
-        for inside in ["approvals", "grants", "listings", "data/plugins/.embedded"] {
-            drafts::sweep(&root.join(inside), Writers::Helve);
+        for store in folders_in(&root.join("namespaces")).chain([root.to_owned()]) {
+            for records in ["approvals", "grants", "grants/namesake", "listings"] {
+                drafts::sweep(&store.join(records), Writers::Helve);
+            }
         }
-        drafts::sweep(root, Writers::HelveAndPerson);
-        let Ok(extensions) = std::fs::read_dir(root.join("config/ext")) else { return };
-        for settings in extensions.flatten() {
-            drafts::sweep(&settings.path(), Writers::HelveAndPerson);
+        drafts::sweep(&root.join("data/plugins/.embedded"), Writers::Helve);
+        for settings in folders_in(&root.join("config/ext")).chain([root.to_owned()]) {
+            drafts::sweep(&settings, Writers::HelveAndPerson);
         }
     }
 
@@ -93,4 +94,10 @@ impl Folder {
             Err(TryLockError::Error(error)) => Err(error),
         }
     }
+}
+
+/// Nothing for a folder that can't be listed.
+fn folders_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).filter(|path| path.is_dir())
 }

@@ -3,7 +3,7 @@
 use helve::ToolDefinition;
 use serde_json::Value;
 
-use super::View;
+use super::view::View;
 use crate::text;
 
 impl View {

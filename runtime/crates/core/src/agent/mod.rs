@@ -32,6 +32,7 @@ mod start_stop;
 mod tool_names;
 mod tools;
 mod view;
+mod view_building;
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -244,7 +245,7 @@ impl AgentCore {
     /// Tells the operator: whoever listens to the agent's events, or else the log.
     pub fn notice(&self, text: &str) {
         if !self.events.send(&self.linked.redactor.redact(Event::Notice { text: text.to_owned() })) {
-            tracing::warn!("{}", self.linked.redactor.text(text));
+            tracing::warn!("{}", *self.linked.redactor.redact(text.to_owned()));
         }
     }
 

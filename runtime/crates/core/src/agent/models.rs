@@ -7,11 +7,12 @@ use helve::Secret;
 use helve::catalog::{Account, Catalog, Credential, Item, Model, Origin, Prices, ProviderDefinition, Wire};
 use helve::model::{Provider, Request};
 
+use super::AgentCore;
 use super::built_in_providers::is_redirected;
 use super::composition::Composition;
 use super::errors::{MissingKey, UnknownName};
 use super::settings::{AgentSettings, ModelSettings, ProviderSettings};
-use super::{AgentCore, View};
+use super::view::View;
 use crate::catalog::{Ledger, replay};
 use crate::{Error, ErrorKind, guard, text};
 

@@ -6,12 +6,13 @@ use helve::__private::{Contributed, Occasion};
 use helve::catalog::{Catalog, Entry, Origin};
 use helve::{Approval, FileTool, Label, Need, ToolDefinition};
 
+use super::AgentCore;
 use super::composition::Composition;
 use super::imported_names::is_imported;
 use super::mcp_client::ImportedTool;
 use super::settings::AgentSettings;
 use super::slot::Slot;
-use super::{AgentCore, View};
+use super::view::View;
 use crate::catalog::{Ledger, replay};
 use crate::text::{matches_any, matches_pattern};
 
