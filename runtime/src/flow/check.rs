@@ -3,14 +3,23 @@
 use std::collections::{BTreeMap, HashMap};
 
 use helve::{Args, Port, PortType, ToolDefinition};
-use serde_json::{Value, json};
-
-use super::node::AGENT_PORT;
-use super::{Node, NodeKind, Workflow, refuse_if_any};
-use crate::Error;
 use helve_core::agent::imported_names::is_imported;
 use helve_core::schema::Checker;
-use helve_core::text;
+use serde_json::Value;
+
+use super::fault::{Fault, Place, Reason, refusal};
+use super::node::{AGENT_PORT, Node, NodeKind};
+use super::workflow::Workflow;
+use crate::{Agent, Error};
+
+impl Workflow {
+    /// Checks tools, ports, types and literal arguments against an agent, and lists every fault.
+    ///
+    /// The tools of MCP servers count only after [`Agent::connect_servers`].
+    pub fn check(&self, agent: &Agent) -> Result<(), Error> {
+        against(self, &by_name(agent.tools().list()), Imported::MustExist)
+    }
+}
 
 /// Tools by name.
 pub(super) type Tools<'t> = BTreeMap<&'t str, &'t ToolDefinition>;
@@ -37,11 +46,11 @@ pub(super) fn against(workflow: &Workflow, tools: &Tools, imported: Imported) ->
             NodeKind::Tool { name, args } => match tools.get(name.as_str()) {
                 Some(tool) => check.tool(tool, args),
                 None if imported == Imported::MayBeAbsent && is_imported(name) => {}
-                None => check.fault(text::unknown("tool", name, tools.keys().copied())),
+                None => check.fault(Reason::unknown("tool", name, tools.keys().copied())),
             },
         }
     }
-    refuse_if_any(&workflow.name, &faults)
+    if faults.is_empty() { Ok(()) } else { Err(refusal(&workflow.name, faults)) }
 }
 
 pub(super) fn output_type(node: &Node, tools: &Tools) -> PortType {
@@ -52,56 +61,62 @@ pub(super) fn output_type(node: &Node, tools: &Tools) -> PortType {
     }
 }
 
+/// Whether a node takes ports beside those that it lists.
+#[derive(Clone, Copy, PartialEq)]
+enum OtherPorts {
+    Taken,
+    Refused,
+}
+
 struct NodeCheck<'a, 't> {
     workflow: &'a Workflow,
     tools: &'a Tools<'t>,
     node: &'a Node,
-    faults: &'a mut Vec<String>,
+    faults: &'a mut Vec<Fault>,
 }
 
 impl<'a> NodeCheck<'a, '_> {
-    fn fault(&mut self, reason: String) {
-        self.faults.push(format!("node `{}`: {reason}", self.node.id));
+    fn fault(&mut self, reason: Reason) {
+        self.faults.push(reason.at(Place::Node(self.node.id.clone())));
     }
 
-    fn port_fault(&mut self, port: &str, reason: impl std::fmt::Display) {
-        self.faults.push(format!("node `{}`, port `{port}`: {reason}", self.node.id));
+    fn port_fault(&mut self, port: &str, reason: Reason) {
+        self.faults.push(reason.at(Place::Port { node: self.node.id.clone(), port: port.into() }));
     }
 
     fn input(&mut self, port: PortType, default: Option<&Value>) {
-        self.edges(&[], false);
-        let schema = json!({ "type": "object", "properties": { "default": port.schema() } });
-        if let (Some(default), Ok(checker)) = (default.filter(|default| !default.is_null()), Checker::new(&schema))
-            && checker.validate(&json!({ "default": default })).is_err()
+        self.edges(&[], OtherPorts::Refused);
+        if let Some(default) = default.filter(|default| !default.is_null())
+            && Checker::new(&port.schema()).is_ok_and(|checker| !checker.fits(default))
         {
-            self.fault(format!("its `default` is not of the type {port}"));
+            self.fault(Reason::DefaultType(port));
         }
     }
 
     fn agent(&mut self, prompt: &str) {
-        let joined = self.edges(&[Port::optional(AGENT_PORT, PortType::Text, "")], false);
+        let joined = self.edges(&[Port::optional(AGENT_PORT, PortType::Text, "")], OtherPorts::Refused);
         if prompt.trim().is_empty() && joined.is_empty() {
-            self.port_fault(AGENT_PORT, "the prompt is empty, so this port needs an edge");
+            self.port_fault(AGENT_PORT, Reason::EmptyPrompt);
         }
     }
 
     fn tool(&mut self, tool: &ToolDefinition, args: &Args) {
         if let Some(reason) = tool.locked() {
-            self.fault(format!("the tool `{}` is locked: {reason}", tool.name()));
+            self.fault(Reason::LockedTool { tool: tool.name().into(), reason: reason.into() });
         }
         let ports = tool.input_ports();
-        let is_open = tool.input_schema()["additionalProperties"] != false;
-        let joined = self.edges(&ports, is_open);
+        let is_closed = tool.input_schema()["additionalProperties"] == false;
+        let joined = self.edges(&ports, if is_closed { OtherPorts::Refused } else { OtherPorts::Taken });
         for name in args.keys() {
             if joined.contains_key(name.as_str()) {
-                self.port_fault(name, "it has both an edge and a value in `args`; remove one");
-            } else if !is_open && !ports.iter().any(|port| port.name() == name) {
-                self.port_fault(name, text::unknown("port", name, ports.iter().map(Port::name)));
+                self.port_fault(name, Reason::EdgeAndValue);
+            } else if is_closed && !ports.iter().any(|port| port.name() == name) {
+                self.port_fault(name, Reason::unknown("port", name, ports.iter().map(Port::name)));
             }
         }
         for port in ports.iter().filter(|port| port.is_required()) {
             if !joined.contains_key(port.name()) && !args.contains_key(port.name()) {
-                self.port_fault(port.name(), "it is required; give it an edge, or a value in `args`");
+                self.port_fault(port.name(), Reason::NoValue);
             }
         }
         self.literals(tool, &ports, args);
@@ -110,7 +125,7 @@ impl<'a> NodeCheck<'a, '_> {
     fn literals(&mut self, tool: &ToolDefinition, ports: &[Port], args: &Args) {
         let checker = match Checker::of(tool) {
             Ok(checker) => checker,
-            Err(reason) => return self.fault(format!("the tool `{}` can't be used: {reason}", tool.name())),
+            Err(error) => return self.fault(Reason::UnusableTool { tool: tool.name().into(), source: error.clone() }),
         };
         let mut given = Value::Object(args.clone());
         if args.is_empty() || checker.coerce(&mut given) {
@@ -119,38 +134,34 @@ impl<'a> NodeCheck<'a, '_> {
         let is_literal = |name: &String| args.contains_key(name) && ports.iter().any(|port| port.name() == name);
         for problem in checker.problems(&given) {
             if problem.path.first().is_some_and(is_literal) {
-                self.port_fault(
-                    &problem.path.join("."),
-                    format_args!("the value in `args` must be {}", problem.expected),
-                );
+                self.port_fault(&problem.path.join("."), Reason::BadValue { expected: problem.expected });
             }
         }
     }
 
     /// Checks the edges that arrive, and counts them by port.
-    fn edges(&mut self, ports: &[Port], is_open: bool) -> HashMap<&'a str, usize> {
+    fn edges(&mut self, ports: &[Port], others: OtherPorts) -> HashMap<&'a str, usize> {
         let mut joined = HashMap::new();
         let workflow = self.workflow;
         for edge in self.node.incoming.iter().map(|&index| &workflow.edges[index]) {
             let Some(name) = edge.port() else { continue };
             let input = match ports.iter().find(|port| port.name() == name) {
                 Some(port) => port.kind(),
-                None if is_open => PortType::Any,
+                None if others == OtherPorts::Taken => PortType::Any,
                 None => {
-                    self.port_fault(name, text::unknown("port", name, ports.iter().map(Port::name)));
+                    self.port_fault(name, Reason::unknown("port", name, ports.iter().map(Port::name)));
                     continue;
                 }
             };
             let source = &workflow.nodes[edge.from];
             let output = output_type(source, self.tools);
             if !output.connects_to(input) {
-                let advice = if (output, input) == (PortType::Text, PortType::Json) { "; parse it first" } else { "" };
-                self.port_fault(name, format_args!("it takes {input}, and `{}` gives {output}{advice}", source.id));
+                self.port_fault(name, Reason::Mismatch { input, from: source.id.clone(), output });
             }
             let count = joined.entry(name).or_insert(0);
             *count += 1;
             if *count == 2 && input != PortType::Text {
-                self.port_fault(name, format_args!("it takes {input}, and only a text port takes several edges"));
+                self.port_fault(name, Reason::SeveralEdges(input));
             }
         }
         joined

@@ -1,19 +1,21 @@
 //! The workflow file, version 1.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use helve::{Args, PortType};
+use helve_core::settings::{Decoded, Document, UnknownKeys};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Edge, Node, NodeKind, Workflow, graph, refuse_if_any};
+use super::fault::{Fault, Place, Reason, refusal};
+use super::graph;
+use super::node::{Edge, Node, NodeKind};
+use super::workflow::Workflow;
 use crate::{Error, ErrorKind};
-use helve_core::settings::{Decoded, Document, UnknownKeys};
-use helve_core::text;
 
 const VERSION: u64 = 1;
-const NAME_RULE: &str = "use at most 64 letters, digits, `_` and `-`, and start with a letter or `_`";
 
 #[derive(Deserialize, JsonSchema)]
 struct File {
@@ -51,10 +53,13 @@ struct EdgeEntry {
 
 pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflow, Error> {
     // Another version may have any shape, so its other keys are not worth complaining about.
-    document.value()["version"].as_u64().map_or(Ok(()), |version| check_version(document, version))?;
+    if let Some(version) = document.value()["version"].as_u64() {
+        check_version(document, version)?;
+    }
     let Decoded { value: mut file, unknown_keys } =
         document.decode_at::<File>(&[], UnknownKeys::NotAllowed).map_err(|error| ErrorKind::Usage.caused_by(error))?;
-    let mut faults: Vec<String> = unknown_keys.iter().map(ToString::to_string).collect();
+    let mut faults: Vec<Fault> =
+        unknown_keys.into_iter().map(|key| Reason::UnknownKey(key).at(Place::Workflow)).collect();
     check_version(document, file.version)?;
     // Decoding can't tell a default of null, which makes an input optional, from none.
     for (index, entry) in file.nodes.iter_mut().enumerate() {
@@ -64,10 +69,18 @@ pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflo
     faults.extend(heading_faults(&file, &name));
 
     let ids = Ids::of(&file.nodes, &mut faults);
-    let kinds: Vec<NodeKind> = file.nodes.iter().filter_map(|entry| keep(kind_of(entry), &mut faults)).collect();
+    let mut kinds = Vec::new();
+    for entry in &file.nodes {
+        match kind_of(entry) {
+            Ok(kind) => kinds.push(kind),
+            Err(reason) => faults.push(reason.at(Place::Node(entry.id.clone()))),
+        }
+    }
     let edges = edges_of(&file, &ids, &mut faults);
-    let output = file.output.as_ref().and_then(|id| keep(ids.find(id, "`output`"), &mut faults));
-    refuse_if_any(&name, &faults)?;
+    let output = file.output.as_ref().and_then(|id| ids.find(id, &Place::Output, &mut faults));
+    if !faults.is_empty() {
+        return Err(refusal(&name, faults));
+    }
 
     let mut nodes: Vec<Node> = std::iter::zip(file.nodes, kinds)
         .map(|(NodeEntry { id, description, .. }, kind)| Node {
@@ -79,7 +92,7 @@ pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflo
             outgoing: Vec::new(),
         })
         .collect();
-    refuse_if_any(&name, graph::link(&mut nodes, &edges).err().as_slice())?;
+    graph::link(&mut nodes, &edges).map_err(|cycle| refusal(&name, vec![*cycle]))?;
     let ends = (0..nodes.len()).filter(|&index| nodes[index].outgoing.is_empty());
     let outputs = output.map_or_else(|| ends.collect(), |index| vec![index]);
     Ok(Workflow { name, description: file.description, is_tool: file.tool, nodes, edges, outputs })
@@ -94,95 +107,94 @@ fn check_version(document: &Document, version: u64) -> Result<(), Error> {
     Err(ErrorKind::Usage.because(reason))
 }
 
-fn keep<T>(result: Result<T, String>, faults: &mut Vec<String>) -> Option<T> {
-    result.map_err(|fault| faults.push(fault)).ok()
-}
-
-fn heading_faults(file: &File, name: &str) -> Vec<String> {
-    let mut faults = Vec::new();
+fn heading_faults(file: &File, name: &str) -> Vec<Fault> {
+    let mut reasons = Vec::new();
     if file.nodes.is_empty() {
-        faults.push("`nodes` is empty".to_owned());
+        reasons.push(Reason::NoNodes);
     }
     if file.tool && !helve::__private::is_tool_name(name) {
-        faults.push(format!("`{name}` can't be a tool's name; set `name`, and {NAME_RULE}"));
+        reasons.push(Reason::BadToolName(name.into()));
     }
     if file.tool && file.description.trim().is_empty() {
-        faults.push("a workflow that is a tool needs a `description`, which is what the model reads".to_owned());
+        reasons.push(Reason::NoDescription);
     }
-    faults
+    reasons.into_iter().map(|reason| reason.at(Place::Workflow)).collect()
 }
 
 struct Ids<'a> {
-    entries: &'a [NodeEntry],
+    /// The ids to suggest from. A huge file gets them from its start.
+    suggestions: Arc<[String]>,
     positions: HashMap<&'a str, usize>,
 }
 
 impl<'a> Ids<'a> {
-    fn of(entries: &'a [NodeEntry], faults: &mut Vec<String>) -> Self {
+    fn of(entries: &'a [NodeEntry], faults: &mut Vec<Fault>) -> Self {
         let mut positions = HashMap::new();
         for (position, NodeEntry { id, .. }) in entries.iter().enumerate() {
             if !helve::__private::is_tool_name(id) {
-                faults.push(format!("node `{}`: that can't be an id; {NAME_RULE}", text::shortened(id, 80)));
+                faults.push(Reason::BadId.at(Place::Node(id.clone())));
             }
             if positions.insert(id.as_str(), position).is_some() {
-                faults.push(format!("node `{id}`: two nodes have this id; rename one"));
+                faults.push(Reason::RepeatedId.at(Place::Node(id.clone())));
             }
         }
-        Self { entries, positions }
+        Self { suggestions: entries.iter().take(200).map(|entry| entry.id.clone()).collect(), positions }
     }
 
-    fn find(&self, id: &str, place: impl std::fmt::Display) -> Result<usize, String> {
-        // Suggestions cost a pass over the names for each wrong one, so a huge file gets them from its start.
-        let names = self.entries.iter().take(200).map(|entry| entry.id.as_str());
-        self.positions.get(id).copied().ok_or_else(|| format!("{place}: {}", text::unknown("node", id, names)))
+    /// The position of a node. If there is none, that is a fault of the place that names it.
+    fn find(&self, id: &str, place: &Place, faults: &mut Vec<Fault>) -> Option<usize> {
+        let position = self.positions.get(id).copied();
+        if position.is_none() {
+            let reason = Reason::UnknownName { kind: "node", name: id.into(), known: self.suggestions.clone() };
+            faults.push(reason.at(place.clone()));
+        }
+        position
     }
 }
 
-fn kind_of(entry: &NodeEntry) -> Result<NodeKind, String> {
-    let fault = |reason: &str| Err(format!("node `{}`: {reason}", entry.id));
+fn kind_of(entry: &NodeEntry) -> Result<NodeKind, Reason> {
     if entry.default.is_some() && entry.input.is_none() {
-        return fault("only an input node has a `default`");
+        return Err(Reason::StrayDefault);
     }
     if entry.args.is_some() && entry.tool.is_none() {
-        return fault("only a tool node has `args`");
+        return Err(Reason::StrayArgs);
     }
     match (&entry.input, &entry.tool, &entry.agent) {
-        (Some(_), None, None) if !entry.after.is_empty() => fault("an input node can't wait; remove `after`"),
+        (Some(_), None, None) if !entry.after.is_empty() => Err(Reason::WaitingInput),
         (Some(kind), None, None) => match kind.trim().to_lowercase().parse::<PortType>() {
             Ok(port) => Ok(NodeKind::Input { port, default: entry.default.clone() }),
-            Err(reason) => fault(&format!("`input` is the type of its value: {reason}")),
+            Err(error) => Err(Reason::InputType(error.into_inner())),
         },
         (None, Some(name), None) => {
             Ok(NodeKind::Tool { name: name.clone(), args: entry.args.clone().unwrap_or_default() })
         }
         (None, None, Some(prompt)) => Ok(NodeKind::Agent { prompt: prompt.clone() }),
-        _ => fault("give it exactly one of `input` (a type), `tool` (a name) and `agent` (a prompt)"),
+        _ => Err(Reason::UnclearKind),
     }
 }
 
-fn edges_of(file: &File, ids: &Ids, faults: &mut Vec<String>) -> Vec<Edge> {
+fn edges_of(file: &File, ids: &Ids, faults: &mut Vec<Fault>) -> Vec<Edge> {
     let mut edges = Vec::new();
     let mut seen = HashSet::new();
     for EdgeEntry { from, to } in &file.edges {
-        let place = format_args!("the edge from `{from}` to `{to}`");
+        let place = Place::Edge { from: from.clone(), to: to.clone() };
         let Some((target, port)) = to.split_once('.') else {
-            faults.push(format!("{place}: `to` needs a port, as in `{to}.text`"));
+            faults.push(Reason::NoTargetPort { to: to.clone() }.at(place));
             continue;
         };
         if !seen.insert((from, to)) {
-            faults.push(format!("{place} is there twice"));
+            faults.push(Reason::RepeatedEdge.at(place));
         } else if from.contains('.') {
-            faults.push(format!("{place}: a node has one output, so `from` is just its id"));
-        } else if let (Some(from), Some(to)) =
-            (keep(ids.find(from, place), faults), keep(ids.find(target, place), faults))
-        {
+            faults.push(Reason::SourcePort.at(place));
+        } else if let (Some(from), Some(to)) = (ids.find(from, &place, faults), ids.find(target, &place, faults)) {
             edges.push(Edge { from, to, port: Some(port.to_owned()) });
         }
     }
     for (to, entry) in file.nodes.iter().enumerate() {
         for id in &entry.after {
-            let from = keep(ids.find(id, format_args!("node `{}`, `after`", entry.id)), faults);
-            edges.extend(from.map(|from| Edge { from, to, port: None }));
+            if let Some(from) = ids.find(id, &Place::After { node: entry.id.clone() }, faults) {
+                edges.push(Edge { from, to, port: None });
+            }
         }
     }
     edges

@@ -1,9 +1,10 @@
 //! Order and cycles. Nothing here recurses, as a chain can be thousands of nodes long.
 
-use super::{Edge, Node};
+use super::fault::{Fault, Place, Reason};
+use super::node::{Edge, Node};
 
-/// Tells each node its edges and its layer, or describes a cycle.
-pub(super) fn link(nodes: &mut [Node], edges: &[Edge]) -> Result<(), String> {
+/// Tells each node its edges and its layer, or fails on a cycle.
+pub(super) fn link(nodes: &mut [Node], edges: &[Edge]) -> Result<(), Box<Fault>> {
     for (index, edge) in edges.iter().enumerate() {
         nodes[edge.from].outgoing.push(index);
         nodes[edge.to].incoming.push(index);
@@ -21,13 +22,13 @@ pub(super) fn link(nodes: &mut [Node], edges: &[Edge]) -> Result<(), String> {
         }
     }
     match waiting.iter().position(|&count| count > 0) {
-        Some(stuck) => Err(describe_cycle(nodes, edges, &waiting, stuck)),
+        Some(stuck) => Err(Box::new(cycle(nodes, edges, &waiting, stuck))),
         None => Ok(()),
     }
 }
 
 /// A node that still waits has a source that does too, so walking backwards must come round.
-fn describe_cycle(nodes: &[Node], edges: &[Edge], waiting: &[usize], mut at: usize) -> String {
+fn cycle(nodes: &[Node], edges: &[Edge], waiting: &[usize], mut at: usize) -> Fault {
     let mut path: Vec<&Edge> = Vec::new();
     let mut reached_at = vec![None; nodes.len()];
     while reached_at[at].is_none() {
@@ -38,13 +39,9 @@ fn describe_cycle(nodes: &[Node], edges: &[Edge], waiting: &[usize], mut at: usi
         at = edge.from;
     }
     let steps = path[reached_at[at].unwrap_or(0)..].iter().rev().map(|edge| match &edge.port {
-        Some(port) => format!(" → `{}.{port}`", nodes[edge.to].id),
-        None => format!(" → `{}`", nodes[edge.to].id),
+        Some(port) => format!("{}.{port}", nodes[edge.to].id),
+        None => nodes[edge.to].id.clone(),
     });
-    let route = steps.collect::<String>();
-    format!(
-        "node `{0}` depends on itself; break the cycle `{0}`{1}",
-        nodes[at].id,
-        helve_core::text::shortened(&route, 600)
-    )
+    let start = nodes[at].id.clone();
+    Reason::Cycle { start: start.clone(), route: steps.collect() }.at(Place::Node(start))
 }

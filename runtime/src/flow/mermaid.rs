@@ -1,6 +1,7 @@
 use std::fmt::Write;
 
-use super::{NodeKind, Workflow};
+use super::node::NodeKind;
+use super::workflow::Workflow;
 
 impl Workflow {
     /// The graph as a Mermaid flowchart.

@@ -1,65 +1,19 @@
-use std::fmt;
 use std::sync::Arc;
 
 use helve::{Args, BoxFuture, Identity, Output};
 use helve_core::pipeline::{CallContext, Caller, NestedCalls};
-use serde::Serialize;
 use serde_json::Value;
 
-use super::{Workflow, schedule};
+use super::event::{Listener, NodeEvent};
+use super::schedule;
+use super::workflow::Workflow;
 use crate::{Agent, Approver, Error, ErrorKind, UserInterface};
 use helve_core::schema::Checker;
 
-pub(super) type Listener = Arc<dyn Fn(NodeEvent) + Send + Sync>;
-
-/// Where a node stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum NodeState {
-    /// It has begun. Each report of progress repeats this state.
-    Running,
-    /// It gave its value.
-    Done,
-    /// It gave an error, or was refused.
-    Failed,
-    /// It didn't run, because a node that it depends on failed.
-    Skipped,
-}
-
-impl fmt::Display for NodeState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Running => "running",
-            Self::Done => "done",
-            Self::Failed => "failed",
-            Self::Skipped => "skipped",
-        })
-    }
-}
-
-/// News of one node. Every node of a run ends in exactly one event whose state is not `Running`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct NodeEvent {
-    pub(super) node: String,
-    pub(super) state: NodeState,
-    pub(super) output: String,
-}
-
-impl NodeEvent {
-    /// The node's id.
-    pub fn node(&self) -> &str {
-        &self.node
-    }
-
-    /// Where it stands now.
-    pub fn state(&self) -> NodeState {
-        self.state
-    }
-
-    /// By state: the latest progress (empty at the start), the value as text, the error, or why it was skipped.
-    pub fn output(&self) -> &str {
-        &self.output
+impl Workflow {
+    /// Checks the workflow and the inputs, then runs it. Await it for the result.
+    pub fn run<'a>(&'a self, agent: &'a Agent, inputs: Args) -> WorkflowRun<'a> {
+        WorkflowRun::new(self, agent, inputs)
     }
 }
 
@@ -76,7 +30,7 @@ pub struct WorkflowRun<'a> {
 }
 
 impl<'a> WorkflowRun<'a> {
-    pub(super) fn new(workflow: &'a Workflow, agent: &'a Agent, inputs: Args) -> Self {
+    fn new(workflow: &'a Workflow, agent: &'a Agent, inputs: Args) -> Self {
         Self { workflow, agent, caller: Caller::clone(&agent.owners_context()), inputs, listener: Arc::new(drop) }
     }
 
@@ -135,11 +89,11 @@ impl<'a> IntoFuture for WorkflowRun<'a> {
 }
 
 /// Holds inputs to the rules that they would meet as the arguments of the workflow's tool.
-fn accept(workflow: &Workflow, inputs: Args) -> Result<Args, String> {
-    let checker = Checker::new(&workflow.input_schema()).map_err(|error| error.to_string())?;
+fn accept(workflow: &Workflow, inputs: Args) -> Result<Args, Box<dyn std::error::Error>> {
+    let checker = Checker::new(&workflow.input_schema())?;
     let mut inputs = Value::Object(inputs);
     if !checker.coerce(&mut inputs) {
-        checker.validate(&inputs).map_err(|error| error.to_string())?;
+        checker.validate(&inputs)?;
     }
     Ok(inputs.as_object_mut().map(std::mem::take).unwrap_or_default())
 }

@@ -9,9 +9,10 @@ use helve::{Args, Output, PortType, ToolDefinition};
 use serde_json::Value;
 use tokio::sync::RwLock;
 
-use super::node::AGENT_PORT;
-use super::run::Listener;
-use super::{Node, NodeEvent, NodeKind, NodeState, Workflow, listed};
+use super::event::{Listener, NodeEvent, NodeState};
+use super::fault::listed;
+use super::node::{AGENT_PORT, Node, NodeKind};
+use super::workflow::Workflow;
 use crate::{Error, ErrorKind, Event};
 use helve_core::pipeline::{self, NestedCalls, may_run_beside_others};
 use helve_core::text;

@@ -7,7 +7,10 @@ use helve::{Args, Call, Output, PortType, Progress, ToolDefinition};
 use serde_json::{Value, json};
 
 use super::check::{self, Imported, Tools};
-use super::{Node, NodeEvent, NodeKind, NodeState, Workflow, schedule};
+use super::event::{NodeEvent, NodeState};
+use super::node::{Node, NodeKind};
+use super::schedule;
+use super::workflow::Workflow;
 use crate::{Agent, Error};
 use helve_core::pipeline::{NestedCalls, state_of};
 
