@@ -18,7 +18,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Makes ext-examples/NAME from the template, links it into the example agent and calls its tool.
+    /// Makes ext-examples/NAME from a template, builds it and calls its tool.
     New(new::Options),
     /// Rewrites the generated tables in the examples' manuals.
     Manuals,
@@ -26,7 +26,7 @@ enum Task {
     Released(released::Options),
     /// Checks Helve against outside programs, installing them into target/peers when first needed.
     Interop(interop::Options),
-    /// Measures build cost, calls, sessions and MCP throughput, beside rmcp and rig.
+    /// Measures build cost, calls, sessions and MCP throughput, beside rmcp, turbomcp and rig.
     Bench(bench::Options),
 }
 

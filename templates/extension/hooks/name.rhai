@@ -8,7 +8,7 @@ if variable::is_set("project-name") {
     if !fits {
         abort(`"${name}" can't name a package: use up to 50 letters, digits and hyphens, starting with a letter`);
     }
-    let taken = " helve helve_macros helve_runtime schemars serde serde_json tokio trybuild"
+    let taken = " helve helve_core helve_macros helve_mcp helve_providers helve_runtime schemars serde serde_json tokio trybuild"
         + " alloc core proc_macro std test build deps examples incremental"
         + " abstract as async await become box break const continue crate do dyn else enum extern false final fn for"
         + " gen if impl in let loop macro match mod move mut override priv pub ref return self static struct super"

@@ -1,4 +1,4 @@
-//! Expands the templates, and has Cargo read what came out. `cargo xtask interop template` compiles one.
+//! Expands the templates, and has Cargo read what came out. `cargo xtask interop template` compiles some.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -35,10 +35,15 @@ fn named(list: &Value, name: &str) -> Value {
 
 #[test]
 fn helve_comes_from_git_a_path_or_a_registry() {
-    for template in ["extension", "agent"] {
+    let templates = [
+        ("extension", "helve-runtime", "runtime"),
+        ("agent", "helve-runtime", "runtime"),
+        ("mcp-server", "helve-mcp", "runtime/crates/mcp"),
+    ];
+    for (template, dependency, inside) in templates {
         let folder = tempfile::tempdir().unwrap();
         let parent = folder.path().canonicalize().unwrap();
-        let (absolute, relative) = (checkout().join("runtime"), parent.join("a \"b\"/runtime"));
+        let (absolute, relative) = (checkout().join(inside), parent.join("a \"b\"").join(inside));
         let cases = [
             ("https://example.com/helve.git", "source", "git+https://example.com/helve.git"),
             ("git@example.com:us/helve.git", "source", "git+ssh://git@example.com/us/helve.git"),
@@ -49,7 +54,7 @@ fn helve_comes_from_git_a_path_or_a_registry() {
         ];
         for (index, (source, key, expected)) in cases.into_iter().enumerate() {
             let package = generate(&parent, template, &format!("case{index}"), &[&format!("helve_source={source}")]);
-            assert_eq!(named(&package["dependencies"], "helve-runtime")[key], expected, "{template}, {source}");
+            assert_eq!(named(&package["dependencies"], dependency)[key], expected, "{template}, {source}");
         }
     }
 }
@@ -57,7 +62,7 @@ fn helve_comes_from_git_a_path_or_a_registry() {
 #[test]
 fn a_description_stays_text() {
     let description = r#"Says "hi" to {{ name }}, {% raw %} and C:\new\é."#;
-    for (template, code) in [("extension", "src/lib.rs"), ("agent", "src/main.rs")] {
+    for (template, code) in [("extension", "src/lib.rs"), ("agent", "src/main.rs"), ("mcp-server", "src/main.rs")] {
         let parent = tempfile::tempdir().unwrap();
         let answers = ["helve_source=0.1", &format!("description={description}")];
         assert_eq!(generate(parent.path(), template, "odd", &answers)["description"], description);
@@ -68,7 +73,9 @@ fn a_description_stays_text() {
 
 #[test]
 fn a_workspace_around_the_package_is_left_as_it_was() {
-    for (template, inside) in [("extension", ""), ("extension", "deep/inside"), ("agent", ""), ("agent", "deep")] {
+    for (template, inside) in
+        [("extension", ""), ("extension", "deep/inside"), ("agent", ""), ("agent", "deep"), ("mcp-server", "")]
+    {
         let root = tempfile::tempdir().unwrap();
         fs::write(root.path().join("Cargo.toml"), WORKSPACE).unwrap();
         fs::create_dir_all(root.path().join(inside)).unwrap();
@@ -85,14 +92,38 @@ fn a_package_can_join_the_workspace_around_it() {
     assert!(!fs::read_to_string(root.path().join("member/Cargo.toml")).unwrap().contains("[workspace]"));
 }
 
-#[test]
-fn an_example_inherits_from_our_workspace() {
+/// A workspace with our shared settings, and this one member.
+fn workspace_like_ours(package: &str) -> tempfile::TempDir {
     let root = tempfile::tempdir().unwrap();
     let ours = fs::read_to_string(checkout().join("Cargo.toml")).unwrap();
     let shared = &ours[ours.find("[workspace.package]").unwrap()..];
     let shared = shared.replace("path = \"", &format!("path = \"{}/", checkout().display()));
-    let package = "helve-ext-web-search";
     fs::write(root.path().join("Cargo.toml"), WORKSPACE.replace("[]", &format!("[{package:?}]")) + &shared).unwrap();
+    root
+}
+
+#[test]
+fn an_example_server_inherits_from_our_workspace() {
+    let root = workspace_like_ours("weather-server");
+    let example = generate(root.path(), "mcp-server", "weather-server", &["helve_source=workspace"]);
+    assert_eq!(example["license"], env!("CARGO_PKG_LICENSE"));
+    assert!(!root.path().join("weather-server/.gitignore").exists());
+}
+
+#[test]
+fn an_extensions_tests_use_none_of_the_runtimes_features() {
+    for (source, root) in [("workspace", workspace_like_ours("lean")), ("0.1", tempfile::tempdir().unwrap())] {
+        let package = generate(root.path(), "extension", "lean", &[&format!("helve_source={source}")]);
+        let runtime = named(&package["dependencies"], "helve-runtime");
+        assert!(runtime["kind"] == "dev" && runtime["uses_default_features"] == false, "{runtime}");
+        assert_eq!(runtime["features"], Value::Array(Vec::new()));
+    }
+}
+
+#[test]
+fn an_example_inherits_from_our_workspace() {
+    let package = "helve-ext-web-search";
+    let root = workspace_like_ours(package);
     let example = generate(root.path(), "extension", package, &["helve_source=workspace"]);
     assert_eq!(example["license"], env!("CARGO_PKG_LICENSE"));
     assert_eq!(named(&example["targets"], "web_search")["kind"][0], "test");
@@ -110,8 +141,8 @@ fn an_agent_names_each_extension_in_its_code() {
 
 #[test]
 fn a_bad_name_leaves_nothing_behind() {
-    for template in ["extension", "agent"] {
-        for name in ["fn", "helve", "serde-json", "3d", "../up", "a\"b", "é"] {
+    for template in ["extension", "agent", "mcp-server"] {
+        for name in ["fn", "helve", "helve-mcp", "serde-json", "3d", "../up", "a\"b", "é"] {
             let parent = tempfile::tempdir().unwrap();
             let output = try_generate(parent.path(), template, name, &["helve_source=0.1"]);
             assert!(!output.status.success(), "{name}");

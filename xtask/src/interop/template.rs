@@ -1,7 +1,7 @@
-//! A package generated outside the checkout builds, passes its tests, and keeps its manual true.
+//! Packages generated outside the checkout build and pass their tests, and an extension keeps its manual true.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -10,23 +10,27 @@ use super::Report;
 use crate::workspace::{self, root};
 use crate::{new, process};
 
-const NAME: &str = "my-ext";
 const PROSE: &str = "\nThe author wrote this | and it must stay.\n";
 
 pub fn run(report: &mut Report) -> Result<()> {
     let parent = tempfile::tempdir()?;
-    let source = format!("helve_source={}", root().display());
-    process::run(
-        new::scaffold("extension", NAME, parent.path())?.args([&source, r#"description=Says "hi" {twice}."#]),
-    )?;
-    let package = parent.path().join(NAME);
-    // Our versions of its dependencies are downloaded already, and many are built.
-    fs::copy(root().join("Cargo.lock"), package.join("Cargo.lock"))?;
-
-    report.check("a generated extension passes its tests with no warning", || passes_quietly(&package));
+    let package = generate("extension", "my-ext", parent.path())?;
+    report.check("a generated extension passes its tests with no warning", || passes_quietly(&package, 4));
     report.check("its package holds its manuals", || packs_manuals(&package));
     report.check("a new parameter fails its test, and the printed command mends the manual", || mends(&package));
+
+    let server = generate("mcp-server", "my-server", parent.path())?;
+    report.check("a generated server passes its tests with no warning", || passes_quietly(&server, 2));
     Ok(())
+}
+
+fn generate(template: &str, name: &str, parent: &Path) -> Result<PathBuf> {
+    let source = format!("helve_source={}", root().display());
+    process::run(new::scaffold(template, name, parent)?.args([&source, r#"description=Says "hi" {twice}."#]))?;
+    let package = parent.join(name);
+    // Our versions of its dependencies are downloaded already, and many are built.
+    fs::copy(root().join("Cargo.lock"), package.join("Cargo.lock"))?;
+    Ok(package)
 }
 
 fn cargo(package: &Path) -> Command {
@@ -35,11 +39,14 @@ fn cargo(package: &Path) -> Command {
     cargo
 }
 
-fn passes_quietly(package: &Path) -> Result<()> {
+fn passes_quietly(package: &Path, tests: usize) -> Result<()> {
     process::run(cargo(package).args(["fmt", "--check"]))?;
     let test = process::finish(cargo(package).arg("test"), "")?;
     let output = format!("{}{}", test.stderr, test.stdout);
-    ensure!(test.status.success() && output.contains("4 passed"), "its tests did not all pass:\n{output}");
+    ensure!(
+        test.status.success() && output.contains(&format!("{tests} passed")),
+        "its tests did not all pass:\n{output}"
+    );
     ensure!(!output.contains("warning"), "it has a warning:\n{output}");
     Ok(())
 }
