@@ -5,11 +5,17 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use helve::__private::{Payload, unbox};
 
 use crate::drafts::{self, Writers};
 
 /// Does blocking work on a thread that is meant for it. A panic goes on in the caller.
 pub async fn off_executor<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    unbox(boxed_off_executor(Box::new(|| Box::new(work()))).await)
+}
+
+/// Not generic, as tokio compiles some fifty functions for each type of task.
+async fn boxed_off_executor(work: Box<dyn FnOnce() -> Payload + Send>) -> Payload {
     let span = tracing::Span::current();
     match tokio::task::spawn_blocking(move || span.in_scope(work)).await {
         Ok(done) => done,

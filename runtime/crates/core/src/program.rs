@@ -44,19 +44,21 @@ fn command(spec: &ProgramSpec, folder: &Path, redactor: &Redactor) -> Command {
     let in_folder = is_path.then(|| std::path::absolute(folder.join(&spec.program)).ok()).flatten();
     let mut command = Command::new(in_folder.map_or(spec.program.clone(), Into::into));
     for (name, value) in std::env::vars_os() {
-        // The secrets of an extension that is switched off are known by their names alone.
-        let is_ours = name.as_encoded_bytes().starts_with(b"HELVE_");
-        if is_ours
-            || (name != "PATH"
-                && name != "HOME"
-                && redactor.withholds(&name.to_string_lossy(), &value.to_string_lossy()))
-        {
+        if is_withheld(&name.to_string_lossy(), &value.to_string_lossy(), redactor) {
             command.env_remove(name);
         }
     }
     command.args(&spec.args).envs(spec.env.iter().cloned()).current_dir(folder);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
+}
+
+fn is_withheld(name: &str, value: &str, redactor: &Redactor) -> bool {
+    match name {
+        "PATH" | "HOME" => false,
+        // The secrets of an extension that is switched off are known by their names alone.
+        _ => name.starts_with("HELVE_") || redactor.withholds(name, value),
+    }
 }
 
 /// A child and all that it starts. Dropping it kills them.
@@ -74,8 +76,10 @@ impl Group {
     }
 
     async fn finish(mut self, listener: Option<&LineListener>) -> io::Result<ProgramOutput> {
-        let (mut stdout, mut stderr) = (VecDeque::new(), VecDeque::new());
-        let (out, err) = (self.0.stdout().take(), self.0.stderr().take());
+        let mut stdout = VecDeque::new();
+        let mut stderr = VecDeque::new();
+        let out = self.0.stdout().take();
+        let err = self.0.stderr().take();
         let status = {
             let both = async { tokio::join!(copy(out, &mut stdout, listener), copy(err, &mut stderr, listener)) };
             let mut both = pin!(both);
@@ -100,7 +104,8 @@ impl Drop for Group {
 
 async fn copy(pipe: Option<impl AsyncRead + Unpin>, tail: &mut VecDeque<u8>, listener: Option<&LineListener>) {
     let Some(pipe) = pipe else { return };
-    let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
+    let mut pipe = BufReader::new(pipe);
+    let mut line = Vec::new();
     while let Ok(1..) = (&mut pipe).take(LONGEST_LINE).read_until(b'\n', &mut line).await {
         if let Some(listener) = listener {
             listener(String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']));
@@ -110,6 +115,7 @@ async fn copy(pipe: Option<impl AsyncRead + Unpin>, tail: &mut VecDeque<u8>, lis
     }
 }
 
+/// The cut may have fallen inside a character, whose remaining bytes are left out.
 fn text(tail: VecDeque<u8>) -> String {
     let whole: Vec<u8> = tail.into_iter().skip_while(|byte| byte & 0xc0 == 0x80).collect();
     String::from_utf8_lossy(&whole).into_owned()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use helve::ToolDefinition;
 use helve::catalog::{Catalog, Entry, Skill};
 use helve_core::agent::{AgentCore, ExtensionInfo, Linked, LinkedOnly, Options};
-use helve_core::pipeline::{Approver, Arguments, CallBuilder, Caller};
+use helve_core::pipeline::{Approver, Arguments, CallBuilder, CallContext, Caller};
 use helve_core::redact::Redactor;
 use helve_core::store::{FileStore, MemoryStore, Store};
 use helve_core::{Error, Limits};
@@ -16,15 +16,13 @@ const REMOTE_PARTICIPANT: &str = "mcp";
 
 #[derive(Clone)]
 pub(crate) struct ServedAgent {
-    /// The owner, with the program's own approver.
-    owner: Arc<Caller>,
-    /// Who clients are, if not the owner.
-    participant: Option<&'static str>,
+    /// Who clients are, with the program's own approver.
+    caller: Arc<Caller>,
 }
 
 impl ServedAgent {
-    pub(crate) fn of_owner(owner: Arc<Caller>) -> Self {
-        Self { owner, participant: None }
+    pub(crate) fn of_owner(caller: Arc<Caller>) -> Self {
+        Self { caller }
     }
 
     /// An agent of the linked extensions alone. None of them runs until it is [loaded](Self::load).
@@ -67,11 +65,11 @@ impl ServedAgent {
 
     #[cfg(feature = "http")]
     pub(crate) fn for_remote_clients(&self) -> Self {
-        Self { owner: self.owner.clone(), participant: Some(REMOTE_PARTICIPANT) }
+        Self { caller: Arc::new(Caller::clone(&self.caller).of_request(helve::Identity::new(REMOTE_PARTICIPANT))) }
     }
 
     fn core(&self) -> &Arc<AgentCore> {
-        self.owner.agent()
+        self.caller.agent()
     }
 
     /// A call for which only these tools exist.
@@ -81,16 +79,12 @@ impl ServedAgent {
         arguments: Arguments<'a>,
         among: Arc<Catalog<ToolDefinition>>,
     ) -> CallBuilder<'a> {
-        let call = CallBuilder::__new(self.owner.clone(), tool, arguments).__among(among).isolated();
-        match self.participant {
-            Some(participant) => call.participant(participant),
-            None => call,
-        }
+        CallBuilder::__new(self.caller.clone(), tool, arguments).__among(among).isolated()
     }
 
     /// Who is asked when the client can't be.
     pub(crate) fn approver(&self) -> Option<&Arc<dyn Approver>> {
-        self.owner.approver()
+        self.caller.approver()
     }
 
     pub(crate) fn limits(&self) -> &Limits {
@@ -113,8 +107,10 @@ impl ServedAgent {
         self.core().connect_servers().await;
     }
 
+    /// Leaves out those whose scopes its clients lack.
     pub(crate) fn tools_where(&self, is_served: impl Fn(&Entry<ToolDefinition>) -> bool) -> Catalog<ToolDefinition> {
-        self.core().view().tools.__filtered(is_served)
+        let context = CallContext::direct(self.caller.clone());
+        context.tools().__filtered(|entry| is_served(entry) && context.missing_scope(entry.item()).is_none())
     }
 
     pub(crate) fn skills(&self) -> Arc<Catalog<Skill>> {

@@ -32,6 +32,11 @@ use crate::stdio::Streams;
 ///
 /// #[extension]
 /// impl Memory {
+///     #[create]
+///     fn empty() -> Self {
+///         Self::default()
+///     }
+///
 ///     /// Remembers one fact.
 ///     #[tool]
 ///     fn remember(&self, fact: String) {
@@ -41,7 +46,8 @@ use crate::stdio::Streams;
 ///
 /// #[tokio::main]
 /// async fn main() -> Result<()> {
-///     helve_mcp::Server::builder("memory", "1.2.0").instance(Memory::default()).stdio().await?;
+///     let memory = Memory(Mutex::new(std::env::args().skip(1).collect()));
+///     helve_mcp::Server::builder("memory", "1.2.0").instance(memory).stdio().await?;
 ///     Ok(())
 /// }
 /// ```
@@ -78,7 +84,7 @@ impl ServerBuilder {
         self
     }
 
-    /// Chooses an extension, and serves this instance instead of creating one.
+    /// Chooses an extension, and serves this instance. The type's `#[create]` isn't called.
     pub fn instance<T: Extension>(mut self, instance: T) -> Self {
         self.linking.linked.instances.insert(T::ID, Arc::new(instance));
         self.extension::<T>()

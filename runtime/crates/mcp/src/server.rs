@@ -79,7 +79,7 @@ impl Server {
 
     /// Serves `/mcp` and `/health` until `stop` resolves, and then until the calls under way are answered.
     ///
-    /// Every client is the participant `mcp`, and never the owner.
+    /// Every client is the participant `mcp`, who has no scopes and is never the owner.
     ///
     /// ```no_run
     /// # async fn example() -> Result<(), helve_mcp::Error> {

@@ -50,6 +50,15 @@ impl Site {
         self.open("POST /mcp", &[&routing, headers].concat(), request)
     }
 
+    /// The whole response to a request of 2026-07-28.
+    pub fn request(&self, method: &str, mut params: Value) -> String {
+        params["_meta"] = meta(&json!({}));
+        let mut headers = vec![("MCP-Protocol-Version", NEW), ("Mcp-Method", method)];
+        headers.extend(params["name"].as_str().or(params["uri"].as_str()).map(|name| ("Mcp-Name", name)));
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        response(self.open("POST /mcp", &headers, &request.to_string()))
+    }
+
     fn sum(&self, headers: &[(&str, &str)]) -> String {
         response(self.begin_call("sum", json!({ "a": 20, "b": 22 }), headers))
     }

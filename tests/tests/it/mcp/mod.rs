@@ -1,9 +1,11 @@
 //! MCP, in both roles.
 
 mod approval;
+mod blocking;
 mod client;
 mod direct_calls;
 pub mod http;
 mod own_main;
+mod scopes;
 mod stdio;
 pub mod wire;

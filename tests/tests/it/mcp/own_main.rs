@@ -212,9 +212,9 @@ fn a_signal_ends_a_server_in_good_order() {
 #[cfg(unix)]
 #[test]
 fn a_signal_cuts_a_call_short() {
-    let sandbox = server("blocker");
-    let mut call = sandbox.start(&["call", "block", "--name", "begun"]);
-    assert!(eventually(|| sandbox.working_dir().join("begun").exists()));
+    let sandbox = server("stubborn");
+    let mut call = sandbox.start(&["call", "block"]);
+    assert!(eventually(|| sandbox.ledger() == ["blocking"]));
     call.signal(nix::sys::signal::SIGINT);
     assert_eq!(call.finish().status, Some(130));
 }

@@ -125,7 +125,7 @@ impl AgentCore {
         store: Arc<dyn Store>,
         facilities: Arc<dyn Facilities>,
     ) -> Result<Arc<Self>, Error> {
-        let read = if options.folder.is_some() {
+        let read = if options.folder.is_some() && !options.opens_in_place {
             let (options, linked) = (options.clone(), linked.clone());
             off_executor(move || AgentFiles::read(&options, &linked)).await
         } else {
@@ -216,7 +216,8 @@ impl AgentCore {
     /// Does work that may read the agent's files, off the executor. An agent that has none is spared the thread.
     async fn with_files<T: Send + 'static>(self: &Arc<Self>, work: impl FnOnce(&Self) -> T + Send + 'static) -> T {
         let Options { folder, plugins, user_plugins, .. } = &self.options;
-        if folder.is_none() && plugins.is_empty() && !user_plugins {
+        let has_files = folder.is_some() || !plugins.is_empty() || *user_plugins;
+        if !has_files || (self.options.opens_in_place && self.phase() == Phase::Opening) {
             return work(self);
         }
         let agent = self.clone();

@@ -44,6 +44,8 @@ pub struct Options {
     pub assume_yes: bool,
     /// The folder was found rather than named, so it is reloaded only while it stays trusted.
     pub needs_trust: bool,
+    /// It is opened on a thread that nothing else waits for, which is quicker to read its files than another would be.
+    pub opens_in_place: bool,
 }
 
 impl Options {

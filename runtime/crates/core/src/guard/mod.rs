@@ -1,6 +1,7 @@
 //! Runs code that we didn't write, so that its panic or hang is an error of its own.
 
 mod apart;
+mod job_queue;
 mod member;
 mod panics;
 mod serving;

@@ -4,16 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
 
+use super::job_queue::JobQueue;
 use super::panics::{Panic, catch};
 
 /// The threads that one tool, or one extension's other members, may hold. Further work waits.
 const QUOTA: usize = 256;
-
-/// Our part of tokio's blocking pool, whose usual 512 threads the store and the host need too.
-static POOL_SHARE: Semaphore = Semaphore::const_new(320);
 
 /// Quotas by name, each made when it is first needed.
 #[derive(Default)]
@@ -25,7 +22,11 @@ impl ThreadQuotas {
         if let Some(quota) = quotas.get(name) {
             return quota.clone();
         }
-        let quota = Arc::new(ThreadQuota { places: Arc::new(Semaphore::new(QUOTA)), stuck: Arc::new(()) });
+        let quota = Arc::new(ThreadQuota {
+            places: Arc::new(Semaphore::new(QUOTA)),
+            stuck: Arc::new(()),
+            jobs: JobQueue::default(),
+        });
         quotas.insert(name.into(), quota.clone());
         quota
     }
@@ -35,6 +36,7 @@ pub struct ThreadQuota {
     places: Arc<Semaphore>,
     /// Cloned by each piece of work that goes on although nobody waits for it.
     stuck: Arc<()>,
+    jobs: JobQueue,
 }
 
 enum Stage {
@@ -72,30 +74,14 @@ impl ThreadQuota {
         let stage = Arc::new(Mutex::new(Stage::Queued));
         let _waiter = Waiter { quota: self, stage: stage.clone() };
         let (sender, result) = oneshot::channel();
-        start_thread(move || {
+        self.jobs.push(Box::new(move || {
             if matches!(std::mem::replace(&mut *stage.lock(), Stage::Running), Stage::Queued) {
                 let done = catch(work);
                 *stage.lock() = Stage::Over;
                 drop(place);
                 let _ = sender.send(done);
             }
-        });
+        }));
         result.await.unwrap_or_else(|_| Err(Panic("no thread could be started for it".into())))
     }
-}
-
-fn start_thread(work: impl FnOnce() + Send + 'static) {
-    let runtime = Handle::current();
-    if let Ok(share) = POOL_SHARE.try_acquire() {
-        runtime.spawn_blocking(move || {
-            let _share = share;
-            work();
-        });
-        return;
-    }
-    // A failure drops the work, which its waiter notices.
-    let _ = std::thread::Builder::new().name("helve-tool".into()).spawn(move || {
-        let _runtime = runtime.enter();
-        work();
-    });
 }

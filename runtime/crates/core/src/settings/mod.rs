@@ -1,6 +1,7 @@
 //! The files that people edit: reading them as they are really saved, layering them and changing them.
 
 mod document;
+#[cfg(feature = "edit-settings")]
 mod edit;
 mod error;
 mod layers;
@@ -8,6 +9,7 @@ mod shape;
 mod warning;
 
 pub use document::{Decoded, Document};
+#[cfg(feature = "edit-settings")]
 pub use edit::{Change, set_keys};
 pub use error::SettingsError;
 pub use layers::{

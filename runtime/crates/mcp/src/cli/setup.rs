@@ -36,6 +36,7 @@ impl Setup {
         let options = Options {
             folder: Some(folder),
             purpose,
+            opens_in_place: true,
             mode: flags.mode.or(self.in_code.mode),
             assume_yes: flags.yes || self.in_code.assume_yes,
             ..self.in_code.clone()

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use rmcp::model::{ClientRequest, GetExtensions, JsonRpcMessage, RequestId, RequestMetaObject};
+use rmcp::model::{ClientRequest, GetExtensions, JsonRpcMessage, RequestId, RequestMetaObject, ServerJsonRpcMessage};
 use rmcp::service::RequestContext;
 use rmcp::{Peer, RoleServer, Service};
 use tokio::sync::Notify;
@@ -56,19 +56,28 @@ impl DirectCalls {
         let calls = self.clone();
         tokio::spawn(async move {
             let result = calls.service.handle_request(request, context).await;
-            // Under one lock, so that a client which has the answer finds the id free, and a shutdown the answer sent.
-            let mut running = calls.running.lock();
-            if cancel.is_cancelled() {
-                return;
+            let answer = match result {
+                Ok(result) => JsonRpcMessage::response(result, id.clone()),
+                Err(error) => JsonRpcMessage::error(error, Some(id.clone())),
+            };
+            if calls.finish(&id, &cancel, &answer) {
+                // The answers that are ready now join this one, and the writer is woken once for them all.
+                tokio::task::yield_now().await;
+                calls.outbox.wake_writer();
             }
-            running.remove(&id);
-            calls.outbox.push(&match result {
-                Ok(result) => JsonRpcMessage::response(result, id),
-                Err(error) => JsonRpcMessage::error(error, Some(id)),
-            });
-            drop(running);
-            calls.ended.notify_one();
         });
+    }
+
+    /// Adds the answer to the outbox unless the call was cancelled, and says whether the writer has yet to be woken.
+    fn finish(&self, id: &RequestId, cancel: &CancellationToken, answer: &ServerJsonRpcMessage) -> bool {
+        // Under one lock, so that a client which has the answer finds the id free, and a shutdown the answer added.
+        let mut running = self.running.lock();
+        if cancel.is_cancelled() {
+            return false;
+        }
+        running.remove(id);
+        self.ended.notify_one();
+        self.outbox.add(answer)
     }
 
     pub(super) fn count(&self) -> usize {

@@ -28,16 +28,25 @@ struct Queue {
 }
 
 impl Outbox {
-    pub(super) fn push(&self, message: &ServerJsonRpcMessage) {
+    pub(super) fn send(&self, message: &ServerJsonRpcMessage) {
+        self.add(message);
+        self.wake_writer();
+    }
+
+    /// Adds a message without waking the writer, and says whether it is the only one that waits.
+    pub(super) fn add(&self, message: &ServerJsonRpcMessage) -> bool {
         let mut queue = self.queue.lock();
         let before = queue.bytes.len();
         if queue.is_closed || serde_json::to_writer(&mut queue.bytes, message).is_err() {
             queue.bytes.truncate(before);
-            return;
+            return false;
         }
         queue.bytes.push(b'\n');
         queue.unwritten += queue.bytes.len() - before;
-        drop(queue);
+        before == 0
+    }
+
+    pub(super) fn wake_writer(&self) {
         self.filled.notify_one();
     }
 

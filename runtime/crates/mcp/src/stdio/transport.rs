@@ -79,7 +79,7 @@ impl LineTransport {
         let (message, bytes) = match line {
             Line::Message { message, bytes } => (*message, bytes),
             Line::Refused { id, error } => {
-                self.outbox.push(&JsonRpcMessage::error(error, Some(id)));
+                self.outbox.send(&JsonRpcMessage::error(error, Some(id)));
                 return None;
             }
         };
@@ -135,7 +135,7 @@ impl LineTransport {
     }
 
     fn refuse(&self, id: RequestId, reason: &'static str) {
-        self.outbox.push(&JsonRpcMessage::error(ErrorData::invalid_request(reason, None), Some(id)));
+        self.outbox.send(&JsonRpcMessage::error(ErrorData::invalid_request(reason, None), Some(id)));
     }
 
     fn finish(&mut self, id: &RequestId) {
@@ -192,7 +192,7 @@ impl Transport<RoleServer> for LineTransport {
             JsonRpcMessage::Request(_) => self.has_asked = true,
             JsonRpcMessage::Notification(_) => {}
         }
-        self.outbox.push(&message);
+        self.outbox.send(&message);
         // Answers are limited by the requests taken up. Progress is limited by making its sender wait.
         let outbox = matches!(message, JsonRpcMessage::Notification(_)).then(|| self.outbox.clone());
         async move {

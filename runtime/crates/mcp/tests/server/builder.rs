@@ -21,6 +21,11 @@ struct Memory {
 
 #[extension]
 impl Memory {
+    #[create]
+    fn new() -> Self {
+        Self::default()
+    }
+
     /// Gives the fact.
     #[tool(read_only)]
     fn recall(&self) -> &'static str {
