@@ -1,30 +1,37 @@
-//! `cargo xtask bench`: Helve beside rmcp and rig, in one run. docs/performance.md has the method.
+//! `cargo xtask bench`: Helve beside rmcp, turbomcp and rig, in one run. docs/performance.md has the method.
 
-mod builds;
+mod cargo;
+mod client;
+mod library;
+mod readme;
 mod report;
 mod runs;
+mod server;
 mod sources;
-
-use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
-use crate::workspace;
 use report::Report;
+use sources::Peer;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The parts to run; all of them if none is named.
-    parts: Vec<Part>,
+    /// The sections to run; all of them if none is named.
+    sections: Vec<Section>,
+    /// Run each section this often, and give the medians and the range of the ratios.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    repeat: u16,
+    /// Leave out a rival that takes minutes to build; may be repeated.
+    #[arg(long, value_name = "RIVAL")]
+    without: Vec<CostlyRival>,
     /// Measure nothing, and only run clippy on the benchmarks' sources.
-    #[arg(long, conflicts_with = "parts")]
+    #[arg(long, conflicts_with_all = ["sections", "repeat", "without"])]
     lint: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Part {
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Section {
     /// The crates under a minimal extension.
     Crates,
     /// A clean debug build of a minimal extension.
@@ -33,66 +40,81 @@ enum Part {
     Edit,
     /// The bytes of a schema.
     Schema,
-    /// A call, from the text of its arguments to its result. This part and those below need a release build.
+    /// `server-clean`, `server-edit` and `server-run`.
+    Server,
+    /// The crates and the clean debug build of a whole stdio server of one tool.
+    ServerClean,
+    /// Its rebuild after an edit.
+    ServerEdit,
+    /// Its release build's start, memory, size and calls.
+    ServerRun,
+    /// The README's first command, beside that of the first release.
+    Readme,
+    /// A call, from the text of its arguments to its result. This and those below share a release build of the runtime.
     Calls,
     /// 1,000 linked tools beside 10.
     Scale,
     /// Many sessions at once, and long ones.
     Sessions,
-    /// An MCP server's throughput over stdio.
+    /// A whole agent's throughput as a stdio server.
     Stdio,
 }
 
-#[derive(Clone, Copy)]
-enum Peer {
-    Helve,
-    Rmcp,
-    Rig,
-}
-
-impl Peer {
-    const ALL: [Self; 3] = [Self::Helve, Self::Rmcp, Self::Rig];
-
-    fn name(self) -> &'static str {
-        ["helve", "rmcp", "rig"][self as usize]
-    }
-
-    fn package(self) -> String {
-        format!("with-{}", self.name())
-    }
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum CostlyRival {
+    Turbomcp,
+    /// The README's command at the first release.
+    Released,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     if options.lint {
-        sources::write_all()?;
-        let linted =
-            cargo("clippy").args(["--locked", "--workspace", "--all-targets", "--", "-D", "warnings"]).status()?;
-        ensure!(linted.success(), "clippy finds fault with tests/bench");
-        return Ok(());
+        return lint();
+    }
+    let mut sections = options.sections.clone();
+    if sections.is_empty() {
+        sections.extend(Section::value_variants().iter().filter(|section| **section != Section::Server));
     }
     let mut report = Report::default();
-    for part in if options.parts.is_empty() { Part::value_variants() } else { &options.parts } {
-        match part {
-            Part::Crates => builds::crates(&mut report),
-            Part::Clean => builds::clean(&mut report),
-            Part::Edit => builds::edit(&mut report),
-            Part::Schema => builds::schema(&mut report),
-            Part::Calls => runs::calls(&mut report),
-            Part::Scale => runs::scale(&mut report),
-            Part::Sessions => runs::sessions(&mut report),
-            Part::Stdio => runs::stdio(&mut report),
-        }?;
+    for section in sections {
+        for _ in 0..options.repeat {
+            measure(section, &options.without, &mut report)?;
+        }
     }
     report.print();
     Ok(())
 }
 
-fn folder() -> PathBuf {
-    workspace::root().join("tests/bench")
+fn measure(section: Section, without: &[CostlyRival], report: &mut Report) -> Result<()> {
+    let server_rivals: &[Peer] =
+        if without.contains(&CostlyRival::Turbomcp) { &[Peer::Rmcp] } else { &[Peer::Rmcp, Peer::Turbomcp] };
+    match section {
+        Section::Crates => library::crates(report),
+        Section::Clean => library::clean(report),
+        Section::Edit => library::edit(report),
+        Section::Schema => library::schema(report),
+        Section::Server => {
+            server::clean(server_rivals, report)?;
+            server::edit(server_rivals, report)?;
+            server::run(server_rivals, report)
+        }
+        Section::ServerClean => server::clean(server_rivals, report),
+        Section::ServerEdit => server::edit(server_rivals, report),
+        Section::ServerRun => server::run(server_rivals, report),
+        Section::Readme if without.contains(&CostlyRival::Released) => readme::alone(report),
+        Section::Readme => readme::beside_released(report),
+        Section::Calls => runs::calls(report),
+        Section::Scale => runs::scale(report),
+        Section::Sessions => runs::sessions(report),
+        Section::Stdio => runs::stdio(report),
+    }
 }
 
-fn cargo(subcommand: &str) -> Command {
-    let mut cargo = workspace::cargo();
-    cargo.current_dir(folder()).arg(subcommand);
-    cargo
+/// turbomcp's server is left out: its version is pinned, it uses nothing of ours, and it has many crates of its own.
+fn lint() -> Result<()> {
+    sources::write_all()?;
+    let mut clippy = cargo::command("clippy");
+    clippy.args(["--locked", "--workspace", "--exclude", "server-turbomcp", "--all-targets", "--", "-D", "warnings"]);
+    ensure!(clippy.status()?.success(), "clippy finds fault with tests/bench");
+    Ok(())
 }

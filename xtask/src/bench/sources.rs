@@ -1,21 +1,46 @@
-//! Writes the large libraries of tools, the same for each peer.
+//! Writes the large libraries of tools, the same for each peer, and the edited copies of the servers.
 
 use std::fs;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::{Peer, folder};
+use super::cargo;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Peer {
+    Helve,
+    Rmcp,
+    Rig,
+    Turbomcp,
+}
+
+impl Peer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Helve => "helve",
+            Self::Rmcp => "rmcp",
+            Self::Rig => "rig",
+            Self::Turbomcp => "turbomcp",
+        }
+    }
+}
 
 /// A library is its frame, with `ITEMS` and `MEMBERS` replaced by one copy of each for every tool.
-struct Template {
+pub struct Library {
+    pub peer: Peer,
     frame: &'static str,
     item: &'static str,
     member: &'static str,
 }
 
+impl Library {
+    pub const ALL: [Self; 3] = [HELVE, RMCP, RIG];
+}
+
 const BODY: &str = r#"format!("{query} {limit:?} {exact} {}", VALUE)"#;
 
-const HELVE: Template = Template {
+const HELVE: Library = Library {
+    peer: Peer::Helve,
     frame: "use helve::prelude::*;
 
 #[extension]
@@ -42,7 +67,8 @@ impl Library {MEMBERS}
 ",
 };
 
-const RMCP: Template = Template {
+const RMCP: Library = Library {
+    peer: Peer::Rmcp,
     frame: "use rmcp::handler::server::wrapper::Parameters;
 use rmcp::{tool, tool_handler, tool_router};
 ITEMS
@@ -74,7 +100,8 @@ struct ArgsNUMBER {
 ",
 };
 
-const RIG: Template = Template {
+const RIG: Library = Library {
+    peer: Peer::Rig,
     frame: "use rig_core::rig_tool;
 use rig_core::tool::{ErasedTool, ToolExecutionError};
 ITEMS
@@ -97,12 +124,7 @@ async fn tool_NUMBER(query: String, limit: Option<u32>, exact: bool) -> Result<S
 };
 
 /// Writes `PEER-TOOLS.rs`. Each `edit` gives the middle tool another body.
-pub fn write(peer: Peer, tools: usize, edit: usize) -> Result<()> {
-    let template = match peer {
-        Peer::Helve => HELVE,
-        Peer::Rmcp => RMCP,
-        Peer::Rig => RIG,
-    };
+pub fn write_library(library: &Library, tools: usize, edit: usize) -> Result<()> {
     let for_each_tool = |text: &str| -> String {
         let copy = |number: usize| {
             let value = if number == tools / 2 { number + edit } else { number };
@@ -110,20 +132,36 @@ pub fn write(peer: Peer, tools: usize, edit: usize) -> Result<()> {
         };
         (0..tools).map(copy).collect()
     };
-    let source = template.frame.replace("ITEMS", &for_each_tool(template.item));
-    let source = source.replace("MEMBERS", &for_each_tool(template.member));
-    let generated = folder().join("target/generated");
-    let path = generated.join(format!("{}-{tools}.rs", peer.name()));
+    let source = library.frame.replace("ITEMS", &for_each_tool(library.item));
+    let source = source.replace("MEMBERS", &for_each_tool(library.member));
+    write(&format!("{}-{tools}.rs", library.peer.name()), &source)
+}
+
+/// Writes `server-PEER.rs`, a copy of that server's source. Each `edit` gives its tool another body.
+pub fn write_server(peer: Peer, edit: usize) -> Result<()> {
+    let package = format!("server-{}", peer.name());
+    let source = fs::read_to_string(cargo::folder().join(&package).join("src/main.rs"))?;
+    ensure!(source.contains("a + b"), "`{package}` has no `a + b` to edit");
+    write(&format!("{package}.rs"), &source.replace("a + b", &format!("a + b + {}", edit + 1)))
+}
+
+/// Every source that the measured programs include.
+pub fn write_all() -> Result<()> {
+    for tools in [10, 100, 1000] {
+        write_library(&HELVE, tools, 0)?;
+    }
+    write_library(&RMCP, 100, 0)?;
+    write_server(Peer::Helve, 0)?;
+    write_server(Peer::Rmcp, 0)
+}
+
+fn write(name: &str, source: &str) -> Result<()> {
+    let generated = cargo::folder().join("target/generated");
+    let path = generated.join(name);
     // An untouched file keeps the costly release build fresh.
-    if fs::read_to_string(&path).ok().as_ref() != Some(&source) {
+    if fs::read_to_string(&path).ok().as_deref() != Some(source) {
         fs::create_dir_all(generated)?;
         fs::write(path, source)?;
     }
     Ok(())
-}
-
-/// Every library that the measured programs link.
-pub fn write_all() -> Result<()> {
-    let libraries = [(Peer::Helve, 10), (Peer::Helve, 100), (Peer::Helve, 1000), (Peer::Rmcp, 100)];
-    libraries.into_iter().try_for_each(|(peer, tools)| write(peer, tools, 0))
 }

@@ -3,7 +3,6 @@
 mod calls;
 mod scale;
 mod sessions;
-mod stdio;
 
 use std::process::{Child, Command};
 
@@ -17,7 +16,6 @@ fn main() -> Result<()> {
         "sessions" => sessions::memory(),
         "hold-sessions" => programs::on_one_thread(sessions::hold()),
         "log" => programs::on_one_thread(sessions::log()),
-        "stdio" => stdio::figures(),
         other => bail!("there is no measurement `{other}`; run `cargo xtask bench`"),
     }?;
     println!("{figures}");

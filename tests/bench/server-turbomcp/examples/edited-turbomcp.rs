@@ -1,0 +1,2 @@
+// A copy of src/main.rs, which the benchmark edits.
+include!("../../target/generated/server-turbomcp.rs");
