@@ -38,6 +38,8 @@ pub struct TestAgentBuilder {
 pub struct Run {
     ended: Result<String, Error>,
     events: Vec<Event>,
+    /// Why extensions were inactive, which is often why a run went otherwise than a test expects.
+    inactive: Vec<String>,
 }
 
 impl TestAgent {
@@ -68,7 +70,15 @@ impl TestAgent {
         let session = self.conversation().await;
         let mut events = session.events();
         let ended = session.run(prompt).await;
-        Run { ended, events: std::iter::from_fn(|| events.try_next()).collect() }
+        Run { ended, events: std::iter::from_fn(|| events.try_next()).collect(), inactive: self.inactive() }
+    }
+
+    /// A sentence for each extension that is switched on and has no instance.
+    fn inactive(&self) -> Vec<String> {
+        let extensions = self.extensions().into_iter().filter(|extension| extension.is_switched_on);
+        extensions
+            .filter_map(|it| Some(format!("the extension `{}` is inactive: {}", it.name(), it.reason()?)))
+            .collect()
     }
 }
 
@@ -179,13 +189,25 @@ impl TestAgentBuilder {
         self.agent(|agent| agent.folder(folder))
     }
 
-    /// Opens the agent, and panics if that fails. An inactive extension is no failure: see [`Agent::extensions`].
+    /// Opens the agent, and panics if that fails.
+    ///
+    /// An extension that can't be created is no failure, so that a test can look at [`Agent::extensions`]. The reason
+    /// is the result of a call to any of its tools. It is also printed, so it shows beside whichever assertion fails.
     pub async fn start(self) -> TestAgent {
         self.try_start().await.unwrap_or_else(|error| panic!("the agent didn't start: {error}"))
     }
 
-    /// Opens the agent.
+    /// Like [`start`](Self::start), but it gives the error.
     pub async fn try_start(self) -> Result<TestAgent, Error> {
+        let agent = self.open().await?;
+        for sentence in agent.inactive() {
+            // The test harness keeps what this macro prints, and shows it only if the test fails.
+            eprintln!("note: {sentence}");
+        }
+        Ok(agent)
+    }
+
+    pub(super) async fn open(self) -> Result<TestAgent, Error> {
         let failed = |error: std::io::Error| {
             ErrorKind::Storage.because(format!("can't make a temporary folder: {error}")).with_source(error)
         };
@@ -208,7 +230,7 @@ impl Run {
     pub fn reply(&self) -> &str {
         match &self.ended {
             Ok(reply) => reply,
-            Err(error) => panic!("the run failed: {error}"),
+            Err(error) => panic!("{}", [&[format!("the run failed: {error}")], &*self.inactive].concat().join("\n")),
         }
     }
 

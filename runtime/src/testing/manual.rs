@@ -100,7 +100,7 @@ async fn tables_of(package: &str) -> Result<Vec<Tables>, ReviewError> {
     // Together, because one may require another.
     let builder =
         extensions.iter().fold(TestAgent::builder(), |builder, declared| builder.extension_named(&declared.name));
-    let agent = builder.try_start().await.ok();
+    let agent = builder.open().await.ok();
     let tables = extensions.iter().map(|declared| {
         let running = agent.as_ref().map(|agent| manual::tools_from(&declared.name, &agent.catalog()));
         Tables::of(declared, &running.unwrap_or_default())

@@ -44,6 +44,7 @@ mod settings_spelling;
 mod signatures;
 mod stores;
 mod stress;
+mod test_agent;
 mod tool_builder;
 mod trust_record;
 mod workshop;
