@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::Arc;
 
-use crate::__private::ProgramSpec;
+use crate::__private::{KeptOutput, ProgramSpec};
 
 /// A program for [`Call::run_program`](crate::Call::run_program) or
 /// [`Session::run_program`](crate::Session::run_program).
@@ -46,6 +46,17 @@ impl Program {
         self
     }
 
+    /// Keeps this many bytes from the end of each output stream, instead of a mebibyte.
+    ///
+    /// ```
+    /// let history = helve::Program::new("git").args(["log"]).output_limit(16 << 20);
+    /// ```
+    #[must_use]
+    pub fn output_limit(mut self, bytes: usize) -> Self {
+        self.0.output_limit = Some(bytes);
+        self
+    }
+
     /// Receives each line of both output streams as it is written.
     #[must_use]
     pub fn on_line(mut self, receive: impl Fn(&str) + Send + Sync + 'static) -> Self {
@@ -54,21 +65,54 @@ impl Program {
     }
 }
 
-/// How a [`Program`] ended. Of each stream, the last mebibyte is kept.
+/// How a [`Program`] ended.
+///
+/// Of each stream the last mebibyte is kept, or what [`Program::output_limit`] says. Ask what was left out
+/// before you take the text for the whole:
+///
+/// ```
+/// # async fn tracked_files(call: &helve::Call) -> helve::Result<usize> {
+/// let listed = call.run_program(helve::Program::new("git").args(["ls-files"])).await?;
+/// if listed.stdout_omitted() > 0 {
+///     return Err("there are too many files to count".into());
+/// }
+/// Ok(listed.stdout().lines().count())
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 pub struct ProgramOutput {
     pub(crate) status: ExitStatus,
-    pub(crate) stdout: String,
-    pub(crate) stderr: String,
+    pub(crate) stdout: KeptOutput,
+    pub(crate) stderr: KeptOutput,
 }
 
 impl ProgramOutput {
     properties! {
         /// The exit status.
         copy status: ExitStatus;
-        /// Its standard output.
-        text stdout;
-        /// Its standard error.
-        text stderr;
+    }
+
+    /// Its standard output.
+    #[inline]
+    pub fn stdout(&self) -> &str {
+        &self.stdout.text
+    }
+
+    /// Its standard error.
+    #[inline]
+    pub fn stderr(&self) -> &str {
+        &self.stderr.text
+    }
+
+    /// How many bytes were left out from the start of [`stdout`](Self::stdout).
+    #[inline]
+    pub fn stdout_omitted(&self) -> u64 {
+        self.stdout.omitted
+    }
+
+    /// How many bytes were left out from the start of [`stderr`](Self::stderr).
+    #[inline]
+    pub fn stderr_omitted(&self) -> u64 {
+        self.stderr.omitted
     }
 }

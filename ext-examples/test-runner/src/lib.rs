@@ -87,7 +87,9 @@ impl TestRunner {
         let passed = ended.status().success();
         let verdict =
             if passed { "The tests passed.".into() } else { format!("The tests failed ({}).", ended.status()) };
-        let report = verdict + &self.tail("stdout", ended.stdout()) + &self.tail("stderr", ended.stderr());
+        let report = verdict
+            + &self.tail("stdout", ended.stdout(), ended.stdout_omitted())
+            + &self.tail("stderr", ended.stderr(), ended.stderr_omitted());
         Ok(if passed { Output::text(report) } else { Output::error(report) })
     }
 
@@ -105,12 +107,13 @@ impl TestRunner {
     }
 
     /// Test programs put their summary last, so it is the start that gets cut.
-    fn tail(&self, stream: &str, text: &str) -> String {
+    fn tail(&self, stream: &str, text: &str, omitted: u64) -> String {
         let lines: Vec<_> = text.lines().collect();
         let cut = lines.len().saturating_sub(self.config.tail_lines);
         let kept = lines[cut..].join("\n");
         match (lines.len(), cut) {
             (0, _) => String::new(),
+            (_, 0) if omitted > 0 => format!("\n\n{stream}, without its first {omitted} bytes:\n{kept}"),
             (_, 0) => format!("\n\n{stream}:\n{kept}"),
             _ => format!("\n\n{stream}, last {} lines:\n{kept}", self.config.tail_lines),
         }

@@ -53,6 +53,13 @@ async fn a_failure_is_an_error_with_the_end_of_the_output() {
 }
 
 #[tokio::test]
+async fn output_that_is_cut_within_its_last_lines_says_so() {
+    let command = ["sh", "-c", "head -c 2000000 /dev/zero | tr '\\0' ."];
+    let output = runner(json!({ "command": command, "ask": "never" })).await.call("run_tests", json!({})).await;
+    assert!(output.to_text().starts_with("The tests passed.\n\nstdout, without its first 951424 bytes:\n..."));
+}
+
+#[tokio::test]
 async fn a_missing_program_is_named() {
     let agent = runner(json!({ "command": ["no-such-test-program"], "ask": "never" })).await;
     let output = agent.call("run_tests", json!({})).await;

@@ -116,6 +116,14 @@ pub struct ProgramSpec {
     pub env: Vec<(OsString, OsString)>,
     pub dir: PathBuf,
     pub on_line: Option<LineListener>,
+    pub output_limit: Option<usize>,
+}
+
+/// What is kept of one of a program's output streams.
+#[derive(Clone, Debug)]
+pub struct KeptOutput {
+    pub text: String,
+    pub omitted: u64,
 }
 
 #[inline]
@@ -144,7 +152,7 @@ pub fn program_spec(program: Program) -> ProgramSpec {
 }
 
 #[inline]
-pub fn program_output(status: ExitStatus, stdout: String, stderr: String) -> ProgramOutput {
+pub fn program_output(status: ExitStatus, stdout: KeptOutput, stderr: KeptOutput) -> ProgramOutput {
     ProgramOutput { status, stdout, stderr }
 }
 

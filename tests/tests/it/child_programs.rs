@@ -35,6 +35,21 @@ impl Launcher {
             call.run_program(Program::new(program).args(args).on_line(move |line| reporter.progress(line))).await?;
         Ok(json!({ "code": output.status().code(), "out": output.stdout(), "err": output.stderr() }))
     }
+
+    /// Runs a script, and tells what was left out of its output.
+    #[tool]
+    async fn launch_limited(&self, script: &str, limit: Option<usize>, call: &Call) -> Result<Value> {
+        let mut program = Program::new("sh").args(["-c", script]);
+        if let Some(limit) = limit {
+            program = program.output_limit(limit);
+        }
+        let output = call.run_program(program).await?;
+        Ok(json!({
+            "out": output.stdout(),
+            "err": output.stderr(),
+            "omitted": [output.stdout_omitted(), output.stderr_omitted()],
+        }))
+    }
 }
 
 async fn agent() -> TestAgent {
@@ -93,4 +108,34 @@ async fn what_it_started_dies_when_it_ends_or_is_cancelled() {
         event = events.recv() => serde_json::to_value(event).unwrap(),
     };
     assert_dies(event["progress"]["message"].as_str().unwrap()).await;
+}
+
+const TWO_MEGABYTES: &str = "head -c 2000000 /dev/zero | tr '\\0' x";
+
+async fn run_limited(script: &str, limit: Option<usize>) -> Value {
+    let output = agent().await.call("launch_limited", json!({ "script": script, "limit": limit })).await;
+    output.value().unwrap().clone()
+}
+
+#[tokio::test]
+async fn what_is_cut_from_its_output_is_counted() {
+    assert_eq!(run_limited(TWO_MEGABYTES, None).await["omitted"], json!([2_000_000 - (1 << 20), 0]));
+}
+
+#[tokio::test]
+async fn a_higher_limit_keeps_all_of_its_output() {
+    let ended = run_limited(TWO_MEGABYTES, Some(usize::MAX)).await;
+    assert_eq!(ended["out"].as_str().unwrap().len(), 2_000_000);
+    assert_eq!(ended["omitted"], json!([0, 0]));
+}
+
+#[tokio::test]
+async fn a_cut_leaves_no_part_of_a_character_in_either_stream() {
+    let ended = run_limited("printf 'a€bc'; printf 'one two' >&2", Some(4)).await;
+    assert_eq!(ended, json!({ "out": "bc", "err": " two", "omitted": [4, 3] }));
+}
+
+#[tokio::test]
+async fn a_limit_of_nothing_only_counts() {
+    assert_eq!(run_limited("echo one", Some(0)).await, json!({ "out": "", "err": "", "omitted": [4, 0] }));
 }

@@ -7,7 +7,7 @@ use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
 
-use helve::__private::{LineListener, ProgramSpec, program_output};
+use helve::__private::{KeptOutput, LineListener, ProgramSpec, program_output};
 use helve::ProgramOutput;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
@@ -15,7 +15,7 @@ use tokio::process::Command;
 
 use crate::redact::Redactor;
 
-const KEPT_BYTES: usize = 1 << 20;
+const DEFAULT_OUTPUT_LIMIT: usize = 1 << 20;
 const LONGEST_LINE: u64 = 64 << 10;
 /// A daemon that left the group may hold the pipes for ever.
 const DRAIN_TIME: Duration = Duration::from_secs(2);
@@ -34,7 +34,7 @@ pub fn run(
             ErrorKind::NotFound => format!("can't run `{name}`: it is not installed, or not on the PATH"),
             _ => format!("can't run `{name}`: {error}"),
         })?;
-        Ok(group.finish(spec.on_line.as_ref()).await?)
+        Ok(group.finish(spec.output_limit.unwrap_or(DEFAULT_OUTPUT_LIMIT), spec.on_line.as_ref()).await?)
     }
 }
 
@@ -75,13 +75,13 @@ impl Group {
         command.wrap(KillOnDrop).spawn().map(Self)
     }
 
-    async fn finish(mut self, listener: Option<&LineListener>) -> io::Result<ProgramOutput> {
-        let mut stdout = VecDeque::new();
-        let mut stderr = VecDeque::new();
+    async fn finish(mut self, limit: usize, listener: Option<&LineListener>) -> io::Result<ProgramOutput> {
+        let mut stdout = Tail::new(limit, listener);
+        let mut stderr = Tail::new(limit, listener);
         let out = self.0.stdout().take();
         let err = self.0.stderr().take();
         let status = {
-            let both = async { tokio::join!(copy(out, &mut stdout, listener), copy(err, &mut stderr, listener)) };
+            let both = async { tokio::join!(stdout.follow(out), stderr.follow(err)) };
             let mut both = pin!(both);
             tokio::select! {
                 _ = &mut both => self.0.inner_mut().wait().await?,
@@ -92,7 +92,7 @@ impl Group {
                 }
             }
         };
-        Ok(program_output(status, text(stdout), text(stderr)))
+        Ok(program_output(status, stdout.finish(), stderr.finish()))
     }
 }
 
@@ -102,21 +102,50 @@ impl Drop for Group {
     }
 }
 
-async fn copy(pipe: Option<impl AsyncRead + Unpin>, tail: &mut VecDeque<u8>, listener: Option<&LineListener>) {
-    let Some(pipe) = pipe else { return };
-    let mut pipe = BufReader::new(pipe);
-    let mut line = Vec::new();
-    while let Ok(1..) = (&mut pipe).take(LONGEST_LINE).read_until(b'\n', &mut line).await {
-        if let Some(listener) = listener {
-            listener(String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']));
-        }
-        tail.extend(line.drain(..));
-        tail.drain(..tail.len().saturating_sub(KEPT_BYTES));
-    }
+/// The end of an output stream.
+struct Tail<'a> {
+    limit: usize,
+    listener: Option<&'a LineListener>,
+    /// The line that is being read. It is here so that it isn't lost if reading is given up.
+    line: Vec<u8>,
+    kept: VecDeque<u8>,
+    omitted: u64,
 }
 
-/// The cut may have fallen inside a character, whose remaining bytes are left out.
-fn text(tail: VecDeque<u8>) -> String {
-    let whole: Vec<u8> = tail.into_iter().skip_while(|byte| byte & 0xc0 == 0x80).collect();
-    String::from_utf8_lossy(&whole).into_owned()
+impl<'a> Tail<'a> {
+    fn new(limit: usize, listener: Option<&'a LineListener>) -> Self {
+        Self { limit, listener, line: Vec::new(), kept: VecDeque::new(), omitted: 0 }
+    }
+
+    async fn follow(&mut self, pipe: Option<impl AsyncRead + Unpin>) {
+        let Some(pipe) = pipe else { return };
+        let mut pipe = BufReader::new(pipe);
+        while let Ok(1..) = (&mut pipe).take(LONGEST_LINE).read_until(b'\n', &mut self.line).await {
+            self.keep_line();
+        }
+    }
+
+    fn keep_line(&mut self) {
+        if let Some(listener) = self.listener {
+            listener(String::from_utf8_lossy(&self.line).trim_end_matches(['\n', '\r']));
+        }
+        self.kept.extend(self.line.drain(..));
+        self.omit(self.kept.len().saturating_sub(self.limit));
+    }
+
+    fn omit(&mut self, bytes: usize) {
+        self.kept.drain(..bytes);
+        self.omitted += bytes as u64;
+    }
+
+    fn finish(mut self) -> KeptOutput {
+        if !self.line.is_empty() {
+            self.keep_line();
+        }
+        // The cut may have fallen inside a character, whose remaining bytes are left out too.
+        if self.omitted > 0 {
+            self.omit(self.kept.iter().take(3).take_while(|byte| *byte & 0xc0 == 0x80).count());
+        }
+        KeptOutput { text: String::from_utf8_lossy(self.kept.make_contiguous()).into_owned(), omitted: self.omitted }
+    }
 }
