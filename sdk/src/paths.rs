@@ -12,7 +12,7 @@ use crate::Call;
 /// /// Counts the lines of a file.
 /// #[tool(read_only)]
 /// fn count_lines(file: ReadPath) -> Result<usize> {
-///     Ok(file.read_to_string()?.lines().count())
+///     Ok(file.read_text()?.lines().count())
 /// }
 /// ```
 #[derive(Clone, Debug)]
@@ -42,10 +42,22 @@ impl ReadPath {
         Ok(bytes)
     }
 
-    /// Reads all of the file as UTF-8.
+    /// Reads all of a text file: UTF-8, or UTF-16 with a byte-order mark. The mark is left out, and line ends stay.
+    ///
+    /// No encoding is guessed. Any other file, or one with a NUL, is an error that names the file and the line.
     #[inline]
+    pub fn read_text(&self) -> io::Result<String> {
+        self.call.0.read_text(&self.path)
+    }
+
+    /// Reads all of the file as UTF-8, exactly as it is. [`read_text`](Self::read_text) suits files that people save.
     pub fn read_to_string(&self) -> io::Result<String> {
-        io::read_to_string(self.open()?)
+        String::from_utf8(self.read()?).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = valid.split(|byte| *byte == b'\n').count();
+            let message = format!("`{}`: line {line} is not UTF-8 text; save the file as UTF-8", self.path.display());
+            io::Error::new(io::ErrorKind::InvalidData, message)
+        })
     }
 }
 
@@ -66,7 +78,7 @@ impl WritePath {
         &self.0
     }
 
-    /// Replaces the file atomically, making its folders if need be.
+    /// Replaces the file atomically with exactly these bytes, making its folders if need be.
     pub fn write(&self, contents: impl AsRef<[u8]>) -> io::Result<()> {
         self.0.call.0.write_file(&self.0.path, contents.as_ref())
     }

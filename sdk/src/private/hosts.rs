@@ -43,6 +43,7 @@ pub trait CallHost: ActorHost {
     fn session(&self) -> Option<Session>;
     fn call_tool<'a>(&'a self, name: &'a str, args: Value) -> BoxFuture<'a, Output>;
     fn open_file(&self, path: &Path) -> io::Result<File>;
+    fn read_text(&self, path: &Path) -> io::Result<String>;
     fn write_file(&self, path: &Path, contents: &[u8]) -> io::Result<()>;
 }
 

@@ -12,15 +12,15 @@ async fn agent_with(mode: Mode, answer: Answer) -> TestAgent {
     TestAgent::builder().host(|host| host.no_extensions()).settings(settings).mode(mode).answer(answer).start().await
 }
 
-async fn agent() -> TestAgent {
+pub async fn agent() -> TestAgent {
     agent_with(Mode::Guided, Answer::Once).await
 }
 
-async fn said(agent: &TestAgent, tool: &str, args: Value) -> String {
+pub async fn said(agent: &TestAgent, tool: &str, args: Value) -> String {
     agent.call(tool, args).await.to_text()
 }
 
-fn edit(old: &str, new: &str) -> Value {
+pub fn edit(old: &str, new: &str) -> Value {
     json!({ "path": "a.txt", "old_text": old, "new_text": new })
 }
 
@@ -155,4 +155,66 @@ async fn grep_finds_lines_in_text_files_only() {
     assert!((500..600).contains(&said(&agent, "grep", json!({ "pattern": "word" })).await.len()));
     assert_says(&said(&agent, "grep", json!({ "pattern": "o", "limit": 1 })).await, &["Only the first 1"]);
     assert_says(&said(&agent, "grep", json!({ "pattern": "(" })).await, &["not a valid regular expression"]);
+}
+
+fn log_with_a_late_nul(lines: usize) -> String {
+    format!("error one\n{}\0\0error two\n", "all is well\n".repeat(lines))
+}
+
+#[tokio::test]
+async fn grep_goes_on_past_a_late_nul_and_says_so() {
+    let agent = agent().await;
+    for lines in [100, 20_000] {
+        put(agent.working_dir(), "app.log", log_with_a_late_nul(lines));
+        let found = said(&agent, "grep", json!({ "pattern": "error" })).await;
+        assert_says(&found, &["app.log:1:error one\n", &format!("app.log:{}:␀␀error two\n", lines + 2), "NUL"]);
+    }
+}
+
+#[tokio::test]
+async fn read_shows_a_late_nul_and_says_so() {
+    let agent = agent().await;
+    put(agent.working_dir(), "app.log", log_with_a_late_nul(100));
+    let end = said(&agent, "read", json!({ "path": "app.log", "offset": 102 })).await;
+    assert_eq!(end, "␀␀error two\n\n[␀ stands for a NUL character.]");
+}
+
+#[tokio::test]
+async fn a_search_that_finds_nothing_names_the_binary_files_that_it_skipped() {
+    let agent = agent().await;
+    for number in 10..22 {
+        put(agent.working_dir(), &format!("{number}.log"), log_with_a_late_nul(1));
+    }
+    let found = said(&agent, "grep", json!({ "pattern": "error" })).await;
+    assert_says(&found, &["No line matches.", "binary", "10.log, 11.log", "19.log and 2 more", "`encoding`"]);
+}
+
+#[tokio::test]
+async fn grep_shows_the_text_around_a_match_wherever_it_is_in_a_long_line() {
+    let agent = agent().await;
+    for filler in ["x", "word ", "é", "語", "🙂 "] {
+        for (before, after) in [(0, 9000), (98, 9000), (495, 600), (499, 3), (9000, 9000), (9000, 0)] {
+            put(agent.working_dir(), "a.js", format!("{}NEEDLE{}\n", filler.repeat(before), filler.repeat(after)));
+            let found = said(&agent, "grep", json!({ "pattern": "NE+DLE" })).await;
+            assert_says(&found, &[&format!("{}NEEDLE{}", filler.repeat(before.min(3)), filler.repeat(after.min(1)))]);
+            assert!(found.contains('…') && found.chars().count() < 520, "{found}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn grep_shows_the_start_of_a_match_that_is_too_long_itself() {
+    let agent = agent().await;
+    put(agent.working_dir(), "a.js", format!("{}<{}>", "é".repeat(900), "y".repeat(900)));
+    assert_says(&said(&agent, "grep", json!({ "pattern": "<y+>" })).await, &["a.js:1:…é", "é<yyy", "y…"]);
+}
+
+#[tokio::test]
+async fn an_edit_that_would_pass_the_size_limit_changes_nothing() {
+    let agent = agent().await;
+    let before = "x".repeat(100_000);
+    put(agent.working_dir(), "a.txt", &before);
+    let args = json!({ "path": "a.txt", "old_text": "x", "new_text": "y".repeat(100_000), "replace_all": true });
+    assert_says(&said(&agent, "edit", args).await, &["would be larger than 32 MiB"]);
+    assert_eq!(text_of(agent.working_dir(), "a.txt"), before);
 }

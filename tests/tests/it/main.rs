@@ -12,7 +12,11 @@ mod dialects;
 mod disk;
 #[cfg(unix)]
 mod drafts;
+mod file_encodings;
 mod file_gate;
+mod file_line_ends;
+#[cfg(unix)]
+mod file_sharing;
 mod file_tools;
 mod flow;
 #[cfg(target_os = "linux")]

@@ -49,8 +49,16 @@ pub fn read_text_within(path: &Path, limit: usize, setting: &str) -> io::Result<
 
 /// Decodes UTF-8, UTF-16 or Windows-1252. A damaged file is an error, never text with holes in it.
 pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
-    let (encoding, mark) = encoding_of(bytes);
-    let (text, damaged) = encoding.decode_without_bom_handling(&bytes[mark..]);
+    decode(bytes, unmarked_encoding(bytes))
+}
+
+/// Like [`decode_text`], but it guesses nothing: text with no byte-order mark must be UTF-8.
+pub(crate) fn decode_unicode(bytes: &[u8]) -> io::Result<String> {
+    decode(bytes, UTF_8)
+}
+
+fn decode(bytes: &[u8], if_unmarked: &'static Encoding) -> io::Result<String> {
+    let (text, encoding, damaged) = if_unmarked.decode(bytes);
     match text.find(|c| c == '\0' || (damaged && c == char::REPLACEMENT_CHARACTER)) {
         None => Ok(text.trim_start_matches('\u{feff}').to_owned()),
         Some(at) => {
@@ -59,11 +67,6 @@ pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
             Err(io::Error::new(ErrorKind::InvalidData, message))
         }
     }
-}
-
-/// The encoding of some text, and the length of its byte-order mark.
-pub fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
-    Encoding::for_bom(bytes).unwrap_or_else(|| (unmarked_encoding(bytes), 0))
 }
 
 fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {

@@ -1,5 +1,12 @@
 //! The built-in file tools. Every path goes through the file gate.
 
+mod charset;
+mod error;
+mod grep;
+mod lines;
+mod lock;
+mod passages;
+mod pattern;
 mod search;
 mod text;
 
@@ -11,8 +18,13 @@ use helve::events::SessionEnd;
 use helve::prelude::*;
 use parking_lot::Mutex;
 
+use self::charset::{Charset, encoding_named};
+use self::error::refuse_marker;
+use self::grep::Grep;
+use self::lock::FileLock;
+use self::passages::Occurrences;
 use self::search::Search;
-use self::text::{Occurrences, Text, image_type, load};
+use self::text::{Encoded, Text, image_type, load, load_start};
 use crate::session::SessionCore;
 use helve_core::agent::Surroundings;
 use helve_core::ids::{sha256_hex, sha256_hex_of_reader};
@@ -23,11 +35,18 @@ use helve_core::redact::Redactor;
 #[extension(name = "helve-files")]
 pub(crate) struct Files {
     redactor: Redactor,
-    /// A digest of each file as each reader last saw it.
+    /// Each file as each reader last saw it.
     seen: Mutex<Seen>,
 }
 
-type Seen = HashMap<(Reader, PathBuf), String>;
+type Seen = HashMap<(Reader, PathBuf), SeenFile>;
+
+#[derive(Clone)]
+struct SeenFile {
+    digest: String,
+    /// A change is made in the encoding that the reader saw, which they may have chosen.
+    charset: Charset,
+}
 
 #[derive(PartialEq, Eq, Hash)]
 enum Reader {
@@ -55,14 +74,17 @@ impl Files {
         /// How many lines to read, if not all.
         #[arg(min = 1)]
         limit: Option<usize>,
+        /// Such as `shift_jis`. Only for a file whose encoding was guessed wrongly.
+        encoding: Option<&str>,
         call: &Call,
     ) -> Result<Output> {
         let bytes = load(&path)?;
         if let Some(mime) = image_type(&bytes) {
             return Ok(Output::new().with_image(mime, bytes));
         }
-        let lines = Text::decode(&bytes, &path)?.lines(offset, limit)?;
-        remember(&mut self.seen.lock(), call, sighting(call, path.as_given())?, &bytes);
+        let text = Text::decode(&bytes, path.as_given(), encoding.map(encoding_named).transpose()?)?;
+        let lines = text.lines(offset, limit)?;
+        remember(&mut self.seen.lock(), call, sighting(call, path.as_given())?, &bytes, text.charset());
         Ok(Output::text(lines))
     }
 
@@ -76,10 +98,20 @@ impl Files {
         content: &str,
         call: &Call,
     ) -> Result<String> {
+        refuse_marker("content", content)?;
+        let _lock = FileLock::acquire(path.as_read(), call)?;
         let mut seen = self.seen.lock();
-        path.write(content)?;
-        remember(&mut seen, call, sighting(call, path.as_given())?, content.as_bytes());
-        Ok(format!("Wrote {} bytes to {}", content.len(), path.as_given().display()))
+        let key = sighting(call, path.as_given())?;
+        // A file that can't be read has no form to keep, and writing will tell whether that matters.
+        let before = load_start(path.as_read()).unwrap_or_default();
+        let written = match seen.get(&key).filter(|read| read.digest == sha256_hex(&before)) {
+            Some(read) => Text::decode_as(&before, read.charset).rewritten(content),
+            None => Text::decode(&before, path.as_given(), None)
+                .map_or_else(|_| Encoded::plain(content), |text| text.rewritten(content)),
+        };
+        path.write(&written.bytes)?;
+        remember(&mut seen, call, key, &written.bytes, written.charset);
+        Ok(format!("Wrote {} bytes to {}", written.bytes.len(), described(&path, &written)))
     }
 
     /// Replaces a passage of a text file. Refuses a file that has changed since you read it.
@@ -98,20 +130,23 @@ impl Files {
         replace_all: bool,
         call: &Call,
     ) -> Result<String> {
-        // Held to the end, so that of two sessions editing one file the second sees the first's change.
+        refuse_marker("new_text", new_text)?;
+        // Both are held to the end, so that of two edits to one file the second sees the first's change.
+        let _lock = FileLock::acquire(path.as_read(), call)?;
         let mut seen = self.seen.lock();
-        let (key, name) = (sighting(call, path.as_given())?, path.as_given().display());
+        let key = sighting(call, path.as_given())?;
         let bytes = load(path.as_read())?;
-        if seen.get(&key).is_some_and(|digest| *digest != sha256_hex(&bytes)) {
-            return Err(Error::msg(changed_since_read(path.as_given())));
-        }
-        let mut text = Text::decode(&bytes, path.as_read())?;
+        let text = match seen.get(&key) {
+            Some(read) if read.digest == sha256_hex(&bytes) => Text::decode_as(&bytes, read.charset),
+            Some(_) => return Err(Error::msg(changed_since_read(path.as_given()))),
+            None => Text::decode(&bytes, path.as_given(), None)?,
+        };
         let occurrences = if replace_all { Occurrences::All } else { Occurrences::TheOnlyOne };
-        let count = text.replace(old_text, new_text, occurrences)?;
-        let edited = text.encode()?;
-        path.write(&edited)?;
-        remember(&mut seen, call, key, &edited);
-        Ok(format!("Replaced {count} {} in {name}", if count == 1 { "passage" } else { "passages" }))
+        let (edited, count) = text.edited(old_text, new_text, occurrences)?;
+        path.write(&edited.bytes)?;
+        remember(&mut seen, call, key, &edited.bytes, edited.charset);
+        let passages = if count == 1 { "passage" } else { "passages" };
+        Ok(format!("Replaced {count} {passages} in {}", described(&path, &edited)))
     }
 
     /// Only this process knows what was read, and another may be the one to run the edit once it is approved.
@@ -119,7 +154,7 @@ impl Files {
         let path = Path::new(args["path"].as_str().unwrap_or_default());
         let Some(read) = self.seen.lock().get(&sighting(call, path)?).cloned() else { return Ok(Decision::Ask) };
         match gate_of(call).open(path).and_then(sha256_hex_of_reader) {
-            Ok(now) if now != read => Ok(Decision::Block(changed_since_read(path))),
+            Ok(now) if now != read.digest => Ok(Decision::Block(changed_since_read(path))),
             _ => Ok(Decision::Ask),
         }
     }
@@ -153,9 +188,12 @@ impl Files {
         /// The most lines to give.
         #[arg(default = 200, min = 1, max = 100_000)]
         limit: usize,
+        /// Such as `shift_jis`. Only for files whose encoding was guessed wrongly.
+        encoding: Option<&str>,
         call: &Call,
     ) -> Result<String> {
-        Search::new(call, path.as_ref(), glob, limit)?.lines(pattern, &self.redactor)
+        let search = Search::new(call, path.as_ref(), glob, limit)?;
+        Grep::new(search, pattern, encoding.map(encoding_named).transpose()?, &self.redactor)?.run()
     }
 
     #[hook]
@@ -166,10 +204,15 @@ impl Files {
 }
 
 /// A session that is open in another process reads there, so what this one remembered of it would only go stale.
-fn remember(seen: &mut Seen, call: &Call, sighting: (Reader, PathBuf), contents: &[u8]) {
+fn remember(seen: &mut Seen, call: &Call, sighting: (Reader, PathBuf), contents: &[u8], charset: Charset) {
     if !SessionCore::of(state_of(call).context()).is_some_and(|session| session.is_detached()) {
-        seen.insert(sighting, sha256_hex(contents));
+        seen.insert(sighting, SeenFile { digest: sha256_hex(contents), charset });
     }
+}
+
+fn described(path: &WritePath, written: &Encoded) -> String {
+    let name = path.as_given().display();
+    written.remark.as_ref().map_or(name.to_string(), |remark| format!("{name} ({remark})"))
 }
 
 fn changed_since_read(path: &Path) -> String {

@@ -1,11 +1,11 @@
 //! `glob` and `grep`: a walk that never enters what the gate refuses.
 
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobSet};
-use grep_regex::RegexMatcherBuilder;
-use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
 use helve::__private::Access;
 use helve::{Call, Error, ReadPath, Result};
 use ignore::WalkBuilder;
@@ -13,12 +13,10 @@ use ignore::WalkBuilder;
 use helve_core::drafts::is_draft;
 use helve_core::files::Survey;
 use helve_core::pipeline::gate_of;
-use helve_core::redact::Redactor;
 
-const SHOWN_CHARACTERS: usize = 500;
 const LONGEST_PATTERN: usize = 1000;
-const LONGEST_LINE: usize = 32 << 20;
 
+#[derive(Clone)]
 pub(super) struct Search<'a> {
     call: &'a Call,
     gate: Arc<Survey>,
@@ -47,32 +45,19 @@ impl<'a> Search<'a> {
         self.report(paths.collect(), "No file matches.")
     }
 
-    pub(super) fn lines(&self, pattern: &str, redactor: &Redactor) -> Result<String> {
-        let regex = RegexMatcherBuilder::new().multi_line(true).crlf(true).line_terminator(Some(b'\n')).build(pattern);
-        let regex = regex.map_err(|error| format!("`pattern` is not a valid regular expression: {error}"))?;
-        let mut searcher =
-            SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).heap_limit(Some(LONGEST_LINE)).build();
-        let mut found = Vec::new();
-        for path in self.files() {
-            let Ok(file) = self.gate.open(&path) else { continue };
-            let sink = sinks::Lossy(|number, line| {
-                found.push(format!("{}:{number}:{}", path.display(), excerpt(&redactor.text(line))));
-                Ok(found.len() <= self.limit && !self.call.is_cancelled())
-            });
-            if let Err(error) = searcher.search_reader(&regex, file, sink) {
-                found.push(format!("{}: not searched to its end: {error}", path.display()));
-            }
-            if found.len() > self.limit {
-                break;
-            }
-        }
-        self.report(found, "No line matches.")
+    pub(super) fn open(&self, path: &Path) -> io::Result<File> {
+        self.gate.open(path)
+    }
+
+    /// It wants one more than the limit, to tell whether there are more.
+    pub(super) fn wants_more_than(&self, found: usize) -> bool {
+        found <= self.limit && !self.call.is_cancelled()
     }
 
     /// The files in order, by paths that the other tools accept. Links to folders are not followed.
-    fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let gate = self.gate.clone();
-        let walk = WalkBuilder::new(&self.root)
+    pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> + use<'a> {
+        let Self { call, gate, given, root, glob, .. } = self.clone();
+        let walk = WalkBuilder::new(&root)
             .hidden(false)
             .require_git(false)
             .git_global(false)
@@ -83,15 +68,15 @@ impl<'a> Search<'a> {
                     && gate.admit(entry.path(), Access::Read).is_ok()
             })
             .build();
-        walk.take_while(|_| !self.call.is_cancelled()).flatten().filter_map(|entry| {
-            let below = entry.path().strip_prefix(&self.root).ok()?;
+        walk.take_while(move |_| !call.is_cancelled()).flatten().filter_map(move |entry| {
+            let below = entry.path().strip_prefix(&root).ok()?;
             let name = if entry.depth() == 0 { Path::new(entry.file_name()) } else { below };
-            let is_wanted = self.glob.as_ref().is_none_or(|glob| glob.is_match(name)) && entry.path().is_file();
-            is_wanted.then(|| if entry.depth() == 0 { self.given.clone() } else { self.given.join(below) })
+            let is_wanted = glob.as_ref().is_none_or(|glob| glob.is_match(name)) && entry.path().is_file();
+            is_wanted.then(|| if entry.depth() == 0 { given.clone() } else { given.join(below) })
         })
     }
 
-    fn report(&self, mut found: Vec<String>, nothing: &str) -> Result<String> {
+    pub(super) fn report(&self, mut found: Vec<String>, nothing: &str) -> Result<String> {
         if self.call.is_cancelled() {
             return Err(Error::msg("the search was stopped"));
         }
@@ -115,16 +100,4 @@ fn matcher(pattern: &str) -> Result<GlobSet> {
     // `compile_matcher` would panic on a pattern that is too large, where a set gives an error.
     let glob = GlobBuilder::new(&whole).literal_separator(true).build()?;
     Ok(GlobSet::new([glob])?)
-}
-
-/// A long line is cut between words. Redact it first, as a part of a secret would not be recognised.
-fn excerpt(line: &str) -> String {
-    let line = line.trim_end_matches(['\n', '\r']);
-    match line.char_indices().nth(SHOWN_CHARACTERS) {
-        None => line.into(),
-        Some((end, _)) => {
-            let whole_words = line[..end].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "-_+/=.".contains(c));
-            format!("{whole_words}…")
-        }
-    }
 }

@@ -29,6 +29,24 @@ impl<'a> Draft<'a> {
         Ok(Self { folder, file: File::from_std(file), name })
     }
 
+    /// Only root may give a file away, and others may choose only among their own groups. That is no reason to fail.
+    #[cfg(unix)]
+    pub(super) fn take_owner_of(&self, old: &cap_std::fs::Metadata) -> io::Result<()> {
+        use std::os::unix::fs::fchown;
+
+        use cap_std::fs::MetadataExt;
+
+        const SET_ID_BITS: u32 = 0o6000;
+
+        if fchown(&self.file, Some(old.uid()), Some(old.gid())).is_err() {
+            let _ = fchown(&self.file, None, Some(old.gid()));
+        } else if old.mode() & SET_ID_BITS != 0 {
+            // Changing the owner has cleared them.
+            self.file.set_permissions(old.permissions())?;
+        }
+        Ok(())
+    }
+
     pub(super) fn replace(mut self, target: &OsStr) -> io::Result<()> {
         self.file.sync_all()?;
         let name = match &self.name {

@@ -1,11 +1,12 @@
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use helve::__private::Access;
 
 use super::resolved::{self, resolve};
+use crate::disk::decode_unicode;
 use crate::redact::MARKER;
 use crate::text::{printable, shortened};
 
@@ -74,7 +75,14 @@ impl Gate {
         self.survey().open(path)
     }
 
-    /// Replaces a file atomically and keeps its permissions.
+    /// Reads UTF-8, or UTF-16 that has a byte-order mark.
+    pub fn read_text(&self, path: &Path) -> io::Result<String> {
+        let mut bytes = Vec::new();
+        self.open(path)?.read_to_end(&mut bytes)?;
+        decode_unicode(&bytes).map_err(|error| about(path, error))
+    }
+
+    /// Replaces a file atomically and keeps its permissions, owner and group.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         let target = self.target(path, Access::Write)?;
         if bytes.windows(MARKER.len()).any(|window| window == MARKER.as_bytes()) {

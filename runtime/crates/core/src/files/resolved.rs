@@ -67,18 +67,24 @@ pub(super) fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
         drafts::sweep(parent, Writers::Anyone);
     }
     let mut draft = Draft::create(&folder)?;
-    match folder.symlink_metadata(name) {
-        Ok(old) => {
-            regular(&old)?;
-            if old.permissions().readonly() {
-                return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is marked read-only"));
-            }
-            draft.file.set_permissions(old.permissions())?;
-        }
-        Err(error) if error.kind() == ErrorKind::NotFound => {}
+    let old = match folder.symlink_metadata(name) {
+        Ok(old) => Some(old),
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
         Err(error) => return Err(error),
+    };
+    if let Some(old) = &old {
+        regular(old)?;
+        if old.permissions().readonly() {
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is marked read-only"));
+        }
+        // Before the first byte, so that nobody reads the draft who couldn't read the file.
+        draft.file.set_permissions(old.permissions())?;
     }
     draft.file.write_all(bytes)?;
+    #[cfg(unix)]
+    if let Some(old) = &old {
+        draft.take_owner_of(old)?;
+    }
     draft.replace(name)
 }
 

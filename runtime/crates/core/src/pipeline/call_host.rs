@@ -100,6 +100,10 @@ impl CallHost for CallState {
         self.gate().open(path)
     }
 
+    fn read_text(&self, path: &Path) -> io::Result<String> {
+        self.gate().read_text(path)
+    }
+
     fn write_file(&self, path: &Path, contents: &[u8]) -> io::Result<()> {
         self.gate().write(path, contents)
     }
