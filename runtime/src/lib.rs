@@ -6,12 +6,6 @@
 //!
 //! The features `cli`, `providers`, `mcp`, `http` and `console` are on by default. [`Host`] and [`testing`] need none.
 
-// Much of the core serves only an optional face. A build with every feature still finds what nothing uses.
-#![cfg_attr(
-    not(all(feature = "cli", feature = "providers", feature = "http", feature = "console")),
-    allow(dead_code, unused_imports)
-)]
-
 mod address;
 mod builtin;
 #[cfg(feature = "cli")]

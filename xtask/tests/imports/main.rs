@@ -11,7 +11,6 @@ use graph::Graph;
 const EXEMPT: &[&str] = &[
     "runtime/crates/core/src/agent",
     "runtime/crates/core/src/pipeline",
-    "runtime/src/flow",
     "runtime/src/session",
     "sdk/src/schema",
 ];
