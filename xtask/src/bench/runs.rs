@@ -46,6 +46,11 @@ pub fn scale(report: &mut Report) -> Result<()> {
 
 pub fn sessions(report: &mut Report) -> Result<()> {
     report.state("1,000 sessions at once, peak MiB", figure(&probe("sessions")?, "peak")?, Target::AtMost(250.0));
+    report.state(
+        "A model's call of `add` in a session, CPU µs",
+        figure(&probe("session-call")?, "call")?,
+        Target::None,
+    );
     let log = probe("log")?;
     let rows = [
         ("append", "An append after 100,000 entries, CPU µs", "after 10,000", NOISE),

@@ -15,6 +15,7 @@ fn main() -> Result<()> {
         "scale" => scale::figures(),
         "sessions" => sessions::memory(),
         "hold-sessions" => programs::on_one_thread(sessions::hold()),
+        "session-call" => programs::on_one_thread(sessions::call()),
         "log" => programs::on_one_thread(sessions::log()),
         other => bail!("there is no measurement `{other}`; run `cargo xtask bench`"),
     }?;
