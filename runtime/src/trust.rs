@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use helve_core::Limits;
-use helve_core::disk::write_private;
 use helve_core::ids::sha256_hex;
 use helve_core::settings::{Document, SettingsError};
 
@@ -57,12 +56,14 @@ pub(crate) fn is_trusted(folder: &Path, commands: &[String]) -> io::Result<bool>
     Ok(record.is_some_and(|it| it.version == VERSION && it.fingerprint == fingerprint(&folder, commands)))
 }
 
+#[cfg(feature = "cli")]
 pub(crate) fn record(folder: &Path, commands: &[String]) -> io::Result<()> {
     let folder = identity(folder)?;
     let path = file_for(&folder).ok_or_else(|| io::Error::other("there is no home folder to record trust in"))?;
     let fingerprint = fingerprint(&folder, commands);
     let record = Record { version: VERSION, folder: folder.display().to_string(), fingerprint };
-    write_private(&path, &serde_json::to_vec_pretty(&record)?).map_err(|source| RecordError { path, source }.into())
+    helve_core::disk::write_private(&path, &serde_json::to_vec_pretty(&record)?)
+        .map_err(|source| RecordError { path, source }.into())
 }
 
 /// The last part is not resolved: a repository whose `.helve` links to a trusted folder has not been trusted.

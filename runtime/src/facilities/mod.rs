@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use helve::__private::PluginSource;
 use helve::catalog::Skill;
 use helve_core::agent::{AgentCore, Discovered, Facilities, FoundPlugin, McpClient, McpClientSetup};
+#[cfg(feature = "cli")]
 pub(crate) use trusted_folder::configured_commands;
 
 pub(crate) struct AllFacilities;

@@ -14,6 +14,7 @@ mod tool;
 mod workflow;
 
 pub use event::{NodeEvent, NodeState};
+#[cfg(feature = "cli")]
 pub(crate) use node::NodeKind;
 pub use run::WorkflowRun;
 pub use workflow::Workflow;

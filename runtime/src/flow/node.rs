@@ -52,6 +52,7 @@ impl Node {
     }
 
     /// What it does.
+    #[cfg(feature = "cli")]
     pub(crate) fn kind(&self) -> &NodeKind {
         &self.kind
     }
@@ -66,6 +67,7 @@ impl Node {
     }
 
     /// The length of the longest path that leads to it. Drawn in this column, all edges point one way.
+    #[cfg(feature = "console")]
     pub(crate) fn layer(&self) -> usize {
         self.layer
     }
@@ -88,11 +90,13 @@ pub(crate) struct Edge {
 
 impl Edge {
     /// The position of its source among the workflow's [`nodes`](super::Workflow::nodes).
+    #[cfg(feature = "console")]
     pub(crate) fn from(&self) -> usize {
         self.from
     }
 
     /// The position of its target.
+    #[cfg(feature = "console")]
     pub(crate) fn to(&self) -> usize {
         self.to
     }

@@ -1,6 +1,6 @@
 //! A workflow, and what can be asked of it without an agent.
 
-use super::node::{Edge, Node, NodeKind};
+use super::node::{Edge, Node};
 
 /// A graph of input, tool and agent nodes. One that exists has no cycle and no loose edge; whether it
 /// fits an agent's tools is for [`check`](Self::check) to say.
@@ -45,18 +45,21 @@ impl Workflow {
     }
 
     /// The nodes, in the file's order.
+    #[cfg(any(feature = "cli", feature = "console"))]
     pub(crate) fn nodes(&self) -> &[Node] {
         &self.nodes
     }
 
     /// The edges, in the file's order.
+    #[cfg(feature = "console")]
     pub(crate) fn edges(&self) -> &[Edge] {
         &self.edges
     }
 
     /// The input nodes.
+    #[cfg(feature = "cli")]
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.iter().filter(|node| matches!(node.kind(), NodeKind::Input { .. }))
+        self.nodes.iter().filter(|node| matches!(node.kind(), super::NodeKind::Input { .. }))
     }
 
     /// Whether a node calls a tool of an MCP server.

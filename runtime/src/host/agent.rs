@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use helve::catalog::{Catalog, Item, ServerStatus};
 use helve::{Connection, Extension, Mode, ToolDefinition};
-use helve_core::Limits;
 use helve_core::agent::{AgentCore, ExtensionInfo, staging_of};
 use helve_core::event::Events;
 use helve_core::pipeline::{Arguments, CallBuilder, Caller, PendingApprovals};
@@ -55,7 +54,8 @@ impl Agent {
         self.core().mode()
     }
 
-    pub(crate) fn limits(&self) -> &Limits {
+    #[cfg(any(feature = "cli", feature = "console"))]
+    pub(crate) fn limits(&self) -> &helve_core::Limits {
         &self.core().limits
     }
 
@@ -80,6 +80,7 @@ impl Agent {
     }
 
     /// The lines that extensions add to `/help`.
+    #[cfg(feature = "cli")]
     pub(crate) fn help_lines(&self) -> Vec<String> {
         self.core().view().help.iter().map(|line| self.core().linked.redactor.text(line).into_owned()).collect()
     }

@@ -1,12 +1,10 @@
 //! What all the agents of a process share.
 
-use std::path::Path;
 use std::sync::{Arc, Weak};
 
 use helve_core::Limits;
-use helve_core::agent::{Declared, Linked};
+use helve_core::agent::Linked;
 use helve_core::pipeline::{Approver, UserInterface};
-use helve_core::redact::Redactor;
 use helve_core::store::Store;
 use parking_lot::Mutex;
 
@@ -55,26 +53,29 @@ impl Host {
         }
         self.0.linked.stop(Limits::default().hook_time).await;
     }
+}
 
-    pub(crate) fn redactor(&self) -> &Redactor {
+/// What the command line needs to know before it has an agent.
+#[cfg(feature = "cli")]
+impl Host {
+    pub(crate) fn redactor(&self) -> &helve_core::redact::Redactor {
         &self.0.linked.redactor
     }
 
-    #[cfg(all(feature = "cli", feature = "mcp"))]
+    #[cfg(feature = "mcp")]
     pub(crate) fn env(&self, name: &str) -> Option<String> {
         self.0.linked.env(name)
     }
 
-    #[cfg(feature = "cli")]
     pub(crate) fn version(&self) -> Option<&str> {
         helve_core::command_line::program::version(&self.0.linked)
     }
 
-    pub(crate) fn declared(&self) -> &[Arc<Declared>] {
+    pub(crate) fn declared(&self) -> &[Arc<helve_core::agent::Declared>] {
         &self.0.linked.declared
     }
 
-    pub(crate) fn configured_commands(&self, folder: &Path) -> Vec<String> {
+    pub(crate) fn configured_commands(&self, folder: &std::path::Path) -> Vec<String> {
         crate::facilities::configured_commands(&self.0.linked, folder)
     }
 }

@@ -62,6 +62,7 @@ impl<'a> Readme<'a> {
     }
 
     /// Whether a table is there, and lacks some of these rows.
+    #[cfg(feature = "cli")]
     pub(crate) fn lacks_rows(&self, table: &str, expected: &str) -> bool {
         self.span(table).is_some_and(|span| {
             let present: Vec<&str> = filled_lines(&self.text[span]).collect();

@@ -136,7 +136,7 @@ async fn handshake_error(error: ClientInitializeError, child: Option<&mut Child>
 
 #[cfg(feature = "http")]
 fn over_http(server: &McpServer, most: usize) -> Result<impl Transport<RoleClient> + 'static, ServerError> {
-    use axum::http::{HeaderName, HeaderValue};
+    use http::{HeaderName, HeaderValue};
     use rmcp::transport::streamable_http_client::{StreamableHttpClientTransport, StreamableHttpClientTransportConfig};
 
     let url = server.url().and_then(|url| url::Url::parse(url).ok());

@@ -171,5 +171,7 @@ pub fn edit_output(output: &mut Output, text: impl Fn(&mut String), json: impl F
         }
     }
     let metadata = output.metadata.iter_mut().map(|(_, value)| value);
-    output.value.iter_mut().chain(&mut output.details).chain(metadata).for_each(json);
+    for value in output.value.iter_mut().chain(&mut output.details).chain(metadata) {
+        json(value);
+    }
 }

@@ -8,12 +8,8 @@ use std::path::{Path, PathBuf};
 use graph::Graph;
 
 /// The folders that are not held to this.
-const EXEMPT: &[&str] = &[
-    "runtime/crates/core/src/agent",
-    "runtime/crates/core/src/pipeline",
-    "runtime/src/session",
-    "sdk/src/schema",
-];
+const EXEMPT: &[&str] =
+    &["runtime/crates/core/src/agent", "runtime/crates/core/src/pipeline", "runtime/src/session", "sdk/src/schema"];
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()

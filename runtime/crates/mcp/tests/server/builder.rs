@@ -127,7 +127,7 @@ fn an_extensions_manual_and_skill_are_served() {
     assert!(client.read("manual://notes/README.md").contains("USAGE"));
     let prompts = client.result("prompts/list", json!({}));
     assert!(prompts["prompts"][0]["description"].as_str().unwrap().starts_with("Keep and find notes"), "{prompts}");
-    assert!(client.read("skill://notes/SKILL.md").contains("notes_search"));
+    assert!(client.read("skill://notes/SKILL.md").contains("Search before you add"));
 }
 
 #[test]

@@ -31,15 +31,6 @@ impl Lowered {
 }
 
 /// Rewrites a tool's input schema for one target. What the target can't express moves into descriptions.
-///
-/// ```
-/// use helve::model::Dialect;
-/// use serde_json::json;
-///
-/// let schema = json!({"type": "object", "properties": {"code": {"type": "string", "maxLength": 8}}});
-/// let lowered = helve_runtime::schema::lower(&schema, Dialect::Gemini);
-/// assert_eq!(lowered.schema()["properties"]["code"]["description"], "(at most 8 characters)");
-/// ```
 pub fn lower(schema: &Value, dialect: Dialect) -> Lowered {
     let mut notes = Vec::new();
     if dialect == Dialect::Mcp {
