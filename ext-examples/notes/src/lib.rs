@@ -2,7 +2,7 @@
 
 mod store;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use helve::prelude::*;
 use schemars::JsonSchema;
@@ -34,15 +34,25 @@ fn thousand() -> usize {
     1000
 }
 
+fn chosen_folder(written: &Path, working_dir: &Path) -> Result<PathBuf> {
+    // Notes that were saved under a folder really named `~` must not seem to vanish.
+    let literal = working_dir.join(written);
+    if written.starts_with("~") && literal.join(store::FILE).is_file() {
+        tracing::warn!("the notes are in {}; move them to {} in the home folder", literal.display(), written.display());
+        return Ok(literal);
+    }
+    Ok(helve_setting_path::folder("folder", written, working_dir)?)
+}
+
 #[extension]
 impl Notes {
     #[create]
-    fn open(cx: Context<Config>) -> Self {
+    fn open(cx: Context<Config>) -> Result<Self> {
         let folder = match &cx.config().folder {
-            Some(folder) => cx.handle().working_dir().join(folder),
+            Some(folder) => chosen_folder(folder, cx.handle().working_dir())?,
             None => cx.private_dir().to_owned(),
         };
-        Self { store: Store::at(folder), capacity: cx.config().capacity }
+        Ok(Self { store: Store::at(folder), capacity: cx.config().capacity })
     }
 
     /// Saves a note for later conversations.

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub const FILE: &str = "notes.json";
 const VERSION: u32 = 1;
 
 /// One note.
@@ -77,7 +78,7 @@ impl Store {
 
     /// Needs no lock: the file is only ever replaced whole.
     pub fn read(&self) -> Result<Book> {
-        let path = self.folder.join("notes.json");
+        let path = self.folder.join(FILE);
         let book = match fs::read_to_string(&path) {
             Ok(text) => Book::parse(&text),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -93,7 +94,7 @@ impl Store {
         let folder = LockedFolder::acquire(&self.folder)?;
         let mut book = self.read()?;
         let outcome = edit(&mut book)?;
-        folder.write("notes.json", serde_json::to_vec_pretty(&book)?)?;
+        folder.write(FILE, serde_json::to_vec_pretty(&book)?)?;
         Ok(outcome)
     }
 }

@@ -124,6 +124,28 @@ async fn a_damaged_or_newer_file_is_left_alone() {
 }
 
 #[tokio::test]
+async fn a_folder_that_cant_be_one_is_refused_at_once() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
+    for (folder, reason) in [(file, "is not a folder"), ("$HOME/notes", "only `~/` is expanded")] {
+        let agent =
+            TestAgent::builder().extension::<Notes>().config("notes", json!({ "folder": folder })).start().await;
+        let found = agent.extensions().into_iter().find(|found| found.name() == "notes").unwrap();
+        assert!(found.reason().unwrap().contains(reason), "{:?}", found.reason());
+    }
+}
+
+#[tokio::test]
+async fn notes_in_a_folder_named_tilde_are_still_found() {
+    let earlier = TestAgent::of::<Notes>().await;
+    let project = earlier.working_dir().to_owned();
+    fs::create_dir_all(project.join("~/notes")).unwrap();
+    fs::write(project.join("~/notes/notes.json"), VERSION_1).unwrap();
+    let builder = TestAgent::builder().extension::<Notes>().config("notes", json!({ "folder": "~/notes" }));
+    let agent = builder.agent(|agent| agent.working_dir(project)).start().await;
+    assert_eq!(search(&agent, "tuesday").await[0]["id"], 3);
+}
+
+#[tokio::test]
 async fn the_manual_is_current() {
     helve_runtime::testing::assert_manual(env!("CARGO_PKG_NAME"), env!("CARGO_MANIFEST_DIR")).await;
 }

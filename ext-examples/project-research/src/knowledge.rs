@@ -43,10 +43,10 @@ pub struct Knowledge {
 }
 
 impl Knowledge {
-    pub fn of(project: &Path, dependency_files: &[PathBuf], shared: &Path) -> Self {
+    pub fn of(project: &Path, dependency_files: Vec<PathBuf>, shared: &Path) -> Self {
         // One agent folder may serve many projects.
         let plugin = shared.join(&hash(project.as_os_str().as_encoded_bytes())[..16]);
-        Self { plugin, dependency_files: dependency_files.iter().map(|file| project.join(file)).collect() }
+        Self { plugin, dependency_files }
     }
 
     pub fn plugin(&self) -> &Path {

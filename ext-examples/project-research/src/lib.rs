@@ -51,7 +51,11 @@ impl ProjectResearch {
             ));
         }
         let handle = cx.handle();
-        let knowledge = Knowledge::of(handle.working_dir(), &cx.config().dependency_files, cx.shared_dir());
+        let mut dependency_files = Vec::new();
+        for written in &cx.config().dependency_files {
+            dependency_files.push(helve_setting_path::file("dependency_files", written, handle.working_dir())?);
+        }
+        let knowledge = Knowledge::of(handle.working_dir(), dependency_files, cx.shared_dir());
         let research = Self { knowledge, handle };
         research.load()?;
         Ok(research)

@@ -129,6 +129,17 @@ async fn version_1_is_read_and_a_later_one_is_left_alone() {
 }
 
 #[tokio::test]
+async fn a_dependency_file_that_could_never_change_is_refused_at_once() {
+    for (file, reason) in [(".", "name a file"), ("$HOME/go.mod", "only `~/` is expanded")] {
+        let config = json!({ "active": true, "dependency_files": ["go.mod", file] });
+        let agent =
+            TestAgent::builder().extension::<ProjectResearch>().config("project-research", config).start().await;
+        let found = agent.extensions().into_iter().find(|found| found.name() == "project-research").unwrap();
+        assert!(found.reason().unwrap().contains(reason), "{:?}", found.reason());
+    }
+}
+
+#[tokio::test]
 async fn the_manual_is_current() {
     helve_runtime::testing::assert_manual(env!("CARGO_PKG_NAME"), env!("CARGO_MANIFEST_DIR")).await;
 }

@@ -55,7 +55,7 @@ impl Sqlite {
             ));
         };
         let database = Database {
-            path: cx.handle().working_dir().join(path),
+            path: helve_setting_path::file("path", path, cx.handle().working_dir())?,
             max_rows: config.max_rows,
             max_time: Duration::from_millis(config.max_millis),
         };

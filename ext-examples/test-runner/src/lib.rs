@@ -1,6 +1,8 @@
 //! Runs a project's tests.
 
-use std::path::PathBuf;
+mod filter;
+
+use std::path::{Path, PathBuf};
 
 use helve::Program;
 use helve::prelude::*;
@@ -15,6 +17,8 @@ helve::manual!();
 pub struct TestRunner {
     program: String,
     args: Vec<String>,
+    folder: PathBuf,
+    working_dir: PathBuf,
     config: Config,
 }
 
@@ -58,7 +62,10 @@ impl TestRunner {
                 r#"no test command is set; put {"command": ["cargo", "test"]} or the like in config/ext/test-runner/config.json"#,
             ));
         };
-        Ok(Self { program: program.clone(), args: args.to_vec(), config: cx.config().clone() })
+        let working_dir = cx.handle().working_dir().to_owned();
+        let folder = helve_setting_path::folder("folder", &cx.config().folder, &working_dir)?;
+        let program = helve_setting_path::expand("command", Path::new(program), &folder)?.display().to_string();
+        Ok(Self { program, args: args.to_vec(), folder, working_dir, config: cx.config().clone() })
     }
 
     /// Runs the project's tests, and gives the end of their output.
@@ -79,7 +86,7 @@ impl TestRunner {
         let reporter = call.clone();
         let program = Program::new(&self.program)
             .args(self.args.iter().chain(&filter))
-            .current_dir(&self.config.folder)
+            .current_dir(&self.folder)
             .on_line(move |line| reporter.progress(line));
         // Cancelling drops this future, which kills the program and all that it started.
         let ended = call.run_program(program).await?;
@@ -100,6 +107,18 @@ impl TestRunner {
     }
 
     fn decide(&self, args: &Args) -> Decision {
+        // Not judged at the start, as a build may make the folder later.
+        if !self.folder.is_dir() {
+            return Decision::Block(format!(
+                "there is no folder {}; check the setting `folder`",
+                self.folder.display()
+            ));
+        }
+        if filter_in(args).is_some_and(|filter| filter::leads_outside(filter, &self.folder, &self.working_dir)) {
+            return Decision::Block(
+                "the filter leads out of the project; give a test's name, or a path inside it without `..`".into(),
+            );
+        }
         match (self.config.ask, filter_in(args)) {
             (Ask::Always, _) | (Ask::WithFilter, Some(_)) => Decision::Ask,
             (Ask::Never, _) | (Ask::WithFilter, None) => Decision::Run,

@@ -1,6 +1,6 @@
 //! The runner, with small shell scripts in the place of test suites.
 
-use helve::Failure;
+use helve::{Failure, Mode};
 use helve_ext_test_runner::TestRunner;
 use helve_runtime::testing::TestAgent;
 use helve_runtime::{Answer, Event};
@@ -89,6 +89,58 @@ async fn progress_streams_and_cancelling_leaves_no_child() {
     let (sender, ended) = std::sync::mpsc::channel();
     std::thread::spawn(move || sender.send(std::io::read_to_string(pipe)));
     ended.recv_timeout(std::time::Duration::from_secs(60)).expect("the grandchild is still running").unwrap();
+}
+
+#[tokio::test]
+async fn a_filter_that_leads_out_of_the_project_is_refused_in_every_mode() {
+    let filters = ["sub/../../x", "sub/..", "a ../x", "a/..::test", "a /bin", "C:/x", "file:///x", "a:../x"];
+    for mode in [Mode::Guided, Mode::Interactive, Mode::Autonomous] {
+        let config = json!({ "command": ["true"], "ask": "never" });
+        let builder = TestAgent::builder().extension::<TestRunner>().config("test-runner", config);
+        let agent = builder.mode(mode).answer(Answer::Once).start().await;
+        for filter in filters {
+            let output = agent.call("run_tests", json!({ "filter": filter })).await;
+            assert_eq!(output.failure(), Some(Failure::Refused), "{filter}");
+            assert!(output.to_text().contains("leads out of the project"), "{output:?}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_filter_may_follow_a_link_only_within_the_project() {
+    let agent = runner(json!({ "command": ["true"], "ask": "never" })).await;
+    std::fs::create_dir(agent.working_dir().join("tests")).unwrap();
+    std::os::unix::fs::symlink("tests", agent.working_dir().join("near")).unwrap();
+    std::os::unix::fs::symlink(env!("CARGO_MANIFEST_DIR"), agent.working_dir().join("far")).unwrap();
+    for (filter, failure) in [("near/a.py", None), ("far/a.py::test", Some(Failure::Refused))] {
+        assert_eq!(agent.call("run_tests", json!({ "filter": filter })).await.failure(), failure, "{filter}");
+    }
+}
+
+#[tokio::test]
+async fn names_and_paths_inside_the_project_are_passed_on() {
+    let agent = runner(json!({ "command": ["printf", "%s"], "ask": "never" })).await;
+    for filter in ["pkg/...", "parser::range 1..5", "tests/a.py::Case", "spec/a.rb:12", "GET /widgets/7", "a / b"] {
+        let output = agent.call("run_tests", json!({ "filter": filter })).await;
+        assert_eq!(output.to_text(), format!("The tests passed.\n\nstdout:\n{filter}"));
+    }
+}
+
+#[tokio::test]
+async fn a_folder_that_is_a_file_is_refused_at_once() {
+    let agent =
+        runner(json!({ "command": ["true"], "folder": concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml") })).await;
+    let found = agent.extensions().into_iter().find(|found| found.name() == "test-runner").unwrap();
+    assert!(found.reason().unwrap().contains("is not a folder"), "{:?}", found.reason());
+}
+
+#[tokio::test]
+async fn a_missing_folder_is_named_until_it_is_made() {
+    let agent = runner(json!({ "command": ["true"], "ask": "never", "folder": "build" })).await;
+    assert!(agent.call("run_tests", json!({})).await.to_text().contains("check the setting `folder`"));
+    std::fs::create_dir(agent.working_dir().join("build")).unwrap();
+    assert_eq!(agent.call("run_tests", json!({})).await.to_text(), "The tests passed.");
 }
 
 #[tokio::test]
