@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use crate::{encoding, markup};
+
 const MAX_CHARS: usize = 500;
 
 /// A feed as it was when it was read.
@@ -27,10 +29,14 @@ pub struct Item {
 }
 
 impl Feed {
-    pub(crate) fn parse(url: &str, body: &[u8]) -> Result<Self> {
+    pub(crate) fn parse(url: &str, body: &[u8], charset: Option<&str>) -> Result<Self> {
+        let text = markup::mend(&encoding::decode(body, charset));
         // The parser's own ids may be random, which would make an item new at every look.
         let parser = feed_rs::parser::Builder::new().base_uri(Some(url)).id_generator(|_, _, _| String::new());
-        let feed = parser.build().parse(body).map_err(|error| format!("it is not an RSS or Atom feed ({error})"))?;
+        let feed = parser
+            .build()
+            .parse(text.as_bytes())
+            .map_err(|error| format!("it is not an RSS or Atom feed ({error})"))?;
         Ok(Self { title: shorten(content(&feed.title)), items: feed.entries.iter().map(Item::of).collect() })
     }
 

@@ -1,6 +1,9 @@
 //! Watches RSS and Atom feeds.
 
+mod encoding;
 mod feed;
+mod markup;
+mod outbox;
 mod reader;
 mod settings;
 mod subscriptions;
@@ -18,9 +21,6 @@ use settings::{Config, Secrets};
 use subscriptions::{Subscriptions, Target};
 
 helve::manual!();
-
-/// More new items than this are only counted, so that one feed can't fill the model's context.
-const ITEMS_IN_A_MESSAGE: usize = 20;
 
 /// Reads the RSS and Atom feeds that the operator allows, and tells the agent of new items.
 #[extension]
@@ -178,37 +178,37 @@ impl Feeds {
             Ok(targets) => targets,
             Err(error) => return vec![Err(error)],
         };
-        let mut replies = Vec::new();
         // A subscription rests while its feed is off the list or there is no channel.
-        for target in
-            targets.iter().filter(|target| self.handle.has_channel() && self.reader.allow(&target.url).is_ok())
-        {
+        let is_awake = |target: &&Target| self.handle.has_channel() && self.reader.allow(&target.url).is_ok();
+        let mut replies = Vec::new();
+        for target in targets.iter().filter(is_awake) {
+            if let Err(error) = self.look(target).await {
+                replies.push(Err(error));
+            }
+            // Also when the feed can't be read, as earlier news may be waiting.
             replies.extend(self.deliver_news(target).await.transpose());
         }
         replies
     }
 
-    async fn deliver_news(&self, target: &Target) -> Result<Option<String>> {
+    async fn look(&self, target: &Target) -> Result<()> {
         let feed = self.reader.read(&target.url).await?;
-        // Claiming comes first, so that neither a restart nor another process delivers an item again.
-        let news = self.subscriptions.claim(target.clone(), feed.items).await?;
-        if news.is_empty() {
-            return Ok(None);
-        }
-        let mut delivery = self.handle.deliver(announce(&target.url, &news)?);
+        self.subscriptions.record(target.clone(), feed.items).await
+    }
+
+    async fn deliver_news(&self, target: &Target) -> Result<Option<String>> {
+        let Some(claim) = self.subscriptions.claim(target.clone()).await? else { return Ok(None) };
+        let mut delivery = self.handle.deliver(claim.news().message());
         if let Some(session) = &target.session {
             delivery = delivery.reply_to(session);
         }
-        match delivery.await {
-            Ok(reply) => Ok(Some(reply)),
-            Err(error) => {
-                // A message that went unanswered is in the session all the same.
-                if error.downcast_ref::<Unanswered>().is_none() {
-                    self.subscriptions.release(target.clone(), news).await?;
-                }
-                Err(Error::msg(format!("the news from {}: {error}", target.url)))
-            }
+        let reply = delivery.await;
+        // A message that went unanswered is in the session all the same.
+        let has_arrived = reply.as_ref().err().is_none_or(|error| error.downcast_ref::<Unanswered>().is_some());
+        if has_arrived {
+            self.subscriptions.delivered(claim).await?;
         }
+        reply.map(Some).map_err(|error| Error::msg(format!("the news from {}: {error}", target.url)))
     }
 }
 
@@ -217,16 +217,4 @@ fn session_of(call: &Call) -> Result<String> {
         Some(session) => Ok(session.id().to_owned()),
         None => Err(Error::msg("`here` needs a conversation; leave it out to use the channel")),
     }
-}
-
-/// Each item is a line of JSON, so that its text can't pass for ours.
-fn announce(url: &str, news: &[Item]) -> Result<String> {
-    let mut lines = vec![format!("New in {url}:")];
-    for item in news.iter().take(ITEMS_IN_A_MESSAGE) {
-        lines.push(serde_json::to_string(item)?);
-    }
-    if news.len() > ITEMS_IN_A_MESSAGE {
-        lines.push(format!("And {} more, which `feeds_read` shows.", news.len() - ITEMS_IN_A_MESSAGE));
-    }
-    Ok(lines.join("\n"))
 }

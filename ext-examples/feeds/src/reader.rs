@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use helve::{Context, Error, Result, Secret};
-use reqwest::header::LOCATION;
+use reqwest::header::{CONTENT_TYPE, LOCATION};
 use reqwest::{Client, Response, StatusCode, Url, redirect};
 
 use crate::feed::Feed;
@@ -73,8 +73,10 @@ impl Reader {
                     url = self.allow(next.as_str()).map_err(|error| format!("it redirects, and {error}"))?;
                 }
                 (status, _) if status.is_success() => {
+                    let charset = charset(&response);
                     let body = self.body(response).await?;
-                    return tokio::task::spawn_blocking(move || Feed::parse(url.as_str(), &body)).await?;
+                    let parse = move || Feed::parse(url.as_str(), &body, charset.as_deref());
+                    return tokio::task::spawn_blocking(parse).await?;
                 }
                 (status @ (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN), _) => {
                     return Err(Error::msg(format!(
@@ -98,6 +100,11 @@ impl Reader {
         }
         Ok(body)
     }
+}
+
+fn charset(response: &Response) -> Option<String> {
+    let media_type: mime::Mime = response.headers().get(CONTENT_TYPE)?.to_str().ok()?.parse().ok()?;
+    Some(media_type.get_param(mime::CHARSET)?.to_string())
 }
 
 /// Errors don't quote the text, which may hold a password.

@@ -1,18 +1,22 @@
-//! Who follows which feed and what they have seen, in a file that processes share.
+//! Who follows which feed, what they have seen and what they are yet to be told, in files that processes share.
 
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use helve::{Error, LockedFolder, Result};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
 use crate::feed::Item;
+use crate::outbox::{News, Outbox};
 
-const FILE: &str = "subscriptions.json";
+// Each is both a file's name, before `.json`, and the key of the list in it.
+const SUBSCRIPTIONS: &str = "subscriptions";
+const OUTBOX: &str = "outbox";
 const VERSION: u32 = 1;
 
 /// Items that have left a feed can come back, so this many of them are remembered.
@@ -33,100 +37,158 @@ struct Subscription {
     seen: Vec<String>,
 }
 
+#[derive(Clone)]
+struct Stored {
+    subscriptions: Vec<Subscription>,
+    outbox: Outbox,
+}
+
+impl Stored {
+    fn find(&mut self, target: &Target) -> Option<&mut Subscription> {
+        self.subscriptions.iter_mut().find(|subscription| subscription.target == *target)
+    }
+}
+
+/// News, and the sole right to deliver it. The right is a lock, which the system frees if the process dies.
+pub struct Claim {
+    news: News,
+    _lock: File,
+}
+
+impl Claim {
+    pub fn news(&self) -> &News {
+        &self.news
+    }
+}
+
 pub struct Subscriptions {
-    file: PathBuf,
+    folder: PathBuf,
 }
 
 impl Subscriptions {
     pub fn at(folder: &Path) -> Self {
-        Self { file: folder.join(FILE) }
+        Self { folder: folder.to_owned() }
     }
 
     pub async fn targets(&self) -> Result<Vec<Target>> {
-        let file = self.file.clone();
-        let all = spawn_blocking(move || load(&file)).await?.map_err(|error| self.blame(error))?;
+        let folder = self.folder.clone();
+        let all: Vec<Subscription> = spawn_blocking(move || load(&folder, SUBSCRIPTIONS)).await??;
         Ok(all.into_iter().map(|subscription| subscription.target).collect())
     }
 
     /// Subscribes to what comes after the present items, and says whether the subscription is new.
     pub async fn add(&self, target: Target, present: Vec<Item>) -> Result<bool> {
-        self.change(|all| {
-            let is_new = find(all, &target).is_none();
+        self.change(|stored| {
+            let is_new = stored.find(&target).is_none();
             if is_new {
-                all.push(Subscription { target, seen: present.into_iter().map(|item| item.key).collect() });
+                let seen = present.into_iter().map(|item| item.key).collect();
+                stored.subscriptions.push(Subscription { target, seen });
             }
-            is_new
+            Ok(is_new)
         })
         .await
     }
 
     pub async fn remove(&self, target: Target) -> Result<()> {
-        let removed = self.change(move |all| all.extract_if(.., |other| other.target == target).count()).await?;
-        if removed == 0 { Err(Error::msg("there is no such subscription; check `url` and `here`")) } else { Ok(()) }
+        self.change(move |stored| {
+            stored.find(&target).ok_or("there is no such subscription; check `url` and `here`")?;
+            stored.subscriptions.retain(|other| other.target != target);
+            stored.outbox.discard(&target);
+            Ok(())
+        })
+        .await
     }
 
-    /// Marks the items as seen, and gives those that weren't before. Only one caller gets each.
-    pub async fn claim(&self, target: Target, mut items: Vec<Item>) -> Result<Vec<Item>> {
-        self.change(move |all| {
-            let Some(Subscription { seen, .. }) = find(all, &target) else { return Vec::new() };
+    /// Marks the items as seen, and puts those that weren't before in the outbox.
+    pub async fn record(&self, target: Target, mut items: Vec<Item>) -> Result<()> {
+        self.change(move |stored| {
+            let Some(Subscription { seen, .. }) = stored.find(&target) else { return Ok(()) };
             let mut present = HashSet::new();
             items.retain(|item| present.insert(item.key.clone()));
             let gone = seen.iter().filter(|key| !present.contains(*key)).take(REMEMBERED);
             let now = items.iter().map(|item| &item.key).chain(gone).cloned().collect();
             let before: HashSet<_> = std::mem::replace(seen, now).into_iter().collect();
             items.retain(|item| !before.contains(&item.key));
-            items
+            stored.outbox.add(&target, &items)
         })
         .await
     }
 
-    /// Undoes a claim, so that the items are new at the next look.
-    pub async fn release(&self, target: Target, items: Vec<Item>) -> Result<()> {
-        let keys: HashSet<_> = items.into_iter().map(|item| item.key).collect();
-        self.change(move |all| {
-            if let Some(subscription) = find(all, &target) {
-                subscription.seen.retain(|key| !keys.contains(key));
-            }
+    /// The news that waits, unless someone else is delivering. It stays in the outbox until it is `delivered`.
+    pub async fn claim(&self, target: Target) -> Result<Option<Claim>> {
+        let folder = self.folder.clone();
+        spawn_blocking(move || {
+            let Some(lock) = try_lock(&folder.join("deliver.lock"))? else { return Ok(None) };
+            let outbox: Outbox = load(&folder, OUTBOX)?;
+            Ok(outbox.get(&target).map(|news| Claim { news: news.clone(), _lock: lock }))
         })
-        .await
+        .await?
+    }
+
+    pub async fn delivered(&self, claim: Claim) -> Result<()> {
+        // Handed back, so that its lock is held until the outbox is written.
+        let subtract = move |stored: &mut Stored| {
+            stored.outbox.subtract(&claim.news);
+            Ok(claim)
+        };
+        self.change(subtract).await.map(drop)
     }
 
     /// Waiting for the lock blocks, so this leaves the async threads.
     async fn change<T: Send + 'static>(
         &self,
-        edit: impl FnOnce(&mut Vec<Subscription>) -> T + Send + 'static,
+        edit: impl FnOnce(&mut Stored) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let file = self.file.clone();
-        spawn_blocking(move || rewrite(&file, edit)).await?.map_err(|error| self.blame(error))
-    }
-
-    fn blame(&self, error: Error) -> Error {
-        Error::msg(format!("can't use {}: {error}", self.file.display()))
+        let folder = self.folder.clone();
+        spawn_blocking(move || rewrite(&folder, edit)).await?
     }
 }
 
-fn find<'a>(all: &'a mut [Subscription], target: &Target) -> Option<&'a mut Subscription> {
-    all.iter_mut().find(|subscription| subscription.target == *target)
+fn rewrite<T>(folder: &Path, edit: impl FnOnce(&mut Stored) -> Result<T>) -> Result<T> {
+    let locked = LockedFolder::acquire(folder)?;
+    let before = Stored { subscriptions: load(folder, SUBSCRIPTIONS)?, outbox: load(folder, OUTBOX)? };
+    let mut after = before.clone();
+    let outcome = edit(&mut after)?;
+    // The outbox comes first: after a crash between the two, an item is found again instead of lost.
+    if after.outbox != before.outbox {
+        save(&locked, OUTBOX, &after.outbox)?;
+    }
+    if after.subscriptions != before.subscriptions {
+        save(&locked, SUBSCRIPTIONS, &after.subscriptions)?;
+    }
+    Ok(outcome)
 }
 
-fn load(file: &Path) -> Result<Vec<Subscription>> {
-    let mut stored: Value = match fs::read(file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        bytes => serde_json::from_slice(&bytes?)?,
+fn load<T: DeserializeOwned + Default>(folder: &Path, name: &str) -> Result<T> {
+    let file = folder.join(format!("{name}.json"));
+    let list = match fs::read(&file) {
+        Ok(bytes) => parse(&bytes, name),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(T::default()),
+        Err(error) => Err(error.into()),
     };
+    list.map_err(|error| Error::msg(format!("can't use {}: {error}", file.display())))
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8], name: &str) -> Result<T> {
+    let mut stored: Value = serde_json::from_slice(bytes)?;
     if stored["version"] != VERSION {
         return Err(Error::msg(format!("it is not version {VERSION}; use a newer program, or move the file away")));
     }
-    Ok(serde_json::from_value(stored["subscriptions"].take())?)
+    Ok(serde_json::from_value(stored[name].take())?)
 }
 
-fn rewrite<T>(file: &Path, edit: impl FnOnce(&mut Vec<Subscription>) -> T) -> Result<T> {
-    let folder = LockedFolder::acquire(file.parent().ok_or("it is in no folder")?)?;
-    let before = load(file)?;
-    let mut after = before.clone();
-    let outcome = edit(&mut after);
-    if after != before {
-        folder.write(FILE, serde_json::to_vec_pretty(&json!({ "version": VERSION, "subscriptions": after }))?)?;
+fn save(folder: &LockedFolder, name: &str, list: &impl Serialize) -> Result<()> {
+    let bytes = serde_json::to_vec_pretty(&json!({ "version": VERSION, name: list }))?;
+    Ok(folder.write(format!("{name}.json"), bytes)?)
+}
+
+/// Never waits, as the holder may be waiting for a run in which this was called.
+fn try_lock(path: &Path) -> Result<Option<File>> {
+    let explain = |error| Error::msg(format!("can't lock {}: {error}", path.display()));
+    let file = File::create(path).map_err(explain)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(explain(error)),
     }
-    Ok(outcome)
 }

@@ -1,5 +1,7 @@
 //! Feeds, against a server of the test's own.
 
+mod delivery;
+mod published;
 mod server;
 
 use std::time::Duration;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
 struct State {
-    responses: HashMap<String, String>,
+    responses: HashMap<String, Vec<u8>>,
     requests: Vec<String>,
 }
 
@@ -29,9 +29,9 @@ impl Server {
                 let token = head.iter().find_map(|line| line.strip_prefix("authorization:")).unwrap_or_default();
                 let mut state = state.lock().unwrap();
                 state.requests.push(format!("{path}{token}"));
-                let response = state.responses.get(path).map_or("HTTP/1.0 404 Not Found\r\n\r\n", String::as_str);
+                let response = state.responses.get(path).map_or(&b"HTTP/1.0 404 Not Found\r\n\r\n"[..], Vec::as_slice);
                 // A client that has met its size limit hangs up early.
-                let _ = stream.write_all(response.as_bytes());
+                let _ = stream.write_all(response);
             }
         });
         server
@@ -42,8 +42,9 @@ impl Server {
     }
 
     /// No length is sent, so a client has to count for itself.
-    pub fn serve(&self, path: &str, head: &str, body: &str) {
-        self.state.lock().unwrap().responses.insert(path.into(), format!("HTTP/1.0 {head}\r\n\r\n{body}"));
+    pub fn serve(&self, path: &str, head: &str, body: impl AsRef<[u8]>) {
+        let response = [format!("HTTP/1.0 {head}\r\n\r\n").as_bytes(), body.as_ref()].concat();
+        self.state.lock().unwrap().responses.insert(path.into(), response);
     }
 
     pub fn redirect(&self, path: &str, to: &str) {
@@ -59,7 +60,7 @@ impl Server {
         self.serve(
             path,
             "200 OK",
-            &format!(r#"<rss version="2.0"><channel><title>News</title>{items}</channel></rss>"#),
+            format!(r#"<rss version="2.0"><channel><title>News</title>{items}</channel></rss>"#),
         );
     }
 
