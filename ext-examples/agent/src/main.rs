@@ -8,6 +8,7 @@ use helve_ext_project_research as _;
 use helve_ext_sqlite as _;
 use helve_ext_test_runner as _;
 use helve_ext_toolbox as _;
+use helve_ext_web as _;
 // `cargo xtask new` adds extensions above this line.
 
 fn main() -> std::process::ExitCode {
