@@ -1,16 +1,22 @@
 //! The `script` tool: Rhai, with no way out and a limit on everything.
 
+mod memory;
 mod sandbox;
+mod sizes;
 mod watchdog;
 
 use std::num::NonZero;
 
 use helve::{Call, Label, Output, Result, ToolDefinition};
 use serde_json::Value;
+use tokio::sync::Semaphore;
 
 /// Rhai walks values recursively, and a script can nest them as deeply as its limits on size allow.
 /// The stack is reserved, not used, unless it does.
 const STACK_BYTES: usize = 512 << 20;
+
+/// Each script has its own limit on memory, so their number needs one too. Others wait.
+static PLACES: Semaphore = Semaphore::const_new(8);
 
 const DESCRIPTION: &str = "Runs a Rhai script and gives the value of its last expression. Rhai reads like Rust without \
     types: `let total = 0; for row in input { total += row.n; } total`. Objects are written #{ a: 1 }, and dividing \
@@ -23,7 +29,7 @@ pub struct Limits {
     script_bytes: NonZero<usize>,
     /// How long a script may run, in milliseconds.
     script_millis: NonZero<u64>,
-    /// How much the process's memory may grow while a script runs, in MiB.
+    /// How much memory one script may take, in MiB.
     script_memory_mib: NonZero<usize>,
 }
 
@@ -60,10 +66,12 @@ async fn run(script: Script, limits: Limits, call: Call) -> Result<Output> {
     if length > most {
         return Err(format!("the script has {length} bytes, and the limit is {most} (`script_bytes`)").into());
     }
+    let place = PLACES.acquire().await?;
     let (sender, receiver) = tokio::sync::oneshot::channel();
     let thread = std::thread::Builder::new().name("script".to_owned()).stack_size(STACK_BYTES);
     let started = thread.spawn(move || {
         let _ = sender.send(sandbox::evaluate(&script.source, &script.input, watchdog::Watchdog::start(limits, call)));
+        drop(place);
     });
     started.map_err(|error| {
         let advice = "raise the process's limit on memory (`ulimit -d`, `ulimit -v`) or on threads";

@@ -1,6 +1,6 @@
 //! A Rhai engine in which no single step can outrun the watchdog.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use helve::{Args, Result};
@@ -8,13 +8,12 @@ use rhai::packages::{Package, StandardPackage};
 use rhai::{Array, Dynamic, Engine, EvalAltResult, FLOAT, FnPtr, INT, ImmutableString, Map, Position, Scope};
 use serde_json::Value;
 
+use super::sizes::{self, MOST_ITEMS, MOST_TEXT, Variables};
 use super::watchdog::Watchdog;
 use crate::formats::json_text::{self, MOST_DEPTH};
 use crate::ports::plain;
 use crate::room::Room;
 
-const MOST_TEXT: usize = 4 << 20;
-const MOST_ITEMS: usize = 100_000;
 /// Closures that capture closures form a chain that no limit on size sees, and that is freed recursively.
 const MOST_CAPTURED_READS: usize = 200_000;
 
@@ -22,7 +21,11 @@ type Step<T> = Result<T, Box<EvalAltResult>>;
 
 pub fn evaluate(source: &str, input: &Value, watchdog: Watchdog) -> Result<Value> {
     let watchdog = Rc::new(watchdog);
-    let engine = engine(&watchdog);
+    let mut engine = engine(&watchdog);
+    // Unlike a variable, `this` can be changed without Rhai saying so.
+    if uses_this(source) {
+        sizes::check_every_step(&mut engine);
+    }
     let mut scope = Scope::new();
     scope.push_dynamic("input", rhai::serde::to_dynamic(input).map_err(helve::Error::msg)?);
     let result = engine.eval_with_scope::<Dynamic>(&mut scope, source);
@@ -34,10 +37,7 @@ pub fn evaluate(source: &str, input: &Value, watchdog: Watchdog) -> Result<Value
 
 fn explain(error: &EvalAltResult) -> String {
     match error {
-        EvalAltResult::ErrorDataTooLarge(..) => {
-            let limit = format!("a value may hold {} MiB of text and {MOST_ITEMS} items", MOST_TEXT >> 20);
-            format!("the script was stopped: {error}; the limit is that {limit}")
-        }
+        EvalAltResult::ErrorDataTooLarge(..) => format!("the script was stopped: {error}; {}", sizes::limit()),
         EvalAltResult::ErrorRuntime(thrown, at) => {
             let thrown = to_json(thrown, 0, &mut Room::new()).unwrap_or_else(|error| error.to_string().into());
             format!("the script failed: {} ({at})", plain(&thrown))
@@ -46,11 +46,20 @@ fn explain(error: &EvalAltResult) -> String {
     }
 }
 
+fn uses_this(source: &str) -> bool {
+    let mut without = Engine::new_raw();
+    without.set_max_expr_depths(64, 64).set_optimization_level(rhai::OptimizationLevel::None).disable_symbol("this");
+    without.compile(source).is_err()
+}
+
 fn engine(watchdog: &Rc<Watchdog>) -> Engine {
     // A raw engine has no resolver of modules and doesn't print.
     let mut engine = Engine::new_raw();
-    StandardPackage::new().register_into_engine(&mut engine);
-    engine.set_max_string_size(MOST_TEXT).set_max_array_size(MOST_ITEMS).set_max_map_size(MOST_ITEMS);
+    let mut measuring = Engine::new_raw();
+    let package = StandardPackage::new();
+    package.register_into_engine(&mut engine);
+    package.register_into_engine(&mut measuring);
+    sizes::check_costly_functions(&mut engine, measuring);
     engine.set_max_call_levels(64).set_max_expr_depths(64, 64).set_max_strings_interned(0);
     // The optimiser runs code before the watchdog is asked.
     engine.set_optimization_level(rhai::OptimizationLevel::None).set_fail_on_invalid_map_property(true);
@@ -61,10 +70,15 @@ fn engine(watchdog: &Rc<Watchdog>) -> Engine {
     engine.on_progress(move |_| asked.verdict().map(|_| Dynamic::UNIT));
     let told = watchdog.clone();
     let reads = Cell::new(0);
+    let variables = RefCell::new(Variables::default());
     #[expect(deprecated, reason = "Rhai marks this as deprecated only to say that it may change")]
     engine.on_var(move |name, _, context| {
-        let is_captured = context.scope().get(name).is_some_and(Dynamic::is_shared);
-        if is_captured && reads.replace(reads.get() + 1) == MOST_CAPTURED_READS {
+        let Some(value) = context.scope().get(name) else { return Ok(None) };
+        if !variables.borrow_mut().fits(name, value, &told) {
+            told.stop(format!("`{name}` is too large; {}", sizes::limit()));
+            return Err(EvalAltResult::ErrorTerminated(Dynamic::UNIT, Position::NONE).into());
+        }
+        if value.is_shared() && reads.replace(reads.get() + 1) == MOST_CAPTURED_READS {
             told.stop(format!(
                 "it used variables that closures captured more than the limit of {MOST_CAPTURED_READS} times"
             ));

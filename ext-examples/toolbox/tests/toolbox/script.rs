@@ -29,6 +29,8 @@ async fn a_script_computes_from_its_input() {
         (r#"let s = "a-é"; s.replace("-", "+"); s.replace('+', "++"); s.pad(7, "xy"); s"#, json!("a++éxyx")),
         ("let a = [1]; a.pad(3, 0); a", json!([1, 0, 0])),
         (r#"parse_json(#{ a: [1, ()] }.to_json())"#, json!({ "a": [1, null] })),
+        (r#"let a = "b a,c".split(","); a.sort_desc(); split(a[1]) + a[0].to_chars()"#, json!(["b", "a", "c"])),
+        ("[1, 2].map(|| this * 2)", json!([2, 4])),
         ("", json!(null)),
     ] {
         assert_eq!(value(run(&agent, source).await), expected, "{source}");
@@ -73,6 +75,12 @@ async fn no_single_step_outruns_the_limits() {
         ("let f = || 0; loop { let g = f; f = || g.call(); }", "limit"),
         ("let f; f = || f; #{ f: f }.to_json()", "function"),
         ("let a = []; for i in 0..2000 { a = [take(a)] } a", "nested"),
+        ("let a = []; loop { a = [take(a)] }", "limit"),
+        ("let a = [1]; loop { a = [a, a] }", "limit"),
+        ("fn wrap() { loop { this = [take(this), blob(1000)] } } [].wrap()", "limit"),
+        ("blob().pad(1 << 40, 0)", "limit"),
+        (&format!(r#"{big} (s + s + s + s + s).split("")"#), "limit"),
+        (&format!("{big} blob(9).to_array().map(|n| s).sort()"), "limit"),
         (&"1 + ".repeat(3000), "script_bytes"),
     ] {
         assert_fails(run(&agent, source).await, phrase);
@@ -87,6 +95,16 @@ async fn memory_that_no_value_accounts_for_is_limited_too() {
     let agent = with_limits(json!({ "script_memory_mib": 32 })).await;
     let keys = r#"let s = "x"; for i in 0..20 { s += s } let m = #{}; for i in 0..3000 { m[`${i}${s}`] = 1 }"#;
     assert_fails(run(&agent, keys).await, "script_memory_mib");
+}
+
+/// If each step measured the whole value, this would be 20,000,000,000 steps.
+#[tokio::test]
+async fn long_arrays_and_maps_can_be_built_item_by_item() {
+    let agent = with_limits(json!({ "script_millis": 600_000 })).await;
+    let pushes = "// this is long\nlet a = []; for i in 0..200000 { a.push(i) } a.len()";
+    assert_eq!(value(run(&agent, pushes).await), 200_000);
+    let others = "let m = #{ a: [] }; for i in 0..10000 { m[`${i}`] = m.len(); m.a += i } m.a.len()";
+    assert_eq!(value(run(&agent, others).await), 10_000);
 }
 
 #[tokio::test]
