@@ -4,6 +4,7 @@
 
 mod formats;
 mod ports;
+mod random;
 mod room;
 mod script;
 mod text;
@@ -70,6 +71,7 @@ pub fn presets() -> Vec<ToolDefinition> {
         tools(formats::markdown::TABLE),
         tools(formats::encoding::TABLE),
         tools(values::math::TABLE),
+        tools(values::digits::TABLE),
         tools(values::date::TABLE),
         tools(values::hash::TABLE),
         tools(values::validate::TABLE),

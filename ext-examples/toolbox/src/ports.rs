@@ -83,6 +83,11 @@ pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 
+/// The text with a line feed at the end of each line, however it was saved.
+pub fn unix_lines(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+}
+
 /// A document without the Markdown code fence in which models and chat programs wrap it.
 pub fn unfenced(text: &str) -> &str {
     let text = without_bom(text);

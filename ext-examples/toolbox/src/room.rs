@@ -9,7 +9,7 @@ use helve::Result;
 use serde_json::Value;
 
 /// The same as the default limit on arguments, since a result may be the next node's argument.
-const MOST: usize = 4 << 20;
+pub const MOST: usize = 4 << 20;
 
 /// The bytes that a result may still take.
 pub struct Room {

@@ -9,6 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use serde_json::{Value, json};
 use url::{Url, form_urlencoded};
 
+use super::jwt;
 use crate::ports::{TEXT, plain};
 use crate::room::{Room, fitted};
 
@@ -48,6 +49,11 @@ pub static TABLE: &[Preset<Convert>] = &[
         encode_query, &[Port::required("value", Json, "An object.")], Text),
     ENCODING.preset("query_decode", "Parse a query", "Reads a query string as an object with an array of values for each key.",
         decode_query, &[TEXT], Json),
+    ENCODING.preset("url_join", "Resolve a URL", "Makes a relative address absolute, as a browser would.", join_url,
+        &[Port::required("text", Text, "Such as ../a?b=1."), Port::required("base", Text, "An absolute URL.")], Text),
+    ENCODING.preset("jwt_decode", "Decode a JWT", "Gives a JSON Web Token's `header` and `payload`. It doesn't check the signature.",
+        |text, _| jwt::decode(text), &[Port::required("text", Text, "The token. Like any argument, it is kept in a session's log.")],
+        Json),
 ];
 
 /// Line breaks and padding are optional, as they are in mail and in tokens.
@@ -71,6 +77,11 @@ fn parse_url(text: &str, _: Inputs) -> Result<Value> {
         "query": url.query(),
         "fragment": url.fragment(),
     }))
+}
+
+fn join_url(text: &str, inputs: Inputs) -> Result<Value> {
+    let base = Url::parse(inputs.text("base")).map_err(|error| format!("`base` is not an absolute URL: {error}"))?;
+    Ok(base.join(text).map_err(|error| format!("`text` is not an address: {error}"))?.as_str().into())
 }
 
 fn encode_query(_: &str, inputs: Inputs) -> Result<Value> {

@@ -1,11 +1,13 @@
 //! Reads, writes and reshapes JSON.
 
+use std::collections::HashSet;
+
 use helve::PortType::{Any, Json, Text};
 use helve::{Args, Engine, Inputs, Port, Preset, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::json_text;
-use crate::ports::{TEXT, array, excerpt, plain, unfenced};
+use super::{config_text, json_text};
+use crate::ports::{TEXT, array, excerpt, plain, unfenced, unix_lines};
 use crate::room::{Room, collect, fitted};
 
 type Work = fn(&Value, Inputs) -> Result<Value>;
@@ -44,6 +46,16 @@ pub static TABLE: &[Preset<Work>] = &[
         flatten, &[TREE], Json),
     JSON.preset("json_sort_keys", "Sort keys", "Sorts the keys of every object, so that two documents can be compared.",
         sort_keys, &[TREE], Json),
+    JSON.preset("json_omit", "Omit keys", "Drops some keys of an object, if it has them.",
+        omit, &[OBJECT, Port::required("keys", Json, "An array of the keys to drop.")], Json),
+    JSON.preset("json_remove", "Remove a value", "Removes the value at a JSON Pointer.", remove, &[TREE, POINTER], Json),
+    JSON.preset("json_entries", "List entries", "Lists an object's entries, as objects with `key` and `value`.",
+        |value, _| collect(object(value)?.iter().map(|(key, value)| Ok(json!({ "key": key, "value": value })))),
+        &[OBJECT], Json),
+    JSON.preset("yaml_parse", "Parse YAML", "Reads one YAML document as a value.",
+        |_, inputs| config_text::parse_yaml(inputs.text("text")), &[TEXT], Any),
+    JSON.preset("toml_parse", "Parse TOML", "Reads TOML as an object. Dates become text.",
+        |_, inputs| config_text::parse_toml(inputs.text("text")), &[TEXT], Json),
 ];
 
 fn object(value: &Value) -> Result<&Args> {
@@ -51,12 +63,15 @@ fn object(value: &Value) -> Result<&Args> {
 }
 
 fn parse_lines(_: &Value, inputs: Inputs) -> Result<Value> {
-    let lines = unfenced(inputs.text("text")).lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    collect(
-        lines.map(|(line, at)| {
-            Ok(json_text::parse(line).map_err(|error| format!("in line {at} of the text: {error}"))?)
-        }),
-    )
+    let text = unix_lines(inputs.text("text"));
+    let is_blank = |line: &str| line.is_empty() || line.starts_with('#') || line.starts_with("//");
+    let lines = unfenced(&text).lines().map(str::trim).zip(1..).filter(|(line, _)| !is_blank(line));
+    collect(lines.map(|(line, at)| {
+        json_text::parse(line).map_err(|error| match json_text::parse(&text) {
+            Ok(_) => "this is one JSON value over several lines; use json_parse".into(),
+            Err(_) => format!("in line {at} of the text: {error}").into(),
+        })
+    }))
 }
 
 fn pretty(value: &Value, _: Inputs) -> Result<Value> {
@@ -90,6 +105,26 @@ fn set(value: &Value, inputs: Inputs) -> Result<Value> {
         _ => *value.pointer_mut(pointer).ok_or_else(|| format!("there is no place {}", excerpt(pointer)))? = to,
     }
     Ok(value)
+}
+
+fn remove(value: &Value, inputs: Inputs) -> Result<Value> {
+    let pointer = pointer(inputs)?;
+    let (parent, step) = pointer.rsplit_once('/').ok_or("`pointer` can't be empty: that is the whole value")?;
+    value.pointer(pointer).ok_or_else(|| format!("there is nothing at {}", excerpt(pointer)))?;
+    let mut value = value.clone();
+    if let Some(Value::Array(items)) = value.pointer_mut(parent) {
+        items.remove(step.parse()?);
+    } else if let Some(Value::Object(fields)) = value.pointer_mut(parent) {
+        fields.shift_remove(&step.replace("~1", "/").replace("~0", "~"));
+    }
+    Ok(value)
+}
+
+fn omit(value: &Value, inputs: Inputs) -> Result<Value> {
+    let unwanted: HashSet<_> = array(inputs, "keys")?.iter().map(plain).collect();
+    let mut fields = object(value)?.clone();
+    fields.retain(|key, _| !unwanted.contains(key.as_str()));
+    Ok(fields.into())
 }
 
 fn pick(value: &Value, inputs: Inputs) -> Result<Value> {

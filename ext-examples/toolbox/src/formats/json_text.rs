@@ -7,14 +7,15 @@ use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 use serde_json::Value;
 
-use crate::ports::{excerpt, unfenced};
+use crate::ports::{excerpt, unfenced, unix_lines};
 
 /// The same as the default limit on arguments, since a result may be the next node's argument.
 pub const MOST_DEPTH: usize = 64;
 
 /// Accepts a byte-order mark, a code fence, comments, trailing commas, single quotes and bare keys.
 pub fn parse(text: &str) -> Result<Value> {
-    let text = unfenced(text);
+    let text = unix_lines(text);
+    let text = unfenced(&text);
     let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options).map_err(|error| {
         let is_lines = text.lines().take(2).filter(|line| serde_json::from_str::<Args>(line).is_ok()).count() == 2;

@@ -43,10 +43,14 @@ pub static TABLE: &[Preset<Compare>] = &[
         |inputs| sift(inputs, Keep::Common), LISTS, Json),
     COMPARE.preset("compare_missing", "Items in one", "Keeps the items of `a` that are not in `b`.",
         |inputs| sift(inputs, Keep::Missing), LISTS, Json),
+    COMPARE.preset("compare_starts_with", "Starts with", "Says whether the text `a` starts with `b`.",
+        |inputs| Ok(inputs.text("a").starts_with(inputs.text("b")).into()), TEXTS, Boolean),
+    COMPARE.preset("compare_ends_with", "Ends with", "Says whether the text `a` ends with `b`.",
+        |inputs| Ok(inputs.text("a").ends_with(inputs.text("b")).into()), TEXTS, Boolean),
 ];
 
 /// As `==`, but 1 and 1.0 are one number.
-fn same(a: &Value, b: &Value) -> bool {
+pub fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => x.as_f64() == y.as_f64(),
         (Value::Array(x), Value::Array(y)) => x.len() == y.len() && x.iter().zip(y).all(|(x, y)| same(x, y)),

@@ -12,6 +12,8 @@ type Step = fn(Inputs) -> Result<Value>;
 const FLOW: Engine<Step> = Engine::new("flow", |step, inputs| fitted(step(inputs)?));
 
 const CONDITION: Port = Port::required("condition", Boolean, "True or false.");
+const BOTH: &[Port] =
+    &[Port::required("a", Boolean, "The first condition."), Port::required("b", Boolean, "The second condition.")];
 
 #[rustfmt::skip]
 pub static TABLE: &[Preset<Step>] = &[
@@ -38,9 +40,13 @@ pub static TABLE: &[Preset<Step>] = &[
         |inputs| Ok((!inputs.flag("condition")).into()), &[CONDITION], Boolean),
     FLOW.preset("flow_require", "Require", "Fails unless a condition holds, so that the nodes after it are skipped.",
         require, &[CONDITION, Port::required("message", Text, "The error if it is false.")], Boolean),
+    FLOW.preset("flow_and", "And", "Says whether both of two conditions hold.",
+        |inputs| Ok((inputs.flag("a") && inputs.flag("b")).into()), BOTH, Boolean),
+    FLOW.preset("flow_or", "Or", "Says whether at least one of two conditions holds.",
+        |inputs| Ok((inputs.flag("a") || inputs.flag("b")).into()), BOTH, Boolean),
 ];
 
-fn is_empty(value: &Value) -> bool {
+pub fn is_empty(value: &Value) -> bool {
     match value {
         Value::String(text) => text.trim().is_empty(),
         Value::Array(items) => items.is_empty(),

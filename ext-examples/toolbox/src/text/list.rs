@@ -7,7 +7,10 @@ use helve::PortType::{Any, Boolean, Json, Number, Text};
 use helve::{Args, Engine, Inputs, Port, Preset, Result};
 use serde_json::Value;
 
+use super::compare::same;
+use super::flow::is_empty;
 use crate::ports::{array, count, excerpt, integer, plain, span, text_or};
+use crate::random::sample;
 use crate::room::{fitted, reserve};
 
 type Work = fn(&[Value], Inputs) -> Result<Value>;
@@ -15,6 +18,7 @@ type Work = fn(&[Value], Inputs) -> Result<Value>;
 const LIST: Engine<Work> = Engine::new("list", |work, inputs| fitted(work(array(inputs, "items")?, inputs)?));
 
 const ITEMS: Port = Port::required("items", Json, "An array.");
+const OTHER: Port = Port::required("other", Json, "A second array.");
 const KEY: Port = Port::required("key", Text, "A key that every object in the array has.");
 
 #[rustfmt::skip]
@@ -51,6 +55,20 @@ pub static TABLE: &[Preset<Work>] = &[
         keep_where, &[ITEMS, KEY, Port::required("equals", Text, "The value, as text.")], Json),
     LIST.preset("list_group", "Group objects", "Groups objects by a key, as an object of arrays.",
         group, &[ITEMS, KEY], Json),
+    LIST.preset("list_zip", "Zip", "Pairs each item with the one at its position in another array of the same length.",
+        zip, &[ITEMS, OTHER], Json),
+    LIST.preset("list_concat", "Append a list", "Puts the items of another array after those of the first.",
+        |items, inputs| Ok([items, array(inputs, "other")?].concat().into()), &[ITEMS, OTHER], Json),
+    LIST.preset("list_shuffle", "Shuffle", "Puts the items in a random order, each order as likely as the next.",
+        |items, _| Ok(sample(items, items.len())?.into_iter().cloned().collect()), &[ITEMS], Json),
+    LIST.preset("list_sample", "Pick at random", "Picks some items at random, none twice.",
+        |items, inputs| Ok(sample(items, count(inputs, "size", 1)?)?.into_iter().cloned().collect()),
+        &[ITEMS, Port::optional("size", Number, "How many. One by default.")], Json),
+    LIST.preset("list_position", "Find an item", "Gives the position of the first item that equals a value, from 0, or -1.",
+        |items, inputs| Ok(items.iter().position(|item| same(item, inputs.value("value"))).map_or((-1).into(), Value::from)),
+        &[ITEMS, Port::required("value", Any, "The value to find.")], Number),
+    LIST.preset("list_compact", "Remove empty items", "Drops null, blank texts, and empty arrays and objects.",
+        |items, _| Ok(items.iter().filter(|item| !is_empty(item)).cloned().collect()), &[ITEMS], Json),
 ];
 
 fn join(items: &[Value], inputs: Inputs) -> Result<Value> {
@@ -154,4 +172,13 @@ fn group(items: &[Value], inputs: Inputs) -> Result<Value> {
         }
     }
     Ok(groups.into())
+}
+
+fn zip(items: &[Value], inputs: Inputs) -> Result<Value> {
+    let other = array(inputs, "other")?;
+    if items.len() != other.len() {
+        let lengths = format!("`items` has {} and `other` has {}", items.len(), other.len());
+        return Err(format!("{lengths}; cut the longer one with list_slice").into());
+    }
+    Ok(items.iter().zip(other).map(|(item, partner)| serde_json::json!([item, partner])).collect())
 }

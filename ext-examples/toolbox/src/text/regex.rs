@@ -1,38 +1,36 @@
 //! Regular expressions, in the syntax of the `regex` crate, which never backtracks.
 
-use std::time::{Duration, Instant};
-
 use helve::PortType::{Boolean, Json, Number, Text};
 use helve::{Args, Engine, Inputs, Port, Preset, Result};
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
+use regex_automata::PatternID;
+use regex_automata::util::captures::GroupInfo;
 use serde_json::Value;
 
-use crate::ports::{TEXT, excerpt};
+use super::pattern::Pattern;
+use crate::ports::{TEXT, excerpt, unix_lines, without_bom};
 use crate::room::{Room, collect, fitted, reserve};
 
-type Search = fn(&Regex, &str, Inputs) -> Result<Value>;
+type Search = fn(Pattern, &str, Inputs) -> Result<Value>;
 
 const REGEX: Engine<Search> = Engine::new("regex", |search, inputs| {
-    fitted(search(&compile(inputs.text("pattern"))?, inputs.text("text"), inputs)?)
+    fitted(search(Pattern::compile(inputs.text("pattern"))?, inputs.text("text"), inputs)?)
 });
 
 const PATTERN: Port =
     Port::required("pattern", Text, "A regular expression without look-around. Start it with (?i) to ignore case.");
 const BOTH: &[Port] = &[TEXT, PATTERN];
 
-const MOST_GROUPS: usize = 100;
-const MOST_TIME: Duration = Duration::from_secs(8);
-
 #[rustfmt::skip]
 pub static TABLE: &[Preset<Search>] = &[
     REGEX.preset("regex_test", "Test a pattern", "Says whether a pattern matches anywhere in text.",
-        |regex, text, _| Ok(regex.is_match(text).into()), BOTH, Boolean),
+        |mut pattern, text, _| Ok(first(&mut pattern, text)?.is_some().into()), BOTH, Boolean),
     REGEX.preset("regex_find", "Find a match", "Gives the first match of a pattern, or empty text.",
-        |regex, text, _| Ok(regex.find(text).map_or("", |found| found.as_str()).into()), BOTH, Text),
+        |mut pattern, text, _| Ok(first(&mut pattern, text)?.unwrap_or_default().into()), BOTH, Text),
     REGEX.preset("regex_find_all", "Find all matches", "Gives every match of a pattern, as an array.",
-        |regex, text, _| collect(timed(regex.find_iter(text)).map(|found| Ok(found?.as_str().into()))), BOTH, Json),
+        |mut pattern, text, _| collect(pattern.matches(text).map(|place| Ok(text[place?].into()))), BOTH, Json),
     REGEX.preset("regex_count", "Count matches", "Counts the matches of a pattern.",
-        |regex, text, _| timed(regex.find_iter(text)).map(|found| found.map(|_| 1)).sum::<Result<u64>>().map(Value::from),
+        |mut pattern, text, _| pattern.matches(text).map(|place| place.map(|_| 1)).sum::<Result<u64>>().map(Value::from),
         BOTH, Number),
     REGEX.preset("regex_groups", "Extract groups", "Gives an object for each match, with its groups by name or number.",
         groups, BOTH, Json),
@@ -42,72 +40,63 @@ pub static TABLE: &[Preset<Search>] = &[
         Port::required("with", Text, "The replacement. ${1} or ${name} stands for a group, and $$ for a dollar sign."),
     ], Text),
     REGEX.preset("regex_split", "Split at matches", "Splits text into an array at each match of a pattern.",
-        |regex, text, _| collect(timed(regex.split(text)).map(|piece| Ok(piece?.into()))), BOTH, Json),
+        split, BOTH, Json),
     REGEX.preset("regex_lines", "Filter lines", "Keeps the lines in which a pattern matches.",
         lines, &[TEXT, PATTERN, Port::optional("invert", Boolean, "Keeps the other lines instead.")], Text),
 ];
 
-pub fn compile(pattern: &str) -> Result<Regex> {
-    let built = RegexBuilder::new(pattern).crlf(true).size_limit(4 << 20).build();
-    let regex = built.map_err(|error| format!("`pattern` can't be used: {error}"))?;
-    // A search keeps every group's place for every state of the pattern.
-    if regex.captures_len() > MOST_GROUPS + 1 {
-        return Err(format!("`pattern` is over the limit of {MOST_GROUPS} groups").into());
-    }
-    Ok(regex)
+fn first<'a>(pattern: &mut Pattern, text: &'a str) -> Result<Option<&'a str>> {
+    Ok(pattern.matches(text).next().transpose()?.map(|place| &text[place]))
 }
 
-/// One search is linear in the text, but a search for each match in turn can be quadratic.
-fn timed<T>(steps: impl Iterator<Item = T>) -> impl Iterator<Item = Result<T>> {
-    let started = Instant::now();
-    steps.map(move |step| {
-        if started.elapsed() >= MOST_TIME {
-            return Err(format!("the search is over the limit of {MOST_TIME:?}; use a narrower pattern").into());
-        }
-        Ok(step)
-    })
-}
-
-fn groups(regex: &Regex, text: &str, _: Inputs) -> Result<Value> {
-    collect(timed(regex.captures_iter(text)).map(|captures| {
-        let captures = captures?;
-        let mut room = Room::new();
-        let mut found = Args::new();
-        for (index, name) in regex.capture_names().enumerate().skip(1) {
-            let value = room.admit(captures.get(index).map(|group| group.as_str()).into())?;
-            found.insert(name.map_or_else(|| index.to_string(), str::to_owned), value);
-        }
-        Ok(found.into())
+fn split(mut pattern: Pattern, text: &str, _: Inputs) -> Result<Value> {
+    let mut done = 0;
+    collect(pattern.matches(text).chain([Ok(text.len()..text.len())]).map(|place| {
+        let place = place?;
+        let start = std::mem::replace(&mut done, place.end);
+        Ok(text[start..place.start].into())
     }))
 }
 
-fn replace(regex: &Regex, text: &str, inputs: Inputs) -> Result<Value> {
+fn groups(mut pattern: Pattern, text: &str, _: Inputs) -> Result<Value> {
+    collect(pattern.captures(text).map(|found| {
+        let (_, captures) = found?;
+        let mut room = Room::new();
+        let mut groups = Args::new();
+        for (index, name) in captures.group_info().pattern_names(PatternID::ZERO).enumerate().skip(1) {
+            let value = room.admit(captures.get_group(index).map(|group| &text[group]).into())?;
+            groups.insert(name.map_or_else(|| index.to_string(), str::to_owned), value);
+        }
+        Ok(groups.into())
+    }))
+}
+
+fn replace(mut pattern: Pattern, text: &str, inputs: Inputs) -> Result<Value> {
     let with = inputs.text("with");
-    let references = references(regex, with)?;
+    let references = references(&pattern.group_info(), with)?;
     let mut room = Room::new();
     let mut result = String::new();
     let mut piece = String::new();
     let mut done = 0;
-    for captures in timed(regex.captures_iter(text)) {
-        let captures = captures?;
-        let whole = captures.get_match();
-        reserve(references.iter().filter_map(|&group| captures.get(group)).map(|group| group.len()).sum(), 1)?;
+    for found in pattern.captures(text) {
+        let (whole, captures) = found?;
+        reserve(references.iter().filter_map(|&group| captures.get_group(group)).map(|group| group.len()).sum(), 1)?;
         piece.clear();
-        captures.expand(with, &mut piece);
-        room.append(&mut result, &text[done..whole.start()])?;
+        captures.interpolate_string_into(text, with, &mut piece);
+        room.append(&mut result, &text[done..whole.start])?;
         room.append(&mut result, &piece)?;
-        done = whole.end();
+        done = whole.end;
     }
     Ok((result + &text[done..]).into())
 }
 
 /// The groups that a replacement uses. The library would put nothing for one that doesn't exist.
-fn references(regex: &Regex, with: &str) -> Result<Vec<usize>> {
+fn references(groups: &GroupInfo, with: &str) -> Result<Vec<usize>> {
     let syntax = Regex::new(r"\$\$|\$\{([^}]*)\}|\$([0-9A-Za-z_]+)")?;
     let names = syntax.captures_iter(with).filter_map(|found| found.get(1).or(found.get(2)));
     let position = |name: &str| {
-        let numbered = name.parse().ok().filter(|index| *index < regex.captures_len());
-        numbered.or_else(|| regex.capture_names().position(|known| known == Some(name))).ok_or_else(|| {
+        let numbered = name.parse().ok().filter(|index| *index < groups.group_len(PatternID::ZERO));
+        numbered.or_else(|| groups.to_index(PatternID::ZERO, name)).ok_or_else(|| {
             let advice = "write ${1} for a group before a letter, and $$ for a dollar sign";
             format!("`with` names the group {}, which the pattern lacks; {advice}", excerpt(name)).into()
         })
@@ -115,10 +104,13 @@ fn references(regex: &Regex, with: &str) -> Result<Vec<usize>> {
     names.map(|name| position(name.as_str())).collect()
 }
 
-fn lines(regex: &Regex, text: &str, inputs: Inputs) -> Result<Value> {
+fn lines(mut pattern: Pattern, text: &str, inputs: Inputs) -> Result<Value> {
+    let text = unix_lines(without_bom(text));
     let mut kept = Vec::new();
-    for line in timed(text.lines()) {
-        kept.extend(Some(line?).filter(|line| regex.is_match(line) != inputs.flag("invert")));
+    for line in text.lines() {
+        if first(&mut pattern, line)?.is_some() != inputs.flag("invert") {
+            kept.push(line);
+        }
     }
     Ok(kept.join("\n").into())
 }

@@ -8,7 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::ports::{TEXT, count, span, text_or};
+use super::layout;
+use crate::ports::{TEXT, count, span, text_or, unix_lines, without_bom};
 use crate::room::{collect, fitted, reserve};
 
 type Edit = fn(&str, Inputs) -> Result<Value>;
@@ -72,9 +73,17 @@ pub static TABLE: &[Preset<Edit>] = &[
     STRING.preset("string_indent", "Indent", "Puts a prefix before each line that isn't blank.",
         indent, &[TEXT, Port::optional("prefix", Text, "Two spaces by default.")], Text),
     STRING.preset("string_lines", "Split into lines", "Splits text into an array of its lines.",
-        |text, _| collect(text.lines().map(|line| Ok(line.into()))), &[TEXT], Json),
+        |text, _| collect(unix_lines(without_bom(text)).lines().map(|line| Ok(line.into()))), &[TEXT], Json),
     STRING.preset("string_split", "Split text", "Splits text into an array at a separator.",
         split, &[TEXT, Port::required("separator", Text, "The literal text between the pieces.")], Json),
+    STRING.preset("string_title_case", "Title case", "Gives each word one capital letter, at its start.", title_case, &[TEXT], Text),
+    STRING.preset("string_wrap", "Wrap", "Breaks long lines between words.",
+        wrap, &[TEXT, Port::optional("width", Number, "The most characters in a line. 80 by default.")], Text),
+    STRING.preset("string_dedent", "Unindent", "Removes the indentation that all lines share.",
+        |text, _| Ok(layout::dedent(text).into()), &[TEXT], Text),
+    STRING.preset("string_count", "Count occurrences", "Counts how often a literal text occurs, without overlaps.",
+        |text, inputs| Ok(text.matches(filled(inputs, "find")?).count().into()),
+        &[TEXT, Port::required("find", Text, "The text to count.")], Number),
 ];
 
 pub fn squeeze(text: &str) -> String {
@@ -90,6 +99,28 @@ fn slug(text: &str, _: Inputs) -> Result<Value> {
     let lower = unaccented(&text.to_lowercase());
     let words = lower.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c)).filter(|word| !word.is_empty());
     Ok(words.collect::<Vec<_>>().join("-").into())
+}
+
+fn title_case(text: &str, _: Inputs) -> Result<Value> {
+    let mut titled = String::new();
+    for word in text.split_inclusive(char::is_whitespace) {
+        // Lowered whole, since a Greek sigma depends on what is before it.
+        let lower = word.to_lowercase();
+        match lower.char_indices().find(|(_, c)| c.is_alphanumeric()) {
+            Some((at, first)) => {
+                titled.extend([&lower[..at], &first.to_uppercase().to_string(), &lower[at + first.len_utf8()..]])
+            }
+            None => titled += word,
+        }
+    }
+    Ok(titled.into())
+}
+
+fn wrap(text: &str, inputs: Inputs) -> Result<Value> {
+    match count(inputs, "width", 80)? {
+        0 => Err("`width` must be at least 1".into()),
+        width => Ok(layout::wrap(text, width).into()),
+    }
 }
 
 fn slice(text: &str, inputs: Inputs) -> Result<Value> {
@@ -134,8 +165,9 @@ fn padding(text: &str, inputs: Inputs) -> Result<String> {
 
 fn indent(text: &str, inputs: Inputs) -> Result<Value> {
     let prefix = text_or(inputs, "prefix", "  ");
-    reserve(text.lines().count(), prefix.len())?;
-    let pieces = text.split_inclusive('\n').flat_map(|line| [if line.trim().is_empty() { "" } else { prefix }, line]);
+    let lines = || text.split_inclusive(['\n', '\r']);
+    reserve(lines().filter(|line| !line.trim().is_empty()).count(), prefix.len())?;
+    let pieces = lines().flat_map(|line| [if line.trim().is_empty() { "" } else { prefix }, line]);
     Ok(pieces.collect::<String>().into())
 }
 

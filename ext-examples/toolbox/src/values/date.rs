@@ -1,14 +1,15 @@
 //! Dates and times in ISO 8601. Nothing depends on the machine's own time zone.
 
-use helve::PortType::{Boolean, Number, Text};
+use helve::PortType::{Boolean, Json, Number, Text};
 use helve::{Engine, Inputs, Port, Preset, Result};
 use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp, Zoned, civil};
-use serde_json::Value;
+use jiff::{Span, Timestamp, Unit, Zoned, civil};
+use serde_json::{Value, json};
 
-use crate::ports::{excerpt, number};
+use super::calendar;
+use crate::ports::{array, excerpt, number, plain};
 use crate::room::{fitted, reserve};
 
 type Work = fn(Inputs) -> Result<Value>;
@@ -18,11 +19,9 @@ const DATE: Engine<Work> = Engine::new("date", |work, inputs| fitted(work(inputs
 const WHEN: Port = Port::required("date", Text, "Such as 2024-03-09, 2024-03-09T14:30 or 2024-03-09T14:30:00+01:00.");
 const ZONE: Port = Port::optional("zone", Text, "Such as Europe/Paris. By default the date's own offset, or else UTC.");
 const FORMAT: Port = Port::required("format", Text, "As for strftime, such as %d/%m/%Y %H:%M.");
-const BETWEEN: &[Port] = &[
-    Port::required("from", Text, "The earlier ISO date or time."),
-    Port::required("to", Text, "The later one."),
-    ZONE,
-];
+const FROM: Port = Port::required("from", Text, "The earlier ISO date or time.");
+const TO: Port = Port::required("to", Text, "The later one.");
+const BETWEEN: &[Port] = &[FROM, TO, ZONE];
 
 #[rustfmt::skip]
 pub static TABLE: &[Preset<Work>] = &[
@@ -51,6 +50,12 @@ pub static TABLE: &[Preset<Work>] = &[
         |inputs| Ok(strtime::format("%G-W%V", &moment(inputs, "date")?)?.into()), &[WHEN, ZONE], Text),
     DATE.preset("date_is_past", "In the past", "Says whether a date is before now.",
         |inputs| Ok((moment(inputs, "date")?.timestamp() < Timestamp::now()).into()), &[WHEN, ZONE], Boolean),
+    DATE.preset("date_difference", "Age", "Gives the time from one date to another, as whole `years`, `months` and `days`.",
+        difference, BETWEEN, Json),
+    DATE.preset("date_working_days", "Working days", "Counts the Mondays to Fridays from one date up to but not including another.",
+        working_days, &[FROM, TO, Port::optional("holidays", Json, "An array of dates that don't count."), ZONE], Number),
+    DATE.preset("date_period", "Start and end", "Gives the `first` and `last` day of a date's week, month, quarter or year.",
+        period, &[WHEN, Port::required("unit", Text, "week (from Monday), month, quarter or year."), ZONE], Json),
 ];
 
 fn zone(inputs: Inputs) -> Result<Option<TimeZone>> {
@@ -97,16 +102,28 @@ fn written(moment: &Zoned) -> Value {
 }
 
 fn parse(inputs: Inputs) -> Result<Value> {
-    let read = BrokenDownTime::parse(inputs.text("format"), inputs.text("text").trim())?;
+    let text = inputs.text("text").trim();
+    let read = BrokenDownTime::parse(inputs.text("format"), text)?;
     if let Some(timestamp) = read.timestamp() {
         return Ok(written(&timestamp.to_zoned(zone_or_utc(inputs)?)));
     }
+    check_year(&read, text)?;
     if read.hour().is_none() {
         return Ok(read.to_date()?.to_string().into());
     }
     let own = read.offset().map(TimeZone::fixed).or(read.iana_time_zone().map(TimeZone::get).transpose()?);
     let civil = read.to_datetime()?;
     Ok(written(&place(civil.date(), Some(civil.time()), own, zone(inputs)?)?))
+}
+
+/// The library reads a year of any length for %Y, %F and %G, so `24` would be in the first century.
+fn check_year(read: &BrokenDownTime, text: &str) -> Result<()> {
+    let is_short = |year: &i16| year.abs() < 1000 && !text.contains(&format!("{:04}", year.abs()));
+    if let Some(year) = [read.year(), read.iso_week_year()].into_iter().flatten().find(is_short) {
+        let advice = "write the year with four digits, or use %y for one with two";
+        return Err(format!("{} would be in the year {year}; {advice}", excerpt(text)).into());
+    }
+    Ok(())
 }
 
 fn format(inputs: Inputs) -> Result<Value> {
@@ -128,4 +145,26 @@ fn from_unix(inputs: Inputs) -> Result<Value> {
     let micros = (inputs.number("seconds").unwrap_or_default() * 1e6).round() as i64;
     let timestamp = Timestamp::from_microsecond(micros).map_err(|_| "`seconds` is outside the years -9999 to 9999")?;
     Ok(written(&timestamp.to_zoned(zone_or_utc(inputs)?)))
+}
+
+fn difference(inputs: Inputs) -> Result<Value> {
+    let span = moment(inputs, "from")?.date().until((Unit::Year, moment(inputs, "to")?.date()))?;
+    Ok(json!({ "years": span.get_years(), "months": span.get_months(), "days": span.get_days() }))
+}
+
+fn working_days(inputs: Inputs) -> Result<Value> {
+    let listed = if inputs.value("holidays").is_null() { &[] } else { array(inputs, "holidays")? };
+    let holidays = listed.iter().map(plain).map(|day| {
+        Ok(day
+            .trim()
+            .parse()
+            .map_err(|_| format!("`holidays` has {}, not a date such as 2024-12-25", excerpt(&day)))?)
+    });
+    let holidays = holidays.collect::<Result<_>>()?;
+    Ok(calendar::working_days(moment(inputs, "from")?.date(), moment(inputs, "to")?.date(), &holidays)?.into())
+}
+
+fn period(inputs: Inputs) -> Result<Value> {
+    let days = calendar::period(moment(inputs, "date")?.date(), inputs.text("unit"))?;
+    Ok(json!({ "first": days.start().to_string(), "last": days.end().to_string() }))
 }

@@ -5,12 +5,15 @@ use helve::{Engine, Inputs, Port, Preset, Result};
 use serde_json::Value;
 use uuid::Uuid;
 
-use crate::ports::{count, integer};
+use crate::ports::{count, integer, text_or};
+use crate::random::below;
 use crate::room::{collect, fitted, reserve};
 
 type Make = fn(Inputs) -> Result<Value>;
 
 const GENERATE: Engine<Make> = Engine::new("generate", |make, inputs| fitted(make(inputs)?));
+
+const LETTERS_AND_DIGITS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 
 #[rustfmt::skip]
 pub static TABLE: &[Preset<Make>] = &[
@@ -31,6 +34,11 @@ pub static TABLE: &[Preset<Make>] = &[
         Port::required("end", Number, "Where to stop."),
         Port::optional("step", Number, "1 by default. May be negative."),
     ], Json),
+    GENERATE.preset("generate_password", "Random password", "Makes a random password. Like any result, it is kept in a session's log.",
+        password, &[
+        Port::optional("length", Number, "20 by default."),
+        Port::optional("characters", Text, "Those to draw from. By default, ASCII letters and digits."),
+    ], Text),
 ];
 
 fn named(inputs: Inputs) -> Result<Value> {
@@ -51,13 +59,18 @@ fn pick(inputs: Inputs) -> Result<Value> {
     let min = integer(inputs, "min")?.unwrap_or(0);
     let max = integer(inputs, "max")?.unwrap_or(0);
     let choices = u64::try_from(max - min).map_err(|_| "`min` is above `max`")? + 1;
-    loop {
-        // Draws from the last, incomplete round would favour the small numbers.
-        let drawn = getrandom::u64().map_err(helve::Error::msg)?;
-        if drawn < u64::MAX - u64::MAX % choices {
-            return Ok((min + (drawn % choices) as i64).into());
-        }
+    Ok((min + below(choices)? as i64).into())
+}
+
+fn password(inputs: Inputs) -> Result<Value> {
+    let alphabet: Vec<char> = text_or(inputs, "characters", LETTERS_AND_DIGITS).chars().collect();
+    if alphabet.is_empty() {
+        return Err("`characters` can't be empty".into());
     }
+    let length = count(inputs, "length", 20)?;
+    reserve(length, char::MAX.len_utf8())?;
+    let drawn = (0..length).map(|_| Ok(alphabet[below(alphabet.len() as u64)? as usize]));
+    Ok(drawn.collect::<Result<String>>()?.into())
 }
 
 fn range(inputs: Inputs) -> Result<Value> {

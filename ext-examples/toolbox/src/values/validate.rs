@@ -32,6 +32,8 @@ pub static TABLE: &[Preset<Rule>] = &[
         |text| semver::Version::parse(text).is_ok(), &[TEXT], Boolean),
     VALIDATE.preset("validate_luhn", "Passes Luhn", "Says whether digits pass the Luhn check of card and IMEI numbers.",
         passes_luhn, &[TEXT], Boolean),
+    VALIDATE.preset("validate_iban", "Is an IBAN", "Says whether text has the form and the check digits of an IBAN.",
+        is_iban, &[TEXT], Boolean),
 ];
 
 fn is_email(text: &str) -> bool {
@@ -52,4 +54,14 @@ fn passes_luhn(text: &str) -> bool {
     let weigh = |(place, digit): (usize, &u32)| if place % 2 == 0 { *digit } else { digit * 2 / 10 + digit * 2 % 10 };
     digits
         .is_some_and(|digits| digits.len() > 1 && digits.iter().enumerate().map(weigh).sum::<u32>().is_multiple_of(10))
+}
+
+/// ISO 13616: with its first four characters moved to the end, and letters as 10 to 35, it leaves 1 when divided by 97.
+fn is_iban(text: &str) -> bool {
+    let digits: Option<Vec<u32>> = text.chars().filter(|c| !c.is_whitespace()).map(|c| c.to_digit(36)).collect();
+    let Some(mut digits) = digits.filter(|digits| (15..=34).contains(&digits.len())) else { return false };
+    let has_country_and_check = matches!(digits[..4], [10..=35, 10..=35, 0..=9, 0..=9]);
+    digits.rotate_left(4);
+    let remainder = digits.iter().fold(0, |left, digit| (left * if *digit < 10 { 10 } else { 100 } + digit) % 97);
+    has_country_and_check && remainder == 1
 }

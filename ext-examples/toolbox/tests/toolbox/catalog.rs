@@ -11,11 +11,11 @@ fn fixtures() -> Vec<Value> {
 }
 
 #[test]
-fn there_are_a_hundred_distinct_presets_on_fifteen_engines() {
+fn there_are_at_least_185_distinct_presets_on_fifteen_engines() {
     let presets = presets();
     let distinct =
         |key: fn(&ToolDefinition) -> Option<&str>| presets.iter().filter_map(key).collect::<HashSet<_>>().len();
-    assert!(presets.len() >= 100);
+    assert!(presets.len() >= 185);
     assert_eq!(distinct(|tool| Some(tool.name())), presets.len());
     assert_eq!(distinct(|tool| Some(tool.description())), presets.len());
     assert_eq!(distinct(ToolDefinition::title), presets.len());
@@ -41,6 +41,9 @@ fn agrees(a: &Value, b: &Value) -> bool {
             (x - y).abs() <= y.abs() * 1e-15
         }
         (Value::Array(x), Value::Array(y)) => x.len() == y.len() && x.iter().zip(y).all(|(x, y)| agrees(x, y)),
+        (Value::Object(x), Value::Object(y)) => {
+            x.len() == y.len() && x.iter().all(|(key, x)| y.get(key).is_some_and(|y| agrees(x, y)))
+        }
         _ => a == b,
     }
 }
@@ -88,6 +91,9 @@ async fn what_the_fixtures_cannot_show_holds_too() {
         ("generate_uuid", json!({}), 100),
         ("generate_uuid_v7", json!({}), 100),
         ("generate_token", json!({}), 100),
+        ("generate_password", json!({}), 100),
+        ("list_shuffle", json!({ "items": [1, 2] }), 2),
+        ("list_sample", json!({ "items": [1, 2, 3] }), 3),
         ("generate_integer", json!({ "min": -1, "max": 1 }), 3),
     ] {
         let mut seen = HashSet::new();

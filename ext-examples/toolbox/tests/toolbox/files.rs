@@ -95,3 +95,66 @@ async fn json_is_read_leniently_but_never_lossily() {
     assert_fails(parse(&"[".repeat(100_000)).await, "not JSON");
     assert_fails(parse(&["[".repeat(100), "]".repeat(100)].concat()).await, "limit of 64");
 }
+
+#[tokio::test]
+async fn lines_read_the_same_however_they_end() {
+    let agent = toolbox().await;
+    for (tool, text, expected) in [
+        ("string_lines", "a\nb\n", json!(["a", "b"])),
+        ("json_parse", "```json\n// Mine.\n[1]\n```", json!([1])),
+        ("json_parse_lines", "# Mine.\n1\n// Too.\n2\n", json!([1, 2])),
+        ("csv_parse", "```\na\n1\n```", json!([{ "a": "1" }])),
+        ("yaml_parse", "a: 1\nb: 2\n", json!({ "a": 1, "b": 2 })),
+        ("toml_parse", "a = 1\nb = 2\n", json!({ "a": 1, "b": 2 })),
+        ("markdown_code", "```sh\nls\n```\n", json!([{ "language": "sh", "code": "ls\n" }])),
+    ] {
+        for end in ["\n", "\r\n", "\r"] {
+            let saved = format!("\u{feff}{}", text.replace('\n', end));
+            assert_eq!(value(agent.call(tool, json!({ "text": saved })).await), expected, "{tool} {end:?}");
+        }
+    }
+    assert_eq!(value(agent.call("regex_lines", json!({ "text": "a\rb\r", "pattern": "b" })).await), "b");
+}
+
+#[tokio::test]
+async fn an_indented_array_is_told_from_json_lines() {
+    assert_fails(toolbox().await.call("json_parse_lines", json!({ "text": "[\n1,\n2\n]" })).await, "use json_parse");
+}
+
+#[tokio::test]
+async fn yaml_keeps_countries_and_postcodes_as_text() {
+    let read = toolbox().await.call("yaml_parse", json!({ "text": "country: NO\nzip: 00123\non: true" })).await;
+    assert_eq!(value(read), json!({ "country": "NO", "zip": "00123", "on": true }));
+}
+
+#[tokio::test]
+async fn settings_that_json_cannot_hold_are_refused() {
+    let agent = toolbox().await;
+    for (tool, text, phrase) in [
+        ("yaml_parse", "a: 1\na: 2", "line 2"),
+        ("yaml_parse", "a: .inf", ".inf"),
+        ("toml_parse", "a = 1\na = 2", "line 2"),
+        ("yaml_parse", "a: !Ref b", "Ref"),
+        ("toml_parse", "a = inf", "`inf`"),
+    ] {
+        assert_fails(agent.call(tool, json!({ "text": text })).await, phrase);
+    }
+}
+
+#[tokio::test]
+async fn a_no_break_space_in_settings_is_named() {
+    let agent = toolbox().await;
+    for (tool, text) in
+        [("yaml_parse", "\na:\u{a0}1"), ("yaml_parse", "a:\n\u{a0}b: 1"), ("toml_parse", "\na =\u{a0}1")]
+    {
+        assert_fails(agent.call(tool, json!({ "text": text })).await, "line 2 has a no-break space");
+    }
+}
+
+#[tokio::test]
+async fn a_token_is_read_as_it_was_copied() {
+    let agent = toolbox().await;
+    for text in ["Authorization: Bearer e30.eyJhIjoxfQ.c2ln\r\n", "\"e30.eyJhIjoxfQ.\"", "e30=.eyJhI\njoxfQ==.c2ln"] {
+        assert_eq!(value(agent.call("jwt_decode", json!({ "text": text })).await)["payload"], json!({ "a": 1 }));
+    }
+}

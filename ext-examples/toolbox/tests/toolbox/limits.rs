@@ -31,6 +31,14 @@ async fn small_arguments_with_huge_results_meet_a_limit() {
         ("html_links", json!({ "text": "<a href=#>".repeat(many), "base": format!("https://example.com/{long}") })),
         ("query_encode", json!({ "value": { &long: vec![1; many] } })),
         ("date_format", json!({ "date": "2024-01-01", "format": "%255A".repeat(many) })),
+        (
+            "html_tables",
+            json!({ "text": format!("<table><td colspan=1000 rowspan=9999>{long}{}", "<tr>".repeat(many)) }),
+        ),
+        ("yaml_parse", json!({ "text": format!("a: &a {long}\nb: [{}]", "*a, ".repeat(many)) })),
+        ("math_evaluate", json!({ "expression": "(".repeat(many) })),
+        ("math_evaluate", json!({ "expression": "-2^".repeat(many) })),
+        ("generate_password", json!({ "length": 1e12 })),
         ("generate_token", json!({ "bytes": 1e12 })),
         ("generate_range", json!({ "end": 1e15 })),
     ];

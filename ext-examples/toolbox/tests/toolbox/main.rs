@@ -1,9 +1,14 @@
 //! The toolbox, through an agent's pipeline.
 
 mod catalog;
+mod dates;
 mod files;
 mod limits;
+mod markup;
+mod numbers;
+mod patterns;
 mod script;
+mod tables;
 mod workflows;
 
 use helve::Output;

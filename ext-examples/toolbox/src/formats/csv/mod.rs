@@ -1,15 +1,21 @@
 //! Tables as CSV text. The first row is the header.
 
+mod numbers;
+mod reshape;
+mod table;
+mod totals;
+mod write;
+
 use std::collections::HashSet;
 
-use helve::PortType::{Json, Number, Text};
+use helve::PortType::{Boolean, Json, Number, Text};
 use helve::{Args, Engine, Inputs, Port, Preset, Result};
-use regex::Regex;
 use serde_json::Value;
 
-use super::table::{Row, Table, delimiter};
-use crate::ports::{array, excerpt, number, plain};
-use crate::room::{Room, collect, fitted, reserve};
+use self::table::{Row, Table, delimiter};
+use self::write::write;
+use crate::ports::{array, number, plain};
+use crate::room::{collect, fitted, reserve};
 
 type Work = fn(Table, Inputs) -> Result<Value>;
 
@@ -24,6 +30,8 @@ const LAST: Port = Port::optional("skip_last", Number, "The rows to drop at the 
 const COLUMN: Port = Port::required("column", Text, "A column's name.");
 const DECIMAL: Port =
     Port::optional("decimal", Text, "The decimal mark, . or , where a number could be read either way.");
+const FORMULAS: Port =
+    Port::optional("keep_formulas", Boolean, "Writes the likes of =1+1 as they are, for a spreadsheet to run.");
 const WHOLE: &[Port] = &[TEXT, DELIMITER, SKIP, FIRST, LAST];
 
 #[rustfmt::skip]
@@ -37,13 +45,32 @@ pub static TABLE: &[Preset<Work>] = &[
     CSV.preset("csv_numbers", "Take numbers", "Gives one column as an array of numbers, leaving out empty cells.",
         numbers, &[TEXT, COLUMN, DECIMAL, DELIMITER, SKIP, FIRST, LAST], Json),
     CSV.preset("csv_select", "Select columns", "Keeps some columns, in the order given.",
-        select, &[TEXT, Port::required("columns", Json, "An array of names."), DELIMITER, SKIP, FIRST, LAST], Text),
+        select, &[TEXT, Port::required("columns", Json, "An array of names."), DELIMITER, SKIP, FIRST, LAST, FORMULAS], Text),
     CSV.preset("csv_filter", "Filter rows", "Keeps the rows in which a column has a value.",
-        filter, &[TEXT, COLUMN, Port::required("equals", Text, "The value."), DELIMITER, SKIP, FIRST, LAST], Text),
+        filter, &[TEXT, COLUMN, Port::required("equals", Text, "The value."), DELIMITER, SKIP, FIRST, LAST, FORMULAS], Text),
     CSV.preset("csv_to_markdown", "CSV to Markdown", "Writes CSV as a Markdown table.", to_markdown, WHOLE, Text),
-    CSV.preset("csv_write", "Write CSV", "Writes an array of objects as CSV, with a column for each key.", from_objects,
-        &[Port::required("rows", Json, "An array of objects."), Port::optional("delimiter", Text, "A comma by default.")],
-        Text),
+    CSV.preset("csv_write", "Write CSV", "Writes an array of objects as CSV, with a column for each key.", from_objects, &[
+        Port::required("rows", Json, "An array of objects."),
+        Port::optional("delimiter", Text, "A comma by default."),
+        FORMULAS,
+    ], Text),
+    CSV.preset("csv_sort", "Sort rows", "Sorts rows by a column: numbers by size, texts by code point, empty cells last.",
+        reshape::sort, &[
+        TEXT,
+        COLUMN,
+        Port::optional("descending", Boolean, "Puts the largest first."),
+        Port::optional("as_text", Boolean, "Sorts as text even if the column has numbers."),
+        DECIMAL, DELIMITER, SKIP, FIRST, LAST, FORMULAS,
+    ], Text),
+    CSV.preset("csv_unique", "Remove repeated rows", "Keeps the first of each set of equal rows.", reshape::unique,
+        &[TEXT, Port::optional("column", Text, "Compares only this column."), DELIMITER, SKIP, FIRST, LAST, FORMULAS], Text),
+    CSV.preset("csv_group", "Total by group", "Counts the rows for each value of a column, as objects with `value` and `count`.",
+        reshape::group, &[
+        TEXT,
+        COLUMN,
+        Port::optional("sum", Text, "A column of numbers to add up for each value, as `sum`."),
+        DECIMAL, DELIMITER, SKIP, FIRST, LAST,
+    ], Json),
 ];
 
 fn parse(Table { header, rows, .. }: Table, _: Inputs) -> Result<Value> {
@@ -56,70 +83,10 @@ fn column(table: Table, inputs: Inputs) -> Result<Value> {
     Ok(table.rows.iter().map(|row| row.cells[column].as_str()).collect())
 }
 
-/// A way to write numbers: a decimal mark, and the other mark, a space or an apostrophe between thousands.
-struct Notation {
-    decimal: char,
-    shape: Regex,
-}
-
-impl Notation {
-    fn new(decimal: char, thousands: char) -> Result<Self> {
-        let grouped = format!(r"[1-9][0-9]{{0,2}}([{thousands} \u{{a0}}\u{{202f}}'’][0-9]{{3}})+");
-        let shape = format!(r"^[+\-−]?(({grouped}|[0-9]+)([{decimal}][0-9]+)?|[{decimal}][0-9]+)([eE][+\-]?[0-9]+)?$");
-        Ok(Self { decimal, shape: Regex::new(&shape)? })
-    }
-
-    fn read(&self, cell: &str) -> Option<f64> {
-        let bare = cell.chars().filter_map(|c| match c {
-            '−' => Some('-'),
-            _ if c == self.decimal => Some('.'),
-            _ => Some(c).filter(|c| c.is_ascii_digit() || "+-eE".contains(*c)),
-        });
-        self.shape.is_match(cell).then(|| bare.collect::<String>().parse().ok())?
-    }
-}
-
-/// A column has one notation, so a cell that can be read in only one way settles it for the rest.
 fn numbers(table: Table, inputs: Inputs) -> Result<Value> {
+    table.check_no_subtotals(inputs)?;
     let column = table.column(inputs.text("column"))?;
-    let cells =
-        || table.rows.iter().map(|row| (row.line, row.cells[column].as_str())).filter(|(_, cell)| !cell.is_empty());
-    let mut notations = vec![Notation::new('.', ',')?, Notation::new(',', '.')?];
-    if let Some(decimal) = inputs.value("decimal").as_str().filter(|decimal| !decimal.is_empty()) {
-        notations.retain(|notation| decimal == notation.decimal.to_string());
-        notations.first().ok_or("`decimal` must be . or ,")?;
-    }
-    for (line, cell) in cells() {
-        notations.retain(|notation| notation.read(cell).is_some());
-        if notations.is_empty() {
-            let advice = "write it as a plain number with the decimal mark of the others, or leave it empty";
-            return Err(format!("line {line}: {} can't be read as a number; {advice}", excerpt(cell)).into());
-        }
-    }
-    let read = |(line, cell): (usize, &str)| {
-        let readings: Vec<f64> = notations.iter().filter_map(|notation| notation.read(cell)).collect();
-        match readings[..] {
-            [one, other] if one != other => {
-                Err(format!("line {line}: {} could be {one} or {other}; give `decimal`", excerpt(cell)).into())
-            }
-            [one, ..] if one.abs() < 1e15 || cell.contains(['e', 'E']) => number(one),
-            _ => Err(format!("line {line}: {} has too many digits to be exact; use csv_column", excerpt(cell)).into()),
-        }
-    };
-    cells().map(read).collect()
-}
-
-fn write<R: IntoIterator<Item: AsRef<str>>>(rows: impl IntoIterator<Item = R>, delimiter: u8) -> Result<Value> {
-    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
-    let mut room = Room::new();
-    for row in rows {
-        for cell in row {
-            room.take(cell.as_ref().len() + 1)?;
-            writer.write_field(cell.as_ref())?;
-        }
-        writer.write_record(None::<&[u8]>)?;
-    }
-    Ok(String::from_utf8(writer.into_inner().map_err(|error| error.into_error())?)?.into())
+    numbers::read(&table, column, inputs)?.into_iter().flatten().map(number).collect()
 }
 
 fn lines(table: &Table) -> impl Iterator<Item = &Vec<String>> {
@@ -133,13 +100,13 @@ fn select(table: Table, inputs: Inputs) -> Result<Value> {
     }
     reserve(names.len(), table.header.len())?;
     let columns = names.iter().map(|name| table.column(&plain(name))).collect::<Result<Vec<_>>>()?;
-    write(lines(&table).map(|cells| columns.iter().map(|&column| &cells[column])), table.delimiter)
+    write(lines(&table).map(|cells| columns.iter().map(|&column| &cells[column])), table.delimiter, inputs)
 }
 
 fn filter(mut table: Table, inputs: Inputs) -> Result<Value> {
     let column = table.column(inputs.text("column"))?;
     table.rows.retain(|row| row.cells[column] == inputs.text("equals").trim());
-    write(lines(&table), table.delimiter)
+    write(lines(&table), table.delimiter, inputs)
 }
 
 fn to_markdown(table: Table, _: Inputs) -> Result<Value> {
@@ -177,5 +144,5 @@ fn from_objects(_: Table, inputs: Inputs) -> Result<Value> {
     }
     let header: Vec<_> = keys.iter().map(|key| (*key).into()).collect();
     let rows = objects.iter().map(|row| keys.iter().map(|key| row.get(*key).map(plain).unwrap_or_default()).collect());
-    write(std::iter::once(header).chain(rows), delimiter(inputs)?.unwrap_or(b','))
+    write(std::iter::once(header).chain(rows), delimiter(inputs)?.unwrap_or(b','), inputs)
 }

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use helve::{Inputs, Result};
+use unicode_normalization::UnicodeNormalization;
 
-use crate::ports::{count, excerpt, unfenced};
+use super::totals;
+use crate::ports::{count, excerpt, unfenced, unix_lines};
 
 const USUAL_DELIMITERS: [u8; 4] = *b",;\t|";
-const UNITS: &str = "$ € £ ¥ ₹ % USD EUR GBP kg g km m cm mm h min s ms °C °F";
-const TOTALS: &str = "total,totals,grand total,subtotal,sum,summe,gesamt,totale,totaal,итого,合計,合计";
 const TITLE_ADVICE: &str = "if there are lines above the header, give `skip_lines`";
 
 /// A header and rows of the same width. Cells are text, without the white space around them.
@@ -24,25 +24,15 @@ pub struct Row {
 }
 
 impl Row {
-    fn filled(&self) -> impl Iterator<Item = &str> {
+    pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty())
-    }
-
-    fn has_only_units(&self) -> bool {
-        let is_bracketed = |cell: &str| cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
-        let is_unit = |cell: &str| is_bracketed(cell) || UNITS.split(' ').any(|unit| unit == cell);
-        self.cells.len() > 1 && self.filled().all(|cell| is_unit(cell) && !cell.contains(char::is_numeric))
-    }
-
-    fn is_totals(&self) -> bool {
-        let label = self.filled().next().unwrap_or_default().trim_end_matches(':').to_lowercase();
-        self.cells.len() > 1 && TOTALS.split(',').any(|word| word == label)
     }
 }
 
 impl Table {
     pub fn read(inputs: Inputs) -> Result<Self> {
-        let whole = unfenced(inputs.text("text")).replace("\r\n", "\n").replace('\r', "\n");
+        let whole = unix_lines(inputs.text("text"));
+        let whole = unfenced(&whole);
         let mut skipped = count(inputs, "skip_lines", 0)?;
         let mut text = whole.trim_end_matches('\u{1a}').splitn(skipped + 1, '\n').nth(skipped).unwrap_or_default();
         let mut delimiter = delimiter(inputs)?;
@@ -62,21 +52,35 @@ impl Table {
 
     /// Drops the rows that the caller says aren't data, and asks about those that look as if they aren't.
     fn trim_rows(&mut self, inputs: Inputs) -> Result<()> {
-        if let [first, _, ..] = &self.rows[..] {
-            let last = &self.rows[self.rows.len() - 1];
-            let ask = |row: &Row, kind: &str, port: &str| {
-                let advice = format!("give `{port}` as 1 to drop it, or as 0 to keep it");
-                Err(format!("line {} looks like a row of {kind}; {advice}", row.line).into())
-            };
-            if first.has_only_units() && inputs.value("skip_first").is_null() {
-                return ask(first, "units", "skip_first");
-            }
-            if last.is_totals() && inputs.value("skip_last").is_null() {
-                return ask(last, "totals", "skip_last");
-            }
+        if let [first, _, ..] = &self.rows[..]
+            && inputs.value("skip_first").is_null()
+            && totals::has_units(first)
+        {
+            let advice = "give `skip_first` as 1 to drop it, or as 0 to keep it";
+            return Err(format!("line {} looks like a row of units; {advice}", first.line).into());
+        }
+        if inputs.value("skip_last").is_null()
+            && let count @ 1.. = totals::at_end(&self.rows)
+        {
+            let line = self.rows[self.rows.len() - count].line;
+            let dropped = if count == 1 { "it" } else { "it and what follows" };
+            let advice = format!("give `skip_last` as {count} to drop {dropped}, or as 0 to keep it");
+            return Err(format!("line {line} looks like a row of totals; {advice}").into());
         }
         self.rows.truncate(self.rows.len().saturating_sub(count(inputs, "skip_last", 0)?));
         self.rows.drain(..count(inputs, "skip_first", 0)?.min(self.rows.len()));
+        Ok(())
+    }
+
+    /// For work that would count a total as data. Totals among the rows can't be skipped, so they have to be removed.
+    pub fn check_no_subtotals(&self, inputs: Inputs) -> Result<()> {
+        if self.rows.len() > 1
+            && inputs.number("skip_last") != Some(0.0)
+            && let Some(Row { line, .. }) = self.rows.iter().find(|row| totals::is_labelled_total(row))
+        {
+            let advice = "remove it, or give `skip_last` as 0 to count every row";
+            return Err(format!("line {line} looks like a row of totals; {advice}").into());
+        }
         Ok(())
     }
 
@@ -142,14 +146,19 @@ impl Table {
         Ok(Self { delimiter, header, rows })
     }
 
-    /// The position of the column with this name, or of the only one that has it in another case.
+    /// The position of the column with this name, or of the only one that has it in another case or Unicode form.
     pub fn column(&self, name: &str) -> Result<usize> {
         let missing = || {
+            if self.header.is_empty() {
+                return format!("there is no column {}: the text is empty", excerpt(name));
+            }
             let names: Vec<String> = self.header.iter().take(30).map(|name| excerpt(name)).collect();
             format!("there is no column {}; the header has: {}", excerpt(name), names.join(", "))
         };
         let wanted = name.trim();
-        let mut alike = (0..self.header.len()).filter(|&at| self.header[at].to_lowercase() == wanted.to_lowercase());
+        let folded = |name: &str| name.nfkc().collect::<String>().to_lowercase();
+        let sought = folded(wanted);
+        let mut alike = (0..self.header.len()).filter(|&at| folded(&self.header[at]) == sought);
         let exact = self.header.iter().position(|known| known == wanted);
         Ok(exact.or_else(|| alike.next().filter(|_| alike.next().is_none())).ok_or_else(missing)?)
     }
@@ -167,7 +176,8 @@ pub fn delimiter(inputs: Inputs) -> Result<Option<u8>> {
 fn check_names(header: &[String], line: usize) -> Result<()> {
     let mut seen = HashSet::new();
     for (name, position) in header.iter().zip(1..) {
-        if name.is_empty() {
+        // pandas and R write the labels of the rows in a first column that has no name.
+        if name.is_empty() && position > 1 {
             return Err(format!("column {position} has no name in line {line}; name it, or {TITLE_ADVICE}").into());
         }
         if !seen.insert(name) {
