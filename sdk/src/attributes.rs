@@ -6,7 +6,7 @@
 /// `Deserialize + JsonSchema` type or a reference to one, `&str`, `&[T]`,
 /// [`ReadPath`](crate::ReadPath), [`WritePath`](crate::WritePath), or [`&Call`](crate::Call). A tool
 /// returns text, `()`, any `Serialize` value, an [`Output`](crate::Output), or a `Result` of one with
-/// any displayable error. A plain `fn` runs on the blocking pool.
+/// any displayable error, which is shown with its causes. A plain `fn` runs on the blocking pool.
 ///
 /// ```
 /// use helve::prelude::*;
@@ -113,10 +113,11 @@ pub use helve_macros::prompt;
 /// use helve::prelude::*;
 ///
 /// #[hook(tool = "deploy")]
-/// fn not_production(event: &mut BeforeTool) {
-///     if event.args().get("target").is_some_and(|target| target == "production") {
+/// fn not_production(event: &mut BeforeTool) -> Result<()> {
+///     if event.arg::<&str>("target")? == "production" {
 ///         event.block("production is deployed by the release job");
 ///     }
+///     Ok(())
 /// }
 /// ```
 pub use helve_macros::hook;

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::__private::CallHost;
+use crate::__private::{CallHost, Steps};
 use crate::{Output, Program, ProgramOutput, Result, Session, Ui};
 
 /// The call that a tool is serving. Take it as `call: &Call`; it is no part of the schema.
@@ -132,9 +132,14 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// So many steps done out of so many.
-    pub fn new(done: impl Into<f64>, total: impl Into<f64>) -> Self {
-        Self { done: Some(done.into()), total: Some(total.into()), message: None }
+    /// So many steps done out of so many. Each is any integer, or anything that is `Into<f64>`.
+    ///
+    /// ```
+    /// let pages = ["a", "b", "c"];
+    /// assert_eq!(helve::Progress::new(1, pages.len()).total(), Some(3.0));
+    /// ```
+    pub fn new<Done, Total>(done: impl Steps<Done>, total: impl Steps<Total>) -> Self {
+        Self { done: Some(done.count()), total: Some(total.count()), message: None }
     }
 
     properties! {

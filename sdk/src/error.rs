@@ -35,18 +35,21 @@ impl<E: Into<Box<dyn StdError + Send + Sync>>> From<E> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = self.0.to_string();
-        let mut source = self.0.source();
-        while let Some(cause) = source {
-            // Many errors both print their cause and return it.
-            let said = cause.to_string();
-            if !text.contains(&said) {
-                text = format!("{text}: {said}");
-            }
-            source = cause.source();
-        }
-        f.write_str(&text)
+        f.write_str(&with_causes(self.0.to_string(), self.0.source()))
     }
+}
+
+/// An error's text, followed by that of each of its causes.
+pub(crate) fn with_causes(mut text: String, mut source: Option<&dyn StdError>) -> String {
+    while let Some(cause) = source {
+        // Many errors both print their cause and return it.
+        let said = cause.to_string();
+        if !text.contains(&said) {
+            text = format!("{text}: {said}");
+        }
+        source = cause.source();
+    }
+    text
 }
 
 impl fmt::Debug for Error {

@@ -40,7 +40,20 @@ mod schema;
 mod session;
 pub mod settings;
 mod tools;
+mod typed_args;
 mod ui;
+
+// The compiler's messages name an item by the first hidden module that has it. This is no more public than `__private`.
+#[doc(hidden)]
+pub mod signature {
+    pub use crate::__private::{
+        Absent, Arg, Borrowed, CallJudge, CommandParameter, ContextParameter, Create, Decoded, Fallible, FilterResult,
+        HasMembers, HookParameter, Instance, Judge, Known, LentArgument, MemberResult, OfTheCall, Plain, PromptText,
+        SameArgument, SchemaValue, SharedByThreads, SharedField, Slice, Steps, Supplied, Text, ToolEvent,
+        ToolParameter, ToolResult, ToolValue, TransformParameter, TwiceFallible, Unnamed, WrittenByModel,
+        drop_values_that_are_not_send_before_await, is_shared_by_threads, only_reading,
+    };
+}
 
 #[doc(hidden)]
 #[path = "private/mod.rs"]

@@ -13,8 +13,8 @@ pub fn start(callee: &Callee, instance: &TokenStream, arguments: &[TokenStream])
     let receiver = match callee.receiver {
         Receiver::None => None,
         Receiver::Reference => Some(quote!(helve::__private::this(#instance),)),
-        Receiver::Arc => Some(quote!(helve::__private::shared_this(#instance),)),
-        Receiver::ArcReference => Some(quote!(&helve::__private::shared_this(#instance),)),
+        Receiver::Arc => Some(quote!(helve::__private::Instance::<#owner>::shared_this(#instance),)),
+        Receiver::ArcReference => Some(quote!(&helve::__private::Instance::<#owner>::shared_this(#instance),)),
     };
     let owner = owner.as_ref().map(|owner| quote_spanned!(at_name(callee)=> <#owner>::));
     quote_spanned!(at_name(callee)=> #owner #name(#receiver #(#arguments),*))
@@ -29,16 +29,45 @@ pub fn returned_as(callee: &Callee, judge: &TokenStream) -> TokenStream {
 /// Turns a call's result into an `Outcome`.
 pub fn outcome(callee: &Callee, call: &TokenStream) -> TokenStream {
     let result = returned_as(callee, &quote!(ToolResult<_>));
+    let finish = if callee.may_fail {
+        quote! {
+            let __helve_causes = helve::__private::probe_causes(&__helve_value).helve_causes();
+            helve::__private::finish_with_causes(__helve_value, __helve_causes, __helve_shape, #result::finish)
+        }
+    } else {
+        quote!(#result::finish(__helve_value, __helve_shape))
+    };
     quote! {
         let __helve_value = #call;
         let __helve_shape = helve::__private::probe(&__helve_value).helve_shape();
-        #result::finish(__helve_value, __helve_shape)
+        #finish
     }
 }
 
-/// Boxes a future. If it isn't `Send`, the error is on the function's name.
+/// A call's result as a `Result` of what is wanted, whether or not the function returns a `Result`.
+///
+/// `judge` is the SDK's trait for what it may return.
+pub fn settle(callee: &Callee, call: &TokenStream, judge: &TokenStream) -> TokenStream {
+    let result = returned_as(callee, judge);
+    if callee.may_fail { settle_with_causes(call, &result) } else { quote!(#result::settle(#call)) }
+}
+
+/// `result` is the return type as an implementor of such a trait.
+pub fn settle_with_causes(call: &TokenStream, result: &TokenStream) -> TokenStream {
+    // Unlike `let`, `match` keeps the call's temporaries, which an error may borrow.
+    quote!(match #call {
+        __helve_value => {
+            let __helve_causes = helve::__private::probe_causes(&__helve_value).helve_causes();
+            helve::__private::settle_with_causes(__helve_value, __helve_causes, #result::settle)
+        }
+    })
+}
+
+/// Boxes a future. If it isn't `Send`, the error is on the function's name, unless the extension is at fault.
 pub fn boxed(callee: &Callee, future: &TokenStream) -> TokenStream {
-    quote_spanned!(at_name(callee)=> helve::__private::drop_values_that_are_not_send_before_await(#future))
+    let held = callee.owner.as_ref().filter(|_| callee.is_async && callee.receiver != Receiver::None);
+    let held = held.map(|owner| quote_spanned!(at_name(callee)=> Instance::<#owner>::));
+    quote_spanned!(at_name(callee)=> helve::__private::#held drop_values_that_are_not_send_before_await(#future))
 }
 
 /// Shown at the function's name, but known as generated, so that the author's lints don't apply.

@@ -19,7 +19,12 @@ pub fn descriptor(member: &Member) -> TokenStream {
         Role::Tool(declared) => return tool::descriptor(declared, callee),
         Role::Create(context) => {
             let wanted = callee.owner.clone().unwrap_or_default();
-            return constructor(callee, context.as_ref(), &wanted, &quote!(helve::__private::share::<#wanted>));
+            return constructor(
+                callee,
+                context.as_ref(),
+                &wanted,
+                &quote!(helve::__private::Instance::<#wanted>::share),
+            );
         }
         Role::Connect(context) => {
             let constructor = constructor(callee, context.as_ref(), &quote!(helve::Connection), &quote!());
@@ -78,7 +83,7 @@ fn hook(hook: &Hook, callee: &Callee) -> TokenStream {
     let run = settled(callee, &[quote!(#event::take(&mut *__helve_event))], &quote!(()));
     let body = quote! {
         let mut __helve_event = __helve_input;
-        #run?;
+        let () = #run?;
         ::core::result::Result::Ok(__helve_event)
     };
     let routine = routine(callee, &body);
@@ -106,11 +111,8 @@ fn called(callee: &Callee, arguments: &[TokenStream]) -> TokenStream {
     quote!(#started #wait)
 }
 
-/// The call, as a `Result` of what is wanted, whether or not the function returns a `Result`.
 fn settled(callee: &Callee, arguments: &[TokenStream], wanted: &TokenStream) -> TokenStream {
-    let result = call::returned_as(callee, &quote!(MemberResult<#wanted>));
-    let value = called(callee, arguments);
-    quote!(#result::settle(#value))
+    call::settle(callee, &called(callee, arguments), &quote!(MemberResult<#wanted>))
 }
 
 fn routine(callee: &Callee, body: &TokenStream) -> TokenStream {

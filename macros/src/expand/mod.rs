@@ -4,21 +4,23 @@
 //! works. Whatever a trait judges is written with the author's own tokens, where errors then point.
 
 mod call;
+mod judge;
 mod member;
+mod suitability;
 mod syntax;
 mod tool;
 mod tool_options;
 
 use std::collections::BTreeSet;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
 use self::syntax::{location, option, text_or_empty};
 use crate::validate::{Block, Extension, Role};
 
 pub fn extension(extension: &Extension) -> TokenStream {
-    let Extension { ty, name, description, provides, requires, required, is_unit } = extension;
+    let Extension { ty, name, description, provides, requires, required, is_unit, field_types } = extension;
     let description = text_or_empty(description.as_ref());
     let location = location(ty.span());
     let create = if *is_unit {
@@ -30,8 +32,12 @@ pub fn extension(extension: &Extension) -> TokenStream {
         quote_spanned!(ty.span()=> <#ty as helve::__private::Create>::CREATE)
     };
     let unit = option(is_unit.then(|| quote!(|| helve::__private::share(#ty {}))));
+    let fields_checked = (!is_unit).then(|| check_fields(ty, field_types));
+    // `for<…>` keeps the compiler from checking this once more in its own words.
+    let is_shared =
+        (!is_unit).then(|| quote!(where for<'__helve> #ty: helve::__private::SharedByThreads<__HELVE_FIELDS>));
     quote! {
-        #[allow(deprecated, unused_imports)]
+        #[allow(deprecated, unused_imports, unused_qualifications)]
         const _: () = {
             const __HELVE_SPEC: &helve::__private::ExtensionSpec = &helve::__private::ExtensionSpec {
                 id: ::core::any::TypeId::of::<#ty>(),
@@ -44,12 +50,25 @@ pub fn extension(extension: &Extension) -> TokenStream {
                 create: #create,
                 unit: #unit,
             };
-            impl helve::Extension for #ty {
+            #fields_checked
+            impl helve::Extension for #ty #is_shared {
                 const SPEC: &'static helve::__private::ExtensionSpec = __HELVE_SPEC;
             }
             impl helve::__private::HasMembers for #ty {}
             helve::__private::inventory::submit! { helve::__private::ExtensionLink(__HELVE_SPEC) }
         };
+    }
+}
+
+/// Reports each field that threads can't share, or else the whole type, if the fault is in a field that isn't listed.
+fn check_fields(ty: &Ident, field_types: &[TokenStream]) -> TokenStream {
+    quote! {
+        const __HELVE_FIELDS: ::core::primitive::bool = {
+            use helve::__private::Absent as _;
+            #(let _ = helve::__private::Instance::<#ty>::holds::<#field_types>;)*
+            true
+        };
+        let _ = helve::__private::is_shared_by_threads::<#ty, __HELVE_FIELDS>;
     }
 }
 
@@ -75,6 +94,7 @@ pub fn block(block: &Block) -> TokenStream {
     }
     let registration = (!block.members.is_empty()).then(|| register(block, &members));
     let imports = imports(block);
+    let checks = suitability::checks(block);
     quote! {
         #[allow(deprecated, unused_imports, unused_qualifications)]
         const _: () = {
@@ -83,6 +103,7 @@ pub fn block(block: &Block) -> TokenStream {
             #(#constructors)*
             #registration
         };
+        #checks
     }
 }
 

@@ -70,25 +70,43 @@ fn start_future(tool: &Tool, callee: &Callee, started: TokenStream) -> TokenStre
     let future = if lends { quote_spanned!(call::at_name(callee)=> async move { #started.await }) } else { started };
     let future = call::boxed(callee, &future);
     let result = call::returned_as(callee, &quote!(ToolResult<_>));
+    let finished = if callee.may_fail {
+        let causes = quote!(helve::__private::probe_future_causes(&__helve_future).helve_causes());
+        quote!({
+            let __helve_causes = #causes;
+            helve::__private::finish_future_with_causes(__helve_future, __helve_causes, __helve_shape, #result::finish)
+        })
+    } else {
+        quote!(helve::__private::finish_future(__helve_future, __helve_shape, #result::finish))
+    };
     quote! {
         let __helve_future = #future;
         let __helve_shape = helve::__private::probe_future(&__helve_future).helve_shape();
-        ::core::result::Result::Ok(helve::__private::finish_future(__helve_future, __helve_shape, #result::finish))
+        ::core::result::Result::Ok(#finished)
     }
 }
 
-fn as_parameter(argument: &Argument) -> TokenStream {
+pub fn as_parameter(argument: &Argument) -> TokenStream {
     let ty = &argument.ty;
-    let marker = if argument.is_optional_slice { quote!(helve::__private::Slice) } else { quote!(_) };
-    quote!(<#ty as helve::__private::ToolParameter<'_, #marker>>)
+    let marker = match argument.name {
+        // No name would mend it, and nothing that is spelt so is supplied.
+        None if argument.looks_like_state => quote!(helve::__private::Supplied),
+        _ if argument.is_optional_slice => quote!(helve::__private::Slice),
+        _ => quote!(_),
+    };
+    let judge = if argument.looks_like_state { quote!(WrittenByModel) } else { quote!(ToolParameter) };
+    quote!(<#ty as helve::__private::#judge<'_, #marker>>)
 }
 
 fn parameter(argument: &Argument, tool: &Tool) -> TokenStream {
     let Argument { ty, flatten, .. } = argument;
     let name = argument.name.as_deref().unwrap_or_default();
     let description = text_or_empty(argument.description.as_ref());
-    let kind =
-        if argument.name.is_some() { as_parameter(argument) } else { quote!(<#ty as helve::__private::Unnamed>) };
+    let kind = if argument.name.is_some() || argument.looks_like_state {
+        as_parameter(argument)
+    } else {
+        quote!(<#ty as helve::__private::Unnamed>)
+    };
     let at_type = Span::call_site().located_at(ty.span());
     let kind = if tool.options.is_read_only {
         quote_spanned!(at_type=> helve::__private::only_reading(#kind::KIND))

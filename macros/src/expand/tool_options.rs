@@ -3,6 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::judge;
 use super::syntax::option;
 use crate::validate::{Approval, Callee, Concurrency, Folded, Need, Preview, Tool};
 
@@ -10,7 +11,7 @@ pub fn list(tool: &Tool, callee: &Callee) -> TokenStream {
     let mut variants = behaviour(tool, callee);
     variants.extend(presentation(tool));
     if let Some(declared) = &tool.options.approval {
-        variants.extend(approval(declared, callee));
+        variants.extend(approval(declared, tool, callee));
     }
     quote!(&[#(helve::__private::ToolOption::#variants),*])
 }
@@ -84,18 +85,19 @@ fn presentation(tool: &Tool) -> Vec<TokenStream> {
     variants
 }
 
-fn approval(approval: &Approval, callee: &Callee) -> Vec<TokenStream> {
+fn approval(approval: &Approval, tool: &Tool, callee: &Callee) -> Vec<TokenStream> {
     let mut variants = vec![quote!(Approval)];
     match &approval.preview {
         Some(Preview::Template(template)) => variants.push(quote!(Preview(#template))),
         Some(Preview::Function(function)) => {
-            let judge = call_judge(function, &quote!(::std::string::String), callee);
+            let returns = quote!(MemberResult<::std::string::String>);
+            let judge = judge::closure(function, &returns, tool, &owner(callee));
             variants.push(quote!(PreviewBy(#judge)));
         }
         None => {}
     }
     if let Some(function) = &approval.filter {
-        let judge = call_judge(function, &quote!(helve::Decision), callee);
+        let judge = judge::closure(function, &quote!(FilterResult), tool, &owner(callee));
         variants.push(quote!(Filter(#judge)));
     }
     if let Some(millis) = approval.expires_millis {
@@ -112,13 +114,6 @@ fn arguments_judge(function: &TokenStream, wanted: &TokenStream, callee: &Callee
     let owner = owner(callee);
     let judge = quote!(helve::__private::Judge::<#owner, #wanted, _>::judge);
     quote!(|__helve_this, __helve_args| #judge(#function, __helve_this, __helve_args))
-}
-
-/// The same, for a function that may also take the call.
-fn call_judge(function: &TokenStream, wanted: &TokenStream, callee: &Callee) -> TokenStream {
-    let owner = owner(callee);
-    let judge = quote!(helve::__private::CallJudge::<#owner, #wanted, _>::judge);
-    quote!(|__helve_this, __helve_args, __helve_call| #judge(#function, __helve_this, __helve_args, __helve_call))
 }
 
 fn owner(callee: &Callee) -> TokenStream {

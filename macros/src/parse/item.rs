@@ -1,6 +1,6 @@
 //! What `#[extension]` goes on: a type, or an `impl` block.
 
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
@@ -23,6 +23,31 @@ pub struct ImplBlock {
     pub functions: Vec<Result<Function>>,
     /// The block as written, without what only we understand.
     pub kept: TokenStream,
+    /// The part of that inside the braces.
+    contents: TokenStream,
+}
+
+impl ImplBlock {
+    /// Its function of this name, member or not, if it has just one.
+    pub fn function(&self, name: &Ident) -> Option<Function> {
+        let search = |input: ParseStream| {
+            let mut found = Vec::new();
+            while !input.is_empty() {
+                let (start, ahead) = (input.fork(), input.fork());
+                ahead.parse::<Option<Token![async]>>()?;
+                ahead.parse::<Option<Token![unsafe]>>()?;
+                if ahead.parse::<Token![fn]>().is_ok() && ahead.parse::<Ident>().is_ok_and(|it| it == *name) {
+                    found.push(Function::parse(Vec::new(), None, &start).ok());
+                    input.advance_to(&ahead);
+                } else {
+                    input.parse::<TokenTree>()?;
+                }
+            }
+            Ok(found)
+        };
+        let [only] = <[_; 1]>::try_from(search.parse2(self.contents.clone()).ok()?).ok()?;
+        only
+    }
 }
 
 impl Item {
@@ -54,12 +79,12 @@ fn impl_block(input: ParseStream) -> Result<ImplBlock> {
     let second = tokens_until(input, Syntax::Type, ends_type)?;
     let bounds = tokens_until(input, Syntax::Type, |input| input.peek(token::Brace))?;
     let written: Group = input.parse()?;
-    let Members { functions, kept: inside } = members.parse2(written.stream())?;
-    let mut body = Group::new(Delimiter::Brace, inside);
+    let Members { functions, kept: contents } = members.parse2(written.stream())?;
+    let mut body = Group::new(Delimiter::Brace, contents.clone());
     body.set_span(written.span());
     let kept = quote!(#(#attributes)* #keyword #generics #first #for_keyword #second #bounds #body);
     let (implemented_trait, owner) = if for_keyword.is_some() { (Some(first), second) } else { (None, first) };
-    Ok(ImplBlock { generics, implemented_trait, owner, functions, kept })
+    Ok(ImplBlock { generics, implemented_trait, owner, functions, kept, contents })
 }
 
 struct Members {

@@ -1,8 +1,8 @@
 //! The keys of `approval(…)`.
 
-use proc_macro2::TokenStream;
 use syn::LitStr;
 
+use super::judge::{self, Judge};
 use super::parameter::Argument;
 use super::signature::LocalNames;
 use super::{template, values};
@@ -12,8 +12,8 @@ use crate::parse::{Entry, Key, Keys, WrongForm};
 pub(super) const KEYS: Keys = Keys {
     attribute: "approval",
     known: &[
-        Key::new("preview", &["preview = \"Delete {id}\"", "preview = method"]),
-        Key::new("filter", &["filter = method"]),
+        Key::new("preview", &["preview = \"Delete {id}\"", "preview = method", "preview = function(id, &name)"]),
+        Key::new("filter", &["filter = method", "filter = function(id, &name)"]),
         Key::new("expires", &["expires = \"10m\""]),
         Key::new("approver", &["approver = \"owner\"", "approver = \"participant\""]),
     ],
@@ -23,16 +23,14 @@ pub(super) const KEYS: Keys = Keys {
 #[derive(Default)]
 pub struct Approval {
     pub preview: Option<Preview>,
-    /// The path of a function that returns a `Decision`.
-    pub filter: Option<TokenStream>,
+    pub filter: Option<Judge>,
     pub expires_millis: Option<u64>,
     pub is_owner_only: bool,
 }
 
 pub enum Preview {
     Template(LitStr),
-    /// The path of a function that returns the text.
-    Function(TokenStream),
+    Function(Judge),
 }
 
 pub(super) fn read(
@@ -50,8 +48,8 @@ pub(super) fn read(
             "preview" if entry.literal().is_ok() => {
                 approval.preview = Some(Preview::Template(template::read(entry, arguments, errors)?));
             }
-            "preview" => approval.preview = Some(Preview::Function(names.function(&entry.path()?))),
-            "filter" => approval.filter = Some(names.function(&entry.path()?)),
+            "preview" => approval.preview = Some(Preview::Function(judge::read(entry, arguments, names, errors)?)),
+            "filter" => approval.filter = Some(judge::read(entry, arguments, names, errors)?),
             "expires" => approval.expires_millis = values::millis(&entry.literal()?, errors),
             "approver" => match entry.literal()?.value().as_str() {
                 "owner" => approval.is_owner_only = true,

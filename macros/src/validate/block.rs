@@ -28,7 +28,7 @@ pub struct StrippedAttribute {
 
 pub fn free_function(function: &Function, errors: &mut Errors) -> Block {
     let mut block = Block::new(None, function.name.span());
-    block.add(function, errors);
+    block.add(function, None, errors);
     block
 }
 
@@ -48,7 +48,7 @@ pub fn impl_block(parsed: &ImplBlock, options: TokenStream, errors: &mut Errors)
     }
     for function in &parsed.functions {
         match function {
-            Ok(function) => block.add(function, errors),
+            Ok(function) => block.add(function, Some(parsed), errors),
             Err(error) => errors.push(error.clone()),
         }
     }
@@ -60,7 +60,7 @@ impl Block {
         Self { owner, span, members: Vec::new(), stripped: Vec::new(), has_faulty_create: false }
     }
 
-    fn add(&mut self, function: &Function, errors: &mut Errors) {
+    fn add(&mut self, function: &Function, parsed: Option<&ImplBlock>, errors: &mut Errors) {
         let conditions = function.attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         let conditions = quote!(#(#conditions)*);
         for marker in &function.markers {
@@ -69,7 +69,7 @@ impl Block {
             if let Some(path) = &marker.path {
                 self.stripped.push(StrippedAttribute { path: path.clone(), conditions: conditions.clone() });
             }
-            match Member::new(function, marker, self.owner.as_ref(), conditions, errors) {
+            match Member::new(function, marker, parsed, conditions, errors) {
                 Some(member) if self.is_new(&member, errors) => self.members.push(member),
                 Some(_) => {}
                 None => self.has_faulty_create |= marker.kind == Kind::Create,

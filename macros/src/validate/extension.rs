@@ -1,8 +1,10 @@
 //! `#[extension]` on a type.
 
 use proc_macro2::{Ident, TokenStream};
-use syn::{Data, DeriveInput, LitStr};
+use quote::ToTokens;
+use syn::{Attribute, Data, DeriveInput, Field, LitStr};
 
+use super::signature::mentions;
 use super::values;
 use crate::errors::Errors;
 use crate::parse::{Key, Keys, WrongForm, description};
@@ -30,6 +32,8 @@ pub struct Extension {
     pub required: bool,
     /// It has no fields, so it needs no `#[create]`.
     pub is_unit: bool,
+    /// Those that can be named outside of its definition, for the error if one isn't `Send + Sync`.
+    pub field_types: Vec<TokenStream>,
 }
 
 /// A mistake in a key still gives an extension, or each of its `impl` blocks would be an error too.
@@ -46,6 +50,7 @@ pub fn extension(declared: &DeriveInput, options: TokenStream, errors: &mut Erro
         requires: Vec::new(),
         required: false,
         is_unit: matches!(&declared.data, Data::Struct(data) if data.fields.is_empty()),
+        field_types: field_types(declared),
     };
     KEYS.read(options, errors, &mut |entry, _| {
         match entry.name.as_str() {
@@ -59,6 +64,21 @@ pub fn extension(declared: &DeriveInput, options: TokenStream, errors: &mut Erro
     });
     values::check_name(&extension.name, "an extension", errors);
     Some(extension)
+}
+
+fn field_types(declared: &DeriveInput) -> Vec<TokenStream> {
+    let is_certain = |attributes: &[Attribute]| {
+        !attributes.iter().any(|attribute| attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr"))
+    };
+    let fields: Vec<&Field> = match &declared.data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data.variants.iter().filter(|it| is_certain(&it.attrs)).flat_map(|it| &it.fields).collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    // A type that names the extension may ask whether that is one, which would be circular.
+    let is_circular = |ty: &TokenStream| mentions(ty, "Self") || mentions(ty, &declared.ident.to_string());
+    let types = fields.iter().filter(|field| is_certain(&field.attrs)).map(|field| field.ty.to_token_stream());
+    types.filter(|ty| !is_circular(ty)).collect()
 }
 
 /// `HTTPServer` becomes `http-server`, and `S3Store` becomes `s3-store`.

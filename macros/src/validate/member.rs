@@ -8,7 +8,7 @@ use super::signature::{self, Callee, LocalNames, Signature, TypedParameter, bare
 use super::tool::{self, Tool};
 use super::{parameter, values};
 use crate::errors::Errors;
-use crate::parse::{Function, Key, Keys, Kind, Marker, WrongForm, description};
+use crate::parse::{Function, ImplBlock, Key, Keys, Kind, Marker, WrongForm, description};
 
 const HOOK_KEYS: Keys =
     Keys { attribute: "#[hook]", known: &[Key::new("tool", &["tool = \"notes_*\""]), Key::flag("guard")], inner: &[] };
@@ -85,12 +85,12 @@ impl Member {
     pub(super) fn new(
         function: &Function,
         marker: &Marker,
-        owner: Option<&TokenStream>,
+        block: Option<&ImplBlock>,
         conditions: TokenStream,
         errors: &mut Errors,
     ) -> Option<Self> {
         let before = errors.count();
-        let names = LocalNames::of(function, owner);
+        let names = LocalNames::of(function, block);
         let Signature { callee, parameters } = signature::check(function, marker.kind, &names, errors);
         if marker.kind != Kind::Tool {
             check_shape(function, marker, &parameters, &names, errors);

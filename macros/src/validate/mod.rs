@@ -1,14 +1,17 @@
 //! Judges what was parsed, and builds the only types that expansion takes.
 //!
-//! Rust types aren't judged here, by their spelling, but by the SDK's traits.
+//! Rust types aren't judged here, by their spelling, but by the SDK's traits. A spelling only chooses the wording of an
+//! error, or leaves out a question whose answer is plain.
 
 mod approval;
 mod block;
 mod extension;
+mod judge;
 mod member;
 mod parameter;
 mod scopes;
 mod signature;
+mod suitability;
 mod template;
 mod tool;
 mod values;
@@ -16,7 +19,9 @@ mod values;
 pub use approval::{Approval, Preview};
 pub use block::{Block, free_function, impl_block};
 pub use extension::{Extension, extension};
+pub use judge::{Judge, JudgeParameter, ListedArgument, ListedValue, Source};
 pub use member::{Command, ContextType, Hook, Member, Role};
 pub use parameter::{Argument, DefaultValue};
 pub use signature::{Callee, Receiver};
+pub use suitability::{ArgKey, DoubtfulKey};
 pub use tool::{Concurrency, Folded, Need, Tool};

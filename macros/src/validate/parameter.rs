@@ -1,11 +1,12 @@
 //! A tool's parameters, and `#[arg]`.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::{GenericArgument, LitStr, PathArguments, Token, Type};
 
-use super::signature::{LocalNames, TypedParameter, bare};
+use super::signature::{LocalNames, TypedParameter, bare, mentions};
+use super::suitability::{DoubtfulKey, doubtful_keys};
 use super::values;
 use crate::errors::Errors;
 use crate::parse::{Entry, Key, Keys, Parameter, WrongForm, description};
@@ -25,9 +26,14 @@ const KEYS: Keys = Keys {
     inner: &[],
 };
 
+/// Types that an author may hope the runtime supplies. Their spelling only chooses the advice, if one is refused.
+const STATE: &[&str] = &["Context", "Handle", "Live", "Session", "Identity", "Ui", "Arc", "Rc", "Mutex", "RwLock"];
+
 pub struct Argument {
     /// `None` for `_`.
     pub name: Option<String>,
+    /// The name that its pattern binds, which `rename` doesn't change.
+    binding: Option<String>,
     pub description: Option<TokenStream>,
     /// The type that is decoded.
     pub ty: TokenStream,
@@ -35,15 +41,18 @@ pub struct Argument {
     pub is_lent: bool,
     /// `Option<&[u8]>` could also be borrowed from a string, so the SDK must be told.
     pub is_optional_slice: bool,
+    pub looks_like_state: bool,
     pub flatten: bool,
     pub default: Option<DefaultValue>,
     pub rules: Vec<Rule>,
+    pub doubtful_keys: Vec<DoubtfulKey>,
 }
 
 /// A bound or a pattern that the argument must meet.
 pub struct Rule {
     /// As `#[arg]` spells it.
     pub key: String,
+    pub span: Span,
     pub value: TokenStream,
 }
 
@@ -62,7 +71,9 @@ pub(super) fn check_all(
         let mut argument = Argument::of_type(ty, names, errors);
         argument.description = description(&parameter.attributes);
         let renamed = argument.read_options(parameter, names, errors);
-        let name = renamed.or_else(|| binding(&parameter.pattern));
+        let bound = binding(&parameter.pattern);
+        argument.binding = bound.as_ref().map(LitStr::value);
+        let name = renamed.or(bound);
         argument.name = name.as_ref().map(LitStr::value);
         let is_taken = arguments.iter().any(|other| !other.flatten && other.name == argument.name);
         match name {
@@ -78,13 +89,14 @@ pub(super) fn check_all(
             _ => {}
         }
         argument.check_bounds(errors);
+        argument.doubtful_keys = doubtful_keys(&argument, ty);
         arguments.push(argument);
     }
     arguments
 }
 
 /// The name that a plain pattern binds. A leading `_` only says that the function doesn't use it.
-fn binding(pattern: &TokenStream) -> Option<LitStr> {
+pub(super) fn binding(pattern: &TokenStream) -> Option<LitStr> {
     let plain = |input: ParseStream| {
         input.parse::<Option<Token![ref]>>()?;
         input.parse::<Option<Token![mut]>>()?;
@@ -95,6 +107,11 @@ fn binding(pattern: &TokenStream) -> Option<LitStr> {
 }
 
 impl Argument {
+    /// What a filter or a preview calls it.
+    pub(super) fn name_in_rust(&self) -> Option<&str> {
+        self.binding.as_deref().or(self.name.as_deref())
+    }
+
     fn of_type(written: &Type, names: &LocalNames<'_>, errors: &mut Errors) -> Self {
         if let Type::Reference(reference) = bare(written)
             && let Some(lifetime) = reference.lifetime.as_ref().filter(|lifetime| lifetime.ident == "static")
@@ -106,15 +123,19 @@ impl Argument {
             let (item, span) = (&slice.elem, slice.bracket_token.span.join());
             quote_spanned!(span=> ::std::vec::Vec<#item>)
         });
+        let tokens = written.to_token_stream();
         Self {
             name: None,
+            binding: None,
             description: None,
             is_lent: list.is_some(),
             is_optional_slice: inside_option(written).and_then(slice).is_some(),
-            ty: names.export(list.unwrap_or_else(|| written.to_token_stream())),
+            ty: names.export(list.unwrap_or_else(|| tokens.clone())),
+            looks_like_state: STATE.iter().any(|word| mentions(&tokens, word)),
             flatten: false,
             default: None,
             rules: Vec::new(),
+            doubtful_keys: Vec::new(),
         }
     }
 
@@ -124,7 +145,7 @@ impl Argument {
         let mut renamed = None;
         let mut other_key = None;
         KEYS.read(quote!(#(#lists),*), errors, &mut |entry, _| {
-            let rule = |value| Rule { key: entry.name.clone(), value: names.export(value) };
+            let rule = |value| Rule { key: entry.name.clone(), span: entry.key.span(), value: names.export(value) };
             match entry.name.as_str() {
                 "flatten" => self.flatten = entry.flag()?,
                 "rename" if entry.literal()?.value().is_empty() => return Err(WrongForm),

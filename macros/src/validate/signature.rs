@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{GenericParam, Type};
 
 use crate::errors::Errors;
-use crate::parse::{Function, Kind, Parameter};
+use crate::parse::{Function, ImplBlock, Kind, Parameter};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Receiver {
@@ -25,6 +25,8 @@ pub struct Callee {
     pub returns: Option<TokenStream>,
     /// Where mistakes in the return type are shown.
     pub returns_span: Span,
+    /// The return type isn't plainly spelt as something other than a `Result`.
+    pub may_fail: bool,
 }
 
 pub(super) struct Signature<'a> {
@@ -41,12 +43,26 @@ pub(super) struct TypedParameter<'a> {
 /// The names that mean something only inside the function: `Self` and its lifetimes.
 pub struct LocalNames<'a> {
     pub owner: Option<&'a TokenStream>,
+    pub(super) block: Option<&'a ImplBlock>,
     lifetimes: Vec<&'a Ident>,
 }
 
 impl<'a> LocalNames<'a> {
-    pub(super) fn of(function: &'a Function, owner: Option<&'a TokenStream>) -> Self {
-        Self { owner, lifetimes: function.generics.lifetimes().map(|declared| &declared.lifetime.ident).collect() }
+    pub(super) fn of(function: &'a Function, block: Option<&'a ImplBlock>) -> Self {
+        let lifetimes = function.generics.lifetimes().map(|declared| &declared.lifetime.ident).collect();
+        Self { owner: block.map(|block| &block.owner), block, lifetimes }
+    }
+
+    /// The function that a key names, if it is in the same `impl` block.
+    pub(super) fn sibling(&self, path: &syn::Path) -> Option<Function> {
+        let block = self.block?;
+        match path.segments.iter().collect::<Vec<_>>()[..] {
+            [name] => block.function(&name.ident),
+            [owner, name] if owner.ident == "Self" || owner.ident == block.owner.to_string() => {
+                block.function(&name.ident)
+            }
+            _ => None,
+        }
     }
 
     /// A function that a key names. In an `impl` block a bare name is a function of the type, from any of its blocks.
@@ -119,6 +135,7 @@ pub(super) fn check<'a>(
         receiver,
         is_async: function.asyncness.is_some(),
         returns_span: first.map_or(function.name.span(), |token| token.span()),
+        may_fail: returns.as_ref().is_some_and(may_be_result),
         returns: match returns {
             Some(written) if mentions(&written, "impl") => None,
             Some(written) => Some(names.export(written)),
@@ -152,7 +169,40 @@ fn check_receiver(parameter: &Parameter, kind: Kind, names: &LocalNames<'_>, err
     Receiver::None
 }
 
-fn mentions(tokens: &TokenStream, word: &str) -> bool {
+/// Spares the most common functions the time that looking for an error's causes takes to compile.
+fn may_be_result(returns: &TokenStream) -> bool {
+    const PLAIN: &[&str] = &[
+        "bool",
+        "f32",
+        "f64",
+        "i8",
+        "i16",
+        "i32",
+        "i64",
+        "isize",
+        "u8",
+        "u16",
+        "u32",
+        "u64",
+        "usize",
+        "String",
+        "Vec",
+        "Option",
+        "Value",
+        "Output",
+        "Decision",
+        "Contribution",
+        "Connection",
+        "Self",
+    ];
+    let Ok(ty) = syn::parse2::<Type>(returns.clone()) else { return true };
+    match bare(&ty) {
+        Type::Reference(_) | Type::Tuple(_) => false,
+        ty => last_name(ty).is_none_or(|name| !PLAIN.contains(&name.as_str())),
+    }
+}
+
+pub(super) fn mentions(tokens: &TokenStream, word: &str) -> bool {
     tokens.clone().into_iter().any(|token| match token {
         TokenTree::Ident(ident) => ident == word,
         TokenTree::Group(group) => mentions(&group.stream(), word),
@@ -167,4 +217,18 @@ pub(super) fn bare(ty: &Type) -> &Type {
         Type::Paren(paren) => bare(&paren.elem),
         _ => ty,
     }
+}
+
+/// What a shared reference points at.
+pub(super) fn referent(ty: &Type) -> Option<&Type> {
+    match bare(ty) {
+        Type::Reference(reference) if reference.mutability.is_none() => Some(&reference.elem),
+        _ => None,
+    }
+}
+
+/// A type's name, without its path and its arguments.
+pub(super) fn last_name(ty: &Type) -> Option<String> {
+    let Type::Path(path) = bare(ty) else { return None };
+    Some(path.path.segments.last()?.ident.to_string())
 }

@@ -21,6 +21,7 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
     let mut faults = catalog::server_problems(&agent);
     for tool in tools.list() {
         print_lowerings(tool);
+        print_ungated_paths(tool);
         faults.extend(schema::faults(tool).iter().map(|fault| format!("tool `{}`: {fault}", tool.name())));
     }
     for declared in setup.host.declared().iter().filter(|declared| !declared.built_in) {
@@ -110,6 +111,18 @@ fn print_lowerings(tool: &ToolDefinition) {
     }
     for (note, dialects) in notes {
         let text = format!("tool `{}` under {}: {note}", tool.name(), dialects.join(", "));
+        screen::line(Stream::Out, &[Tone::Faint.name("note: "), Tone::Plain.text(&text)]);
+    }
+}
+
+/// Only a note, as the tool may never open the path.
+fn print_ungated_paths(tool: &ToolDefinition) {
+    // A type's name is meant for diagnostics, and shows a path inside any wrapper.
+    let plain_paths = tool.__params().iter().filter(|param| (param.kind.type_name)().contains("std::path::Path"));
+    for param in plain_paths.filter(|param| param.kind.access.is_none()) {
+        let advice = "take a `ReadPath` or a `WritePath` if the tool opens it";
+        let text =
+            format!("tool `{}`: `{}` is a plain path, which skips the file gate; {advice}", tool.name(), param.name);
         screen::line(Stream::Out, &[Tone::Faint.name("note: "), Tone::Plain.text(&text)]);
     }
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 
-use super::{Invocation, Outcome, ParamKind, Started};
+use super::{Invocation, JudgedCall, Judging, Outcome, ParamKind, Started};
 use crate::tools::{Body, Signature};
-use crate::{Approval, Args, BoxFuture, Call, Decision, Label, Need, Result, ToolDefinition};
+use crate::{Approval, Args, BoxFuture, Decision, Label, Need, Result, ToolDefinition};
 
 /// An extension's instance, or its settings, with the type erased.
 pub type Shared = Arc<dyn Any + Send + Sync>;
@@ -18,7 +18,7 @@ pub type Payload = Box<dyn Any + Send>;
 pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 pub type ValueFn = fn() -> Value;
 pub type JudgeFn<T> = fn(&Shared, &Args) -> Result<T>;
-pub type CallJudgeFn<T> = fn(&Shared, &Args, &Call) -> Result<T>;
+pub type CallJudgeFn<T> = fn(&Judging) -> Result<T>;
 /// Paths relative to a folder, and their contents.
 pub type EmbeddedFiles = &'static [(&'static str, &'static [u8])];
 
@@ -217,15 +217,16 @@ impl ToolOption {
             Self::NeedsFeature(name) => need(tool, Need::Feature(name.into())),
             Self::Approval => approve(tool, &|it| it),
             Self::Preview(preview) => approve(tool, &|it| it.with_preview(preview)),
-            Self::PreviewBy(describe) => approve(tool, &|it| it.with_call_preview(bound(describe, instance))),
-            Self::Filter(filter) => approve(tool, &|it| it.with_call_filter(bound(filter, instance))),
+            Self::PreviewBy(describe) => approve(tool.clone(), &|it| it.with_describing(bound(describe, &tool))),
+            Self::Filter(filter) => approve(tool.clone(), &|it| it.with_deciding(bound(filter, &tool))),
             Self::Expires(millis) => approve(tool, &|it| it.with_expires(Duration::from_millis(millis))),
             Self::OwnerOnly => approve(tool, &|it| it.with_owner_only(true)),
         }
     }
 }
 
-fn bound<T>(judge: CallJudgeFn<T>, instance: &Shared) -> impl Fn(&Args, &Call) -> Result<T> + Send + Sync + use<T> {
-    let instance = instance.clone();
-    move |args, call| judge(&instance, args, call)
+/// A judge keeps the tool that it was written for, as a transform may give its `Approval` to another.
+fn bound<T>(judge: CallJudgeFn<T>, tool: &ToolDefinition) -> impl Fn(JudgedCall) -> Result<T> + Send + Sync + use<T> {
+    let tool = Arc::new(tool.clone());
+    move |judged| judge(&Judging::new(tool.clone(), judged))
 }

@@ -13,6 +13,7 @@ use crate::tools::Body;
 use crate::{Args, BoxFuture, Call, Output, ToolDefinition};
 
 /// An argument that passed validation but that its Rust type refuses.
+#[derive(Debug)]
 pub struct BadArgument(pub String);
 
 pub type Outcome = Result<Output, BadArgument>;
@@ -159,7 +160,7 @@ fn blame(rest: &Args, param: &ParamSpec, message: &str, fail: &dyn Fn(Args) -> O
 }
 
 /// Decodes a struct from its fields, noting which one was being read when it failed.
-pub(super) fn decode_fields<'a, T: Deserialize<'a>>(fields: &'a Args) -> Result<T, FieldError> {
+pub(crate) fn decode_fields<'a, T: Deserialize<'a>>(fields: &'a Args) -> Result<T, FieldError> {
     let current: Cell<Option<&str>> = Cell::new(None);
     let entries = fields.iter().map(|(key, value)| {
         current.set(Some(key));

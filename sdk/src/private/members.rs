@@ -12,7 +12,7 @@ use super::{Constructor, FieldError, Outcome, Payload, SettingsSpec, SettingsTyp
 use crate::catalog::Item;
 use crate::context::typed;
 use crate::events::Event;
-use crate::{Args, Call, Context, Editor, Error, Handle, Result, Session};
+use crate::{Args, Context, Editor, Error, Handle, Result, Session};
 
 pub fn unbox<T: Any>(payload: Payload) -> T {
     *payload.downcast().unwrap_or_else(|_| unreachable!("a descriptor names the type that it takes"))
@@ -24,10 +24,6 @@ pub fn boxed<T: Any + Send>(value: T) -> Result<Payload> {
 
 pub fn this<T: Any>(instance: &Shared) -> &T {
     instance.downcast_ref().unwrap_or_else(|| unreachable!("members are bound to their own extension"))
-}
-
-pub fn shared_this<T: Any + Send + Sync>(instance: &Shared) -> Arc<T> {
-    typed(instance.clone())
 }
 
 pub fn share<T: Any + Send + Sync>(instance: T) -> Shared {
@@ -77,66 +73,6 @@ impl<T> MemberResult<T> for T {
 impl<T, E: Display> MemberResult<T> for Result<T, E> {
     fn settle(self) -> Result<T> {
         self.map_err(Error::msg)
-    }
-}
-
-/// A function that `concurrent` names. The marker says whether it is a method.
-#[diagnostic::on_unimplemented(
-    message = "this function can't judge a call's arguments",
-    label = "it must take `&Args`, after `&self` if it is a method, and return `{Wanted}` or a `Result` of it",
-    note = "it can't be `async`"
-)]
-pub trait Judge<Owner, Wanted, Marker> {
-    fn judge(self, instance: &Shared, args: &Args) -> Result<Wanted>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<Owner, Wanted, F: Fn(&Args) -> R, R: MemberResult<Wanted>> Judge<Owner, Wanted, fn()> for F {
-    fn judge(self, _: &Shared, args: &Args) -> Result<Wanted> {
-        self(args).settle()
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<Owner: Any, Wanted, F: Fn(&Owner, &Args) -> R, R: MemberResult<Wanted>> Judge<Owner, Wanted, fn(Owner)> for F {
-    fn judge(self, instance: &Shared, args: &Args) -> Result<Wanted> {
-        self(this(instance), args).settle()
-    }
-}
-
-/// A function that `filter` or `preview` names. The marker says whether it is a method, and whether it takes the call.
-#[diagnostic::on_unimplemented(
-    message = "this function can't judge a call's arguments",
-    label = "it must take `&Args`, after `&self` if it is a method, and return `{Wanted}` or a `Result` of it",
-    note = "it may also take `&Call`, last",
-    note = "it can't be `async`"
-)]
-pub trait CallJudge<Owner, Wanted, Marker> {
-    fn judge(self, instance: &Shared, args: &Args, call: &Call) -> Result<Wanted>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<Owner, Wanted, Marker, F: Judge<Owner, Wanted, Marker>> CallJudge<Owner, Wanted, (Marker,)> for F {
-    fn judge(self, instance: &Shared, args: &Args, _: &Call) -> Result<Wanted> {
-        Judge::judge(self, instance, args)
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<Owner, Wanted, F: Fn(&Args, &Call) -> R, R: MemberResult<Wanted>> CallJudge<Owner, Wanted, fn(Call)> for F {
-    fn judge(self, _: &Shared, args: &Args, call: &Call) -> Result<Wanted> {
-        self(args, call).settle()
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<Owner: Any, Wanted, F, R> CallJudge<Owner, Wanted, fn(Owner, Call)> for F
-where
-    F: Fn(&Owner, &Args, &Call) -> R,
-    R: MemberResult<Wanted>,
-{
-    fn judge(self, instance: &Shared, args: &Args, call: &Call) -> Result<Wanted> {
-        self(this(instance), args, call).settle()
     }
 }
 

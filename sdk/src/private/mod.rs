@@ -1,22 +1,32 @@
 //! What generated code and the runtime use. None of it is public API: the three crates pin each other.
 #![allow(missing_docs, reason = "none of it is public API")]
 
+mod causes;
 mod contributed;
 mod descriptor;
 mod hosts;
 mod invocation;
+mod judges;
 mod members;
 mod parameter;
 mod returns;
+mod sharing;
+mod steps;
+mod suitability;
 
+pub use causes::*;
 pub use contributed::*;
 pub use descriptor::*;
 pub use hosts::*;
 pub use inventory;
 pub use invocation::*;
+pub use judges::*;
 pub use members::*;
 pub use parameter::*;
 pub use returns::*;
+pub use sharing::*;
+pub use steps::*;
+pub use suitability::*;
 
 pub use crate::schema::{JSON_TYPES, branches, is_required, of_settings, types};
 

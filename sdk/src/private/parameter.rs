@@ -22,13 +22,20 @@ pub struct ParamKind {
     pub schema: Option<SchemaFn>,
     pub is_option: fn() -> bool,
     pub access: Option<Access>,
+    /// For `check`, which can't tell a `PathBuf` from a `String` by its schema.
+    pub type_name: fn() -> &'static str,
 }
 
 impl ParamKind {
-    pub const AMBIENT: Self = Self { schema: None, is_option: || false, access: None };
+    pub const AMBIENT: Self = Self { schema: None, is_option: || false, access: None, type_name: || "" };
 
     pub const fn of<T: JsonSchema>() -> Self {
-        Self { schema: Some(schema_of::<T>), is_option: is_option::<T>, access: None }
+        Self {
+            schema: Some(schema_of::<T>),
+            is_option: is_option::<T>,
+            access: None,
+            type_name: std::any::type_name::<T>,
+        }
     }
 }
 
@@ -53,7 +60,8 @@ fn is_option<T: JsonSchema>() -> bool {
     message = "`{Self}` can't be a tool's parameter",
     label = "this type can't be read from JSON with a schema",
     note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to the type",
-    note = "a tool can also take `&str`, `&[T]`, `ReadPath`, `WritePath` and `&Call`"
+    note = "a tool can also take `&str`, `&[T]`, `ReadPath`, `WritePath` and `&Call`",
+    note = "if it is state and no argument, keep it in a field of an `#[extension]`, and take `&self`"
 )]
 pub trait ToolParameter<'a, Marker>: Sized {
     const KIND: ParamKind;

@@ -8,7 +8,7 @@ use std::ops::Deref;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Constructor, Outcome, SchemaFn, ToolFuture, schema_of};
+use super::{Constructor, JsonForm, Judging, Outcome, SchemaFn, Shared, SharedField, ToolFuture, schema_of};
 use crate::{BoxFuture, Output};
 
 #[diagnostic::on_unimplemented(
@@ -162,13 +162,32 @@ impl IsPlain {
     }
 }
 
-/// An inherent constant of this type is used where its bounds hold, and [`Absent`]'s otherwise.
+/// An inherent item of this type is used where its bounds hold, and [`Absent`]'s otherwise.
 pub struct Known<T>(PhantomData<T>);
 
 pub trait Absent {
     const SCHEMA: Option<SchemaFn> = None;
     const OK_SCHEMA: Option<SchemaFn> = None;
     const CREATE: Option<Constructor> = None;
+    const FORM: JsonForm = JsonForm::Unknown;
+
+    fn unless_of_the_call<Taken>(_: &Judging, taken: Taken) -> Taken {
+        taken
+    }
+
+    fn holds<Field: SharedField + ?Sized>() {}
+
+    fn share<T>(_: T) -> Shared {
+        unreachable!("an extension that threads can't share doesn't compile")
+    }
+
+    fn shared_this<T>(_: &Shared) -> std::sync::Arc<T> {
+        unreachable!("an extension that threads can't share doesn't compile")
+    }
+
+    fn drop_values_that_are_not_send_before_await<'a, T>(_: impl Future<Output = T>) -> BoxFuture<'a, T> {
+        unreachable!("an extension that threads can't share doesn't compile")
+    }
 }
 
 impl<T> Absent for Known<T> {}

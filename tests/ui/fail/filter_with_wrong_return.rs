@@ -1,7 +1,7 @@
 use helve::prelude::*;
 
-fn small(args: &Args) -> bool {
-    args.is_empty()
+fn small(args: &Args) -> usize {
+    args.len()
 }
 
 /// Finds notes.

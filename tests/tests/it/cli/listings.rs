@@ -123,6 +123,14 @@ fn check_finds_names_that_name_nothing() {
 }
 
 #[test]
+fn check_notes_each_path_that_skips_the_file_gate_and_still_passes() {
+    let checked = Sandbox::new("plain-paths").run(&["check"]);
+    let noted = checked.ok().lines().filter(|line| line.contains("skips the file gate"));
+    let noted: Vec<_> = noted.filter_map(|line| line.strip_prefix("note: tool ")?.split('`').nth(3)).collect();
+    assert_eq!(noted, ["owned", "lent", "optional", "list", "slice", "aliased"]);
+}
+
+#[test]
 fn help_shows_the_forms_of_an_enum() {
     let help = Sandbox::new("schema-faults").run(&["call", "misspelt", "--help"]);
     crate::disk::assert_says(help.ok(), &[r#"kind: "numbered""#, r#"kind: "named""#]);

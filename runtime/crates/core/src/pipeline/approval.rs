@@ -1,9 +1,11 @@
 //! Decides whether a call needs approval, and gets it with at most one question.
 
-use helve::{Approval, Args, Call, Decision, Mode, ToolDefinition};
+use helve::__private::{BadArgument, JudgedCall};
+use helve::{Approval, Args, Decision, Mode, ToolDefinition};
 use serde_json::Value;
 
 use super::approver::{Answer, ApprovalRequest};
+use super::defaults;
 use super::gates::NamedFile;
 use super::grants::{Grants, Standing};
 use super::hooks::Hooked;
@@ -47,9 +49,9 @@ fn asks_for_all(tool: &ToolDefinition, mode: Mode) -> bool {
 
 pub(super) async fn obtain(call: &CallState, judged: &Judged<'_>) -> Result<(), Stop> {
     let (context, tool, name) = (call.context(), judged.tool, judged.tool.name());
-    let demand = demand(call, tool, judged.args).await?;
+    let demand = demand(call, judged).await?;
     if let Some(approved) = context.approved() {
-        return Ok(still_holds(call, judged, approved, demand).await?);
+        return still_holds(call, judged, approved, demand).await;
     }
     if demand == Demand::None && !judged.hooked.demands_approval && !asks_for_all(tool, judged.mode) {
         return Ok(());
@@ -89,12 +91,13 @@ pub(super) async fn obtain(call: &CallState, judged: &Judged<'_>) -> Result<(), 
     Ok(())
 }
 
-async fn demand(call: &CallState, tool: &ToolDefinition, args: &Args) -> Result<Demand, Refusal> {
+async fn demand(call: &CallState, judged: &Judged<'_>) -> Result<Demand, Stop> {
+    let tool = judged.tool;
     let Some(approval) = tool.approval() else {
         return Ok(if tool.is_destructive() { Demand::Anyone } else { Demand::None });
     };
-    match judge(call, tool, args, Approval::__decide).await?.unwrap_or(Decision::Ask) {
-        Decision::Block(reason) => Err(Refusal::BlockedByFilter(reason)),
+    match judge(call, judged, judged.args, Approval::__decide).await?.unwrap_or(Decision::Ask) {
+        Decision::Block(reason) => Err(Refusal::BlockedByFilter(reason).into()),
         Decision::Run => Ok(Demand::None),
         _ if approval.is_owner_only() => Ok(Demand::Owner),
         _ => Ok(Demand::Anyone),
@@ -102,22 +105,17 @@ async fn demand(call: &CallState, tool: &ToolDefinition, args: &Args) -> Result<
 }
 
 /// Whether what was approved earlier is what would run now.
-async fn still_holds(
-    call: &CallState,
-    judged: &Judged<'_>,
-    approved: &Approved,
-    demand: Demand,
-) -> Result<(), Refusal> {
+async fn still_holds(call: &CallState, judged: &Judged<'_>, approved: &Approved, demand: Demand) -> Result<(), Stop> {
     if demand == Demand::Owner && !approved.by_owner {
-        return Err(Refusal::NowOwnerOnly);
+        return Err(Refusal::NowOwnerOnly.into());
     }
     if approved.args_hash != hash_of(judged.given) {
-        return Err(Refusal::ArgumentsChanged);
+        return Err(Refusal::ArgumentsChanged.into());
     }
     // A record of version 1 has the preview of the arguments without their defaults.
     let previewed = if approved.defaults.is_some() { judged.args } else { judged.given };
-    match computed_preview(call, judged.tool, previewed).await? {
-        Some(now) if now != approved.preview => Err(Refusal::PreviewChanged(now)),
+    match computed_preview(call, judged, previewed).await? {
+        Some(now) if now != approved.preview => Err(Refusal::PreviewChanged(now).into()),
         _ => Ok(()),
     }
 }
@@ -125,31 +123,44 @@ async fn still_holds(
 /// Runs one of the tool's own judgements, which are plain functions, within the time of a hook.
 async fn judge<T: Send + 'static>(
     call: &CallState,
-    tool: &ToolDefinition,
-    args: &Args,
-    judge: fn(&Approval, &Args, &Call) -> helve::Result<T>,
-) -> Result<Option<T>, Refusal> {
+    judged: &Judged<'_>,
+    shown: &Args,
+    judge: fn(&Approval, JudgedCall) -> helve::Result<T>,
+) -> Result<Option<T>, Stop> {
+    let tool = judged.tool;
     let Some(approval) = tool.approval().filter(|approval| approval.__has_judges()).cloned() else { return Ok(None) };
-    let (args, handle) = (args.clone(), call.handle());
-    let work = Serving::Actor(call.shared()).during(async move { judge(&approval, &args, &handle) });
+    let mut passed = judged.given.clone();
+    defaults::apply(judged.defaults, &mut passed);
+    let asked = JudgedCall { shown: shown.clone(), passed, call: call.handle() };
+    let work = Serving::Actor(call.shared()).during(async move { judge(&approval, asked) });
     let work = guard::apart(call.threads_for(tool)?, Code::Blocking, work);
-    TimeLimit::of_hooks(call.agent().limits.hook_time).hold(work).await.map(Some).map_err(Refusal::JudgeFailed)
+    TimeLimit::of_hooks(call.agent().limits.hook_time).hold(work).await.map(Some).map_err(judge_failed)
+}
+
+/// An argument that its type refuses is the caller's mistake, as it would be if the tool had met it first.
+fn judge_failed(error: MemberError) -> Stop {
+    if let MemberError::Failed(failure) = &error
+        && let Some(bad) = failure.downcast_ref::<BadArgument>()
+    {
+        return Stop::bad_arguments(format_args!("Invalid argument {bad}"));
+    }
+    Refusal::JudgeFailed(error).into()
 }
 
 /// The tool's own account of a call, which may depend on more than the arguments.
-async fn computed_preview(call: &CallState, tool: &ToolDefinition, args: &Args) -> Result<Option<String>, Refusal> {
-    let computed = judge(call, tool, args, |approval, args, call| approval.__describe(args, call).transpose()).await?;
+async fn computed_preview(call: &CallState, judged: &Judged<'_>, shown: &Args) -> Result<Option<String>, Stop> {
+    let computed = judge(call, judged, shown, |approval, asked| approval.__describe(asked).transpose()).await?;
     Ok(computed.flatten().map(|computed| text::printable(&call.agent().linked.redactor.redact(computed)).into_owned()))
 }
 
-async fn request(call: &CallState, judged: &Judged<'_>, demand: Demand) -> Result<ApprovalRequest, Refusal> {
+async fn request(call: &CallState, judged: &Judged<'_>, demand: Demand) -> Result<ApprovalRequest, Stop> {
     let (context, tool) = (call.context(), judged.tool);
     let mut sorted = Value::Object(judged.args.clone());
     // Redacted before the template shortens values, or half a secret could show.
     let shown = call.agent().linked.redactor.redact(sorted.clone());
     sorted.sort_all_objects();
-    let preview = match (computed_preview(call, tool, judged.args).await?, tool.approval().and_then(Approval::preview))
-    {
+    let computed = computed_preview(call, judged, judged.args).await?;
+    let preview = match (computed, tool.approval().and_then(Approval::preview)) {
         (Some(computed), _) => computed,
         (None, Some(template)) => text::render_template(template, &shown, tool.input_schema()),
         (None, None) => context.view().label(tool.name(), Some(tool), &shown),

@@ -31,11 +31,7 @@ impl<'a> Defaults<'a> {
 
     /// Adds the defaults that are ours to apply.
     pub(super) fn apply(&self, args: &mut Args) {
-        for (name, default) in &self.of_parameters {
-            if !default.is_null() && !args.contains_key(name) {
-                args.insert(name.clone(), default.clone());
-            }
-        }
+        apply(&self.of_parameters, args);
     }
 
     fn fill_fields(&self, schema: &Value, fields: &mut Args) {
@@ -71,6 +67,15 @@ impl<'a> Defaults<'a> {
                 }
             }
             _ => {}
+        }
+    }
+}
+
+/// Adds the parameters' defaults for the arguments that were left out.
+pub(super) fn apply(of_parameters: &Args, args: &mut Args) {
+    for (name, default) in of_parameters {
+        if !default.is_null() && !args.contains_key(name) {
+            args.insert(name.clone(), default.clone());
         }
     }
 }

@@ -1,0 +1,15 @@
+use helve::prelude::*;
+
+fn is_unknown(payee: &str) -> bool {
+    payee != "Ann"
+}
+
+/// Pays.
+#[tool(approval(filter = is_unknown(&payer)))]
+fn pay(payee: String) -> String {
+    payee
+}
+
+fn main() {
+    is_unknown("");
+}

@@ -1,0 +1,17 @@
+use helve::prelude::*;
+
+#[extension]
+struct Bank;
+
+#[extension]
+impl Bank {
+    /// Pays.
+    #[tool(approval(filter = judge))]
+    fn pay(&self, #[arg(rename = "payeeName")] _payee: String, _amount: u64) {}
+
+    fn judge(&self, _amout: u64) -> bool {
+        unimplemented!()
+    }
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+#![allow(unused_variables)]
+use helve::prelude::*;
+
+/// Finds notes.
+#[tool]
+fn search(_: &Session) {}
+
+fn main() {}
