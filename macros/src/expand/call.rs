@@ -31,7 +31,7 @@ pub fn outcome(callee: &Callee, call: &TokenStream) -> TokenStream {
     let result = returned_as(callee, &quote!(ToolResult<_>));
     let finish = if callee.may_fail {
         quote! {
-            let __helve_causes = helve::__private::probe_causes(&__helve_value).helve_causes();
+            let __helve_causes = helve::__private::probe_causes(&__helve_value, &__helve_shape).helve_causes();
             helve::__private::finish_with_causes(__helve_value, __helve_causes, __helve_shape, #result::finish)
         }
     } else {
@@ -57,7 +57,7 @@ pub fn settle_with_causes(call: &TokenStream, result: &TokenStream) -> TokenStre
     // Unlike `let`, `match` keeps the call's temporaries, which an error may borrow.
     quote!(match #call {
         __helve_value => {
-            let __helve_causes = helve::__private::probe_causes(&__helve_value).helve_causes();
+            let __helve_causes = helve::__private::probe_member_causes(&__helve_value).helve_causes();
             helve::__private::settle_with_causes(__helve_value, __helve_causes, #result::settle)
         }
     })

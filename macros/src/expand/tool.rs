@@ -71,7 +71,7 @@ fn start_future(tool: &Tool, callee: &Callee, started: TokenStream) -> TokenStre
     let future = call::boxed(callee, &future);
     let result = call::returned_as(callee, &quote!(ToolResult<_>));
     let finished = if callee.may_fail {
-        let causes = quote!(helve::__private::probe_future_causes(&__helve_future).helve_causes());
+        let causes = quote!(helve::__private::probe_future_causes(&__helve_future, &__helve_shape).helve_causes());
         quote!({
             let __helve_causes = #causes;
             helve::__private::finish_future_with_causes(__helve_future, __helve_causes, __helve_shape, #result::finish)

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::{GenericArgument, LitStr, PathArguments, Token, Type};
 
-use super::signature::{LocalNames, TypedParameter, bare, mentions};
+use super::signature::{LocalNames, TypedParameter, bare};
 use super::suitability::{DoubtfulKey, doubtful_keys};
 use super::values;
 use crate::errors::Errors;
@@ -124,14 +124,15 @@ impl Argument {
             quote_spanned!(span=> ::std::vec::Vec<#item>)
         });
         let tokens = written.to_token_stream();
+        let looks_like_state = tokens.to_string().split(is_between_words).any(|word| STATE.contains(&word));
         Self {
             name: None,
             binding: None,
             description: None,
             is_lent: list.is_some(),
             is_optional_slice: inside_option(written).and_then(slice).is_some(),
-            ty: names.export(list.unwrap_or_else(|| tokens.clone())),
-            looks_like_state: STATE.iter().any(|word| mentions(&tokens, word)),
+            ty: names.export(list.unwrap_or(tokens)),
+            looks_like_state,
             flatten: false,
             default: None,
             rules: Vec::new(),
@@ -201,6 +202,10 @@ fn bound(entry: &Entry) -> Result<TokenStream, WrongForm> {
         Err(_) => true,
     };
     if fits { Ok(value) } else { Err(WrongForm) }
+}
+
+fn is_between_words(letter: char) -> bool {
+    !letter.is_alphanumeric() && letter != '_'
 }
 
 fn without_last_comma(list: &TokenStream) -> TokenStream {

@@ -195,10 +195,11 @@ fn may_be_result(returns: &TokenStream) -> bool {
         "Connection",
         "Self",
     ];
-    let Ok(ty) = syn::parse2::<Type>(returns.clone()) else { return true };
-    match bare(&ty) {
-        Type::Reference(_) | Type::Tuple(_) => false,
-        ty => last_name(ty).is_none_or(|name| !PLAIN.contains(&name.as_str())),
+    match returns.clone().into_iter().next() {
+        Some(TokenTree::Ident(name)) => !PLAIN.contains(&name.to_string().as_str()),
+        Some(TokenTree::Punct(punct)) => punct.as_char() != '&',
+        Some(TokenTree::Group(tuple)) => !tuple.stream().is_empty(),
+        _ => true,
     }
 }
 

@@ -38,8 +38,8 @@ pub(super) fn doubtful_keys(argument: &Argument, written: &Type) -> Vec<Doubtful
         };
         keys.push(DoubtfulKey { key, span: rule.span });
     }
-    let spelt = last_name(referent(written).unwrap_or(written)).unwrap_or_default();
-    keys.retain(|doubtful| !is_usual(doubtful.key, &spelt));
+    let spelt = || last_name(referent(written).unwrap_or(written)).unwrap_or_default();
+    keys.retain(|doubtful| !is_usual(doubtful.key, &spelt()));
     keys
 }
 

@@ -118,7 +118,7 @@ fn print_lowerings(tool: &ToolDefinition) {
 /// Only a note, as the tool may never open the path.
 fn print_ungated_paths(tool: &ToolDefinition) {
     // A type's name is meant for diagnostics, and shows a path inside any wrapper.
-    let plain_paths = tool.__params().iter().filter(|param| (param.kind.type_name)().contains("std::path::Path"));
+    let plain_paths = tool.__params().iter().filter(|param| (param.kind.facts)().name.contains("std::path::Path"));
     for param in plain_paths.filter(|param| param.kind.access.is_none()) {
         let advice = "take a `ReadPath` or a `WritePath` if the tool opens it";
         let text =

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::{Outcome, ToolFuture};
+use super::{Fallible, Outcome, Plain, Text, ToolFuture, TwiceFallible};
 use crate::error::with_causes;
 use crate::{BoxFuture, Error, Output, Result};
 
@@ -63,7 +63,7 @@ impl<T, E, F, Outer: Explain<F>, Inner: Explain<E>> Explain<Result<Result<T, E>,
 }
 
 /// With one impl only, the compiler would take a type that it doesn't know after an error for a `Result`, and say more.
-impl<Outer, Inner> Explain<()> for FailedTwice<Outer, Inner> {
+impl<Way> Explain<()> for Failed<Way> {
     fn explain((): &()) -> Option<String> {
         None
     }
@@ -105,11 +105,37 @@ tried_in_order! {
     Opaque,
 }
 
-pub fn probe_causes<T>(_: &T) -> Causes<T, FailedTwice<Direct, Direct>> {
+/// The shape of a tool's result rules some ways out, and each that is tried takes time to compile.
+pub trait FirstWay {
+    type Way;
+}
+
+impl FirstWay for TwiceFallible {
+    type Way = FailedTwice<Direct, Direct>;
+}
+
+impl FirstWay for Fallible {
+    type Way = Failed<Direct>;
+}
+
+impl FirstWay for Text {
+    type Way = Failed<Direct>;
+}
+
+impl FirstWay for Plain {
+    type Way = Opaque;
+}
+
+pub fn probe_causes<T, Shape: FirstWay>(_: &T, _: &Shape) -> Causes<T, Shape::Way> {
     Causes(PhantomData)
 }
 
-pub fn probe_future_causes<T>(_: &BoxFuture<'_, T>) -> Causes<T, FailedTwice<Direct, Direct>> {
+pub fn probe_future_causes<T, Shape: FirstWay>(_: &BoxFuture<'_, T>, _: &Shape) -> Causes<T, Shape::Way> {
+    Causes(PhantomData)
+}
+
+/// For a member that is no tool, whose `Result` holds no other.
+pub fn probe_member_causes<T>(_: &T) -> Causes<T, Failed<Direct>> {
     Causes(PhantomData)
 }
 

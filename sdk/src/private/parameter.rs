@@ -20,22 +20,23 @@ pub enum Access {
 pub struct ParamKind {
     /// `None` for what the runtime supplies.
     pub schema: Option<SchemaFn>,
-    pub is_option: fn() -> bool,
+    pub facts: fn() -> TypeFacts,
     pub access: Option<Access>,
+}
+
+/// Behind one pointer, because each one in a descriptor adds to every parameter's time to compile.
+#[derive(Default)]
+pub struct TypeFacts {
+    pub is_option: bool,
     /// For `check`, which can't tell a `PathBuf` from a `String` by its schema.
-    pub type_name: fn() -> &'static str,
+    pub name: &'static str,
 }
 
 impl ParamKind {
-    pub const AMBIENT: Self = Self { schema: None, is_option: || false, access: None, type_name: || "" };
+    pub const AMBIENT: Self = Self { schema: None, facts: TypeFacts::default, access: None };
 
     pub const fn of<T: JsonSchema>() -> Self {
-        Self {
-            schema: Some(schema_of::<T>),
-            is_option: is_option::<T>,
-            access: None,
-            type_name: std::any::type_name::<T>,
-        }
+        Self { schema: Some(schema_of::<T>), facts: facts_of::<T>, access: None }
     }
 }
 
@@ -52,8 +53,8 @@ pub fn schema_of<T: JsonSchema + ?Sized>(generator: &mut SchemaGenerator) -> Sch
     generator.subschema_for::<T>()
 }
 
-fn is_option<T: JsonSchema>() -> bool {
-    T::schema_id().starts_with("Option<")
+fn facts_of<T: JsonSchema>() -> TypeFacts {
+    TypeFacts { is_option: T::schema_id().starts_with("Option<"), name: std::any::type_name::<T>() }
 }
 
 #[diagnostic::on_unimplemented(

@@ -30,7 +30,7 @@ impl Input {
         for param in params {
             let Some(describe) = param.kind.schema else { continue };
             let mut schema = portable.derive(describe);
-            let is_option = (param.kind.is_option)();
+            let is_option = (param.kind.facts)().is_option;
             if is_option {
                 drop_null(&mut schema);
             }
