@@ -40,7 +40,7 @@ impl ClientCall {
     /// Takes the call through the pipeline, unless the client cancels it.
     pub(crate) async fn run(self: &Arc<Self>, arguments: Arguments<'static>) -> Output {
         let call = self.state.agent.call(&self.tool, arguments, self.state.offer().callable.clone());
-        let call = call.approver(self.clone()).ui(self.clone());
+        let call = call.__asking(self.clone());
         let running: BoxFuture<'_, Output> = match self.context.meta.get_progress_token() {
             None => call.into_future(),
             Some(token) => Box::pin(progress::report(call, &self.context.peer, token)),

@@ -6,11 +6,13 @@ use rmcp::model::{CallToolResult, ContentBlock, Resource, ResourceContents};
 
 /// An object is always structured content, and another value only if the tool has a schema for it.
 pub(crate) fn result(output: &Output, has_schema: impl FnOnce() -> bool) -> CallToolResult {
-    let blocks = blocks(output).collect();
+    // A block is large, and `collect` would make room for four.
+    let mut content = Vec::with_capacity(output.content().len());
+    content.extend(blocks(output));
     if output.is_error() {
-        return CallToolResult::error(blocks);
+        return CallToolResult::error(content);
     }
-    let mut result = CallToolResult::success(blocks);
+    let mut result = CallToolResult::success(content);
     result.structured_content = output.value().filter(|value| value.is_object() || has_schema()).cloned();
     result
 }

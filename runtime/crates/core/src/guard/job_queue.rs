@@ -34,20 +34,39 @@ struct QueueState {
 struct Spare(Option<Arc<RuntimeQueue>>);
 
 impl JobQueue {
-    pub(super) fn push(&self, job: Job) {
-        let runtime = Handle::current().id();
+    /// Lets the tasks that are ready add their jobs too, before a thread is woken for them all.
+    pub(super) async fn push(&self, job: Job) {
+        if let Some(_summons) = self.add(job) {
+            tokio::task::yield_now().await;
+        }
+    }
+
+    fn add(&self, job: Job) -> Option<Summons> {
+        let runtime = Handle::current();
         let mut latest = self.0.lock();
-        latest.take_if(|queue| queue.runtime != runtime);
-        let queue = latest.get_or_insert_with(|| Arc::new(RuntimeQueue { runtime, state: Mutex::default() })).clone();
+        latest.take_if(|queue| queue.runtime != runtime.id());
+        let new = || Arc::new(RuntimeQueue { runtime: runtime.id(), state: Mutex::default() });
+        let queue = latest.get_or_insert_with(new).clone();
         drop(latest);
 
         let mut state = queue.state.lock();
         state.jobs.push_back(job);
         let had_spare = std::mem::replace(&mut state.has_spare, true);
         drop(state);
-        if !had_spare {
-            Spare::send_to(queue);
-        }
+        (!had_spare).then(|| Summons { queue, runtime })
+    }
+}
+
+/// Sends a spare when it is dropped, so other jobs don't depend on the first one's waiter.
+struct Summons {
+    queue: Arc<RuntimeQueue>,
+    runtime: Handle,
+}
+
+impl Drop for Summons {
+    fn drop(&mut self) {
+        let _inside = self.runtime.enter();
+        Spare::send_to(self.queue.clone());
     }
 }
 

@@ -55,6 +55,12 @@ impl<'a> CallBuilder<'a> {
         self.by(|caller| caller.with_ui(Some(Arc::new(ui))))
     }
 
+    /// Both [`approver`](Self::approver) and [`ui`](Self::ui), for a face that is both.
+    #[doc(hidden)]
+    pub fn __asking(self, face: Arc<impl Approver + UserInterface>) -> Self {
+        self.by(|caller| caller.with_approver(Some(face.clone())).with_ui(Some(face)))
+    }
+
     /// Receives its [`Event::Progress`] and [`Event::Partial`].
     pub fn on_event(mut self, receive: impl Fn(Event) + Send + Sync + 'static) -> Self {
         self.listener = Some(Arc::new(move |event| receive(event.into_inner())));

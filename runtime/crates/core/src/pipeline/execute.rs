@@ -53,7 +53,10 @@ pub(super) async fn run(call: &Arc<CallState>, entry: &Entry<ToolDefinition>, in
             }
         }
     } else {
-        Box::pin(within_limits(call, tool, apart(call, entry.origin(), invocation).instrument(span))).await
+        // Passed by reference, or the future would have room for it twice.
+        let limited =
+            async { within_limits(call, tool, pin!(apart(call, entry.origin(), invocation).instrument(span))).await };
+        Box::pin(limited).await
     };
     if !matches!(finished, Err(Stop::Interrupted(..) | Stop::NeverStarted(_))) {
         unfinished.0 = None;

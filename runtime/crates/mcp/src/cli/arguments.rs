@@ -7,6 +7,7 @@ use helve_core::command_line::flags::Flag;
 use helve_core::text;
 use lexopt::{Arg, Parser, ValueExt};
 
+use super::executor::Workers;
 #[cfg(feature = "http")]
 use crate::launch::web::{WebOptions, parse_address};
 use crate::selection::Selection;
@@ -186,6 +187,16 @@ impl ServeOptions {
     #[cfg(feature = "http")]
     pub(super) fn web(&self, token: Option<String>) -> Option<WebOptions> {
         Some(WebOptions { address: self.http?, hosts: self.hosts.clone(), origins: self.origins.clone(), token })
+    }
+}
+
+impl Command {
+    pub(super) fn workers(&self) -> Workers {
+        match self {
+            #[cfg(feature = "http")]
+            Self::Serve(serve) if serve.http.is_some() => Workers::OnePerCore,
+            _ => Workers::One,
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod call;
+mod executor;
 mod logs;
 mod printer;
 mod process;

@@ -8,19 +8,16 @@ use std::time::Duration;
 use helve_core::command_line::signals::{Claims, Signal, Signals};
 use helve_core::command_line::{environment, program};
 use helve_core::{Error, ErrorKind};
-use parking_lot::Mutex;
-use tokio::runtime::{Handle, Runtime};
+use tokio::runtime::Handle;
 
 use super::arguments::{self, Command, Invocation};
+use super::executor::{DROP_TIME, Executor};
 use super::printer::Printer;
 use super::setup::Setup;
 use super::{call, logs, serve, tools};
 use crate::builder::ServerBuilder;
 use crate::launch::{KEY_VARIABLE, TOKEN_VARIABLE};
 use crate::server::Server;
-
-/// How long the tasks of calls that were cut short get to be dropped, which kills the programs that they run.
-const DROP_TIME: Duration = Duration::from_secs(1);
 
 /// Runs a server's command line, with every linked extension.
 ///
@@ -75,20 +72,18 @@ fn run(setup: &Setup) -> Result<ExitCode, Error> {
         return Err(ErrorKind::Usage.because(format!("`helve_mcp::main` starts its own runtime: {advice}")));
     }
     let failed = |error| ErrorKind::Failed.caused_by(error);
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build().map_err(failed)?;
-    let executor = runtime.handle().clone();
-    let runtime = Arc::new(Mutex::new(Some(runtime)));
+    let executor = Arc::new(Executor::start(invocation.command.workers()).map_err(failed)?);
     let claims = Claims::default();
-    let held_up = runtime.clone();
+    let held_up = executor.clone();
     let force = move |signal: Signal| {
-        stop_tasks(&held_up, DROP_TIME);
+        held_up.stop(DROP_TIME);
         std::process::exit(signal.exit_status().into());
     };
     let mut signals = Signals::listen(claims.clone(), force).map_err(failed)?;
 
     let status = executor.block_on(supervise(setup, invocation, &claims, &mut signals));
     // After a success no call is left, and an extension's own blocking work shouldn't delay every command.
-    stop_tasks(&runtime, if status == ExitCode::SUCCESS { Duration::ZERO } else { DROP_TIME });
+    executor.stop(if status == ExitCode::SUCCESS { Duration::ZERO } else { DROP_TIME });
     Ok(status)
 }
 
@@ -119,15 +114,6 @@ async fn dispatch(setup: &Setup, Invocation { command, options }: Invocation, cl
             let own = &setup.description;
             setup.printer.out(&format!("{} {} (Helve {})", own.name, own.version, env!("CARGO_PKG_VERSION")))
         }
-    }
-}
-
-/// A tool that blocks its thread can't be stopped, so the wait has a limit.
-fn stop_tasks(runtime: &Mutex<Option<Runtime>>, wait: Duration) {
-    // Held throughout, so that the other thread doesn't end the process in the middle.
-    let mut runtime = runtime.lock();
-    if let Some(runtime) = runtime.take() {
-        runtime.shutdown_timeout(wait);
     }
 }
 

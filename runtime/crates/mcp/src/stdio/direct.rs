@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::outbox::Outbox;
 use super::service::StdioService;
+use crate::handler::Handler;
 
 pub(super) struct DirectCalls {
     service: StdioService,
@@ -53,19 +54,29 @@ impl DirectCalls {
         }
         let cancel = context.ct.clone();
         self.running.lock().insert(id.clone(), cancel.clone());
-        let calls = self.clone();
-        tokio::spawn(async move {
-            let result = calls.service.handle_request(request, context).await;
-            let answer = match result {
+        // Boxed, as tokio copies a task's future some ten times.
+        tokio::spawn(Box::pin(self.clone().answer(id, cancel, request, context)));
+    }
+
+    async fn answer(
+        self: Arc<Self>,
+        id: RequestId,
+        cancel: CancellationToken,
+        request: ClientRequest,
+        context: RequestContext<RoleServer>,
+    ) {
+        let is_first = {
+            let answer = match Handler::handle_request(&self.service.0, request, context).await {
                 Ok(result) => JsonRpcMessage::response(result, id.clone()),
                 Err(error) => JsonRpcMessage::error(error, Some(id.clone())),
             };
-            if calls.finish(&id, &cancel, &answer) {
-                // The answers that are ready now join this one, and the writer is woken once for them all.
-                tokio::task::yield_now().await;
-                calls.outbox.wake_writer();
-            }
-        });
+            self.finish(&id, &cancel, &answer)
+        };
+        if is_first {
+            // The answers that are ready now join this one, and the writer is woken once for them all.
+            tokio::task::yield_now().await;
+            self.outbox.wake_writer();
+        }
     }
 
     /// Adds the answer to the outbox unless the call was cancelled, and says whether the writer has yet to be woken.

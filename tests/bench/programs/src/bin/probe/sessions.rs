@@ -1,6 +1,7 @@
 //! Many sessions at once, and one long one. Both keep their logs in files.
 
 use std::process::Stdio;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use cpu_time::ProcessTime;
@@ -82,7 +83,7 @@ pub async fn call() -> Result<Value> {
     const SESSIONS: usize = 200;
     const CALLS: usize = 50;
     let builder = TestAgent::builder().extension_named("with-helve").model(Caller);
-    let agent = builder.host(|host| host.store(MemoryStore::new())).start().await;
+    let agent = builder.host(|host| host.store(Arc::new(MemoryStore::default()))).start().await;
     let seconds = async |calls: usize| {
         let start = ProcessTime::now();
         for _ in 0..SESSIONS {
