@@ -36,12 +36,14 @@ pub mod model;
 mod output;
 mod paths;
 mod program;
+mod reading;
 mod schema;
 mod session;
 pub mod settings;
 mod tools;
 mod typed_args;
 mod ui;
+mod writing;
 
 // The compiler's messages name an item by the first hidden module that has it. This is no more public than `__private`.
 #[doc(hidden)]

@@ -3,6 +3,8 @@ use std::fmt::Display;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::writing::{self, Unwritable};
+
 /// The result of a call: text, media and resources, and whether it failed.
 ///
 /// ```
@@ -115,15 +117,19 @@ impl Output {
     }
 
     /// A success that is this value, as text and as structured data. A string is just text.
+    ///
+    /// The text is what `serde_json::to_string` writes. It is an error result if that fails, or if the value has a NaN
+    /// or an infinity, which JSON lacks.
     pub fn json<T: Serialize + ?Sized>(value: &T) -> Self {
-        Self::serialised(serde_json::to_value(value))
+        Self::written(writing::to_text(value))
     }
 
-    fn serialised(value: serde_json::Result<Value>) -> Self {
-        match value {
-            Ok(Value::String(text)) => Self::text(text),
-            Ok(value) => Self::text(serde_json::to_string(&value).unwrap_or_default()).with_value(value),
-            Err(error) => Self::error(format_args!("the result can't be written as JSON: {error}")),
+    fn written(text: Result<String, Unwritable>) -> Self {
+        let read = text.and_then(|text| Ok((writing::read_back(&text)?, text)));
+        match read {
+            Ok((Value::String(text), _)) => Self::text(text),
+            Ok((value, text)) => Self::text(text).with_value(value),
+            Err(why) => Self::error(format_args!("the result can't be written as JSON: {why}")),
         }
     }
 

@@ -1,10 +1,9 @@
 //! Reads a call's arguments as Rust types, for hooks, and for the filters and previews of tools made at run time.
 
 use serde::Deserialize;
-use serde_json::Value;
 
-use crate::__private::decode_fields;
 use crate::events::{AfterTool, BeforeTool};
+use crate::reading::{Misfit, Piece, Reader};
 use crate::{Args, Error, Result};
 
 macro_rules! typed_args {
@@ -47,20 +46,21 @@ typed_args!(BeforeTool, AfterTool);
 
 fn one<'a, T: Deserialize<'a>>(args: &'a Args, name: &str) -> Result<T> {
     match args.get(name) {
-        Some(value) => T::deserialize(value).map_err(|error| unreadable(name, &error)),
-        None => T::deserialize(&Value::Null).map_err(|_| absent(args, name)),
+        Some(value) => T::deserialize(Reader::of(&Piece::Given(value))).map_err(|error| unreadable(name, &error)),
+        None => T::deserialize(Reader::of(&Piece::Null)).map_err(|_| absent(args, name)),
     }
 }
 
 pub(crate) fn all<'a, T: Deserialize<'a>>(args: &'a Args) -> Result<T> {
-    // Only `decode_fields` knows the field at fault, and only the map itself can be read as any enum.
-    T::deserialize(args).map_err(|error| match decode_fields::<T>(args).err().and_then(|fault| fault.key) {
-        Some(name) => unreadable(&name, &error),
+    let object = Piece::Object(args.iter().map(|(name, value)| (name.into(), Piece::Given(value))).collect());
+    let at_fault = |error: &Misfit| args.keys().nth(*error.positions().first()?);
+    T::deserialize(Reader::of(&object)).map_err(|error| match at_fault(&error) {
+        Some(name) => unreadable(name, &error),
         None => Error::msg(format_args!("the arguments can't be read as `{}`: {error}", std::any::type_name::<T>())),
     })
 }
 
-fn unreadable(name: &str, error: &serde_json::Error) -> Error {
+fn unreadable(name: &str, error: &Misfit) -> Error {
     Error::msg(format_args!("the argument `{name}` can't be read: {error}"))
 }
 

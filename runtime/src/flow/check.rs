@@ -128,7 +128,7 @@ impl<'a> NodeCheck<'a, '_> {
             Err(error) => return self.fault(Reason::UnusableTool { tool: tool.name().into(), source: error.clone() }),
         };
         let mut given = Value::Object(args.clone());
-        if args.is_empty() || checker.coerce(&mut given) {
+        if args.is_empty() || checker.coerce_for(tool, &mut given) {
             return;
         }
         let is_literal = |name: &String| args.contains_key(name) && ports.iter().any(|port| port.name() == name);

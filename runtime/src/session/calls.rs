@@ -10,7 +10,6 @@ use helve_core::event::{Event, make};
 use helve_core::ids;
 use helve_core::pipeline::{self, Arguments, CallContext, CallOptions, CallState, Listener};
 use helve_core::schema::Checker;
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::core::SessionCore;
@@ -33,7 +32,7 @@ impl SessionCore {
         cancel: &CancellationToken,
     ) -> Result<(), Error> {
         let calls: Vec<Requested<'_>> =
-            reply.calls().map(|call| Requested { call, is_concurrent: is_concurrent(&plan.context, call) }).collect();
+            reply.calls().map(|call| Requested { call, is_concurrent: is_concurrent(plan, call) }).collect();
         for together in calls.chunk_by(|this, next| this.is_concurrent && next.is_concurrent) {
             let answers: Vec<_> = together.iter().map(|requested| self.answer(plan, requested.call, cancel)).collect();
             let mut answers = futures_util::stream::iter(answers).buffered(self.agent().limits.concurrent_calls);
@@ -55,7 +54,7 @@ impl SessionCore {
         cancel: &CancellationToken,
     ) -> (&'a ToolCall, Output) {
         let (context, id) = (plan.context.clone(), call.id().to_owned());
-        (call, self.shown_call(context, id, call.name(), call.arguments().into(), cancel).await)
+        (call, self.shown_call(context, id, call.name(), plan.arguments_of(call), cancel).await)
     }
 
     /// A call that the person makes by hand. The model isn't told of it. Dropping the future cancels it.
@@ -125,12 +124,14 @@ impl SessionCore {
     }
 }
 
-fn is_concurrent(context: &CallContext, call: &ToolCall) -> bool {
-    let Some(tool) = context.tools().get(call.name()) else { return false };
+fn is_concurrent(plan: &Plan, call: &ToolCall) -> bool {
+    let Some(tool) = plan.context.tools().get(call.name()) else { return false };
     if let Some(always) = tool.__fixed_concurrency() {
         return always;
     }
-    let parsed: Option<Value> = Arguments::from(call.arguments()).__parse(&context.agent().limits).ok();
-    let (Some(mut args), Ok(checker)) = (parsed, Checker::of(tool)) else { return false };
-    checker.coerce(&mut args) && pipeline::may_run_beside_others(tool, &args)
+    let Ok(checker) = Checker::of(tool) else { return false };
+    let Ok(mut args) = plan.arguments_of(call).__read_as_object(checker, &plan.context.agent().limits) else {
+        return false;
+    };
+    checker.coerce_for(tool, &mut args) && pipeline::may_run_beside_others(tool, &args)
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use helve::ToolDefinition;
 use helve::catalog::{Entry, Origin, Profile, Skill, SubAgent};
 use helve::events::{BeforeModel, BeforeRun, MessageUpdate, RunEnd, TurnEnd, TurnStart};
-use helve::model::{OfferedTool, Provider, Request, Thinking};
+use helve::model::{OfferedTool, Provider, Request, Thinking, ToolCall};
 
 use super::core::SessionCore;
 use crate::{Error, ErrorKind, Reason, providers};
 use helve_core::agent::{ChosenModel, GuardError, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, View, is_for_runs};
-use helve_core::pipeline::CallContext;
+use helve_core::pipeline::{Arguments, CallContext};
 use helve_core::schema::{Checker, lower};
 use helve_core::{ids, text};
 
@@ -33,6 +33,12 @@ impl Plan {
     /// What reasoning is bound to. A summary changes what comes before it, too.
     pub(super) fn binding(&self, covered: usize) -> String {
         format!("{}-{covered}", self.prefix)
+    }
+
+    /// A call's arguments, to be read in the dialect that its tool was offered in.
+    pub(super) fn arguments_of<'a>(&self, call: &'a ToolCall) -> Arguments<'a> {
+        let is_strict = self.request.tools().iter().any(|tool| tool.is_strict() && tool.name() == call.name());
+        if is_strict { Arguments::__of_strict_model(call.arguments()) } else { call.arguments().into() }
     }
 
     pub(super) fn window(&self) -> u64 {

@@ -109,7 +109,7 @@ pub struct RoutineSpec {
 pub struct ParamSpec {
     pub name: &'static str,
     pub description: &'static str,
-    pub kind: ParamKind,
+    pub kind: ParamKind<'static>,
     pub flatten: bool,
     pub default: Option<ValueFn>,
     pub rules: &'static [(&'static str, ValueFn)],

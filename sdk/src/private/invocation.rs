@@ -9,6 +9,7 @@ use serde::de::value::MapDeserializer;
 use serde_json::Value;
 
 use super::{FieldError, ParamSpec, Shared, ToolFn};
+use crate::reading::{Misfit, Piece, Reader, complaints_made};
 use crate::tools::Body;
 use crate::{Args, BoxFuture, Call, Output, ToolDefinition};
 
@@ -25,6 +26,21 @@ pub enum Given {
     /// One for each of the tool's parameters. Most calls never need the object, which costs more than all the rest.
     ByParameter(Vec<Option<Value>>),
     Object(Box<Value>),
+}
+
+/// Has a parameter's type read a piece, and says whether it took it.
+pub type TryRead<'r, 'de> = dyn FnMut(&Piece<'de>) -> Result<(), Misfit> + 'r;
+
+/// Gives the piece that the parameter of this index is to be read from, or says why the call is refused.
+pub type Examine =
+    for<'de> fn(&ToolDefinition, usize, &Piece<'de>, &mut TryRead<'_, 'de>) -> Result<Piece<'de>, BadArgument>;
+
+/// The runtime's closer look at an argument that its type complained of, or may have read only in part.
+#[derive(Clone, Copy)]
+pub struct Examiner {
+    pub examine: Examine,
+    /// The tool has a type that can pass over a field with no complaint.
+    pub is_always_needed: bool,
 }
 
 pub struct Invocation {
@@ -108,59 +124,53 @@ impl Invocation {
         }
     }
 
-    /// The arguments that no named parameter takes.
-    fn rest(&self) -> &Args {
-        let params = &self.tool.signature.params;
-        let named =
-            |name: &str| params.iter().any(|param| !param.flatten && param.kind.schema.is_some() && param.name == name);
-        let mut rest = self.args().clone();
-        rest.retain(|name, _| !named(name));
-        self.keep(rest)
+    /// The arguments that belong to a flattened parameter.
+    fn flattened(&self, index: usize) -> Piece<'_> {
+        let mut entries = Vec::new();
+        for (name, value) in self.args() {
+            if self.tool.__is_flattened_into(index, name) {
+                entries.push((name.into(), Piece::Given(value)));
+            }
+        }
+        Piece::Object(entries)
     }
 
+    /// All but the one line that names the type is in [`read`](Self::read), which is compiled once.
     pub(crate) fn decode<'a, T: Deserialize<'a>>(&'a self, index: usize) -> Result<T, BadArgument> {
+        let mut latest = None;
+        self.read(index, &mut |piece| {
+            latest = Some(T::deserialize(Reader::of(piece))?);
+            Ok(())
+        })?;
+        Ok(latest.unwrap_or_else(|| unreachable!("it has been read")))
+    }
+
+    /// After a success, the piece that was read last is the argument.
+    fn read<'a>(&'a self, index: usize, try_read: &mut TryRead<'_, 'a>) -> Result<(), BadArgument> {
         let param = &self.tool.signature.params[index];
-        if param.flatten {
-            return self.decode_rest(param);
+        let given = if param.flatten { self.flattened(index) } else { Piece::Given(self.value(index, param)) };
+        // An optional flattened parameter is `None` if none of its fields is there.
+        let is_empty = |piece: &Piece<'_>| param.flatten && matches!(piece, Piece::Object(all) if all.is_empty());
+        if is_empty(&given) && try_read(&Piece::Null).is_ok() {
+            return Ok(());
         }
-        T::deserialize(self.value(index, param)).map_err(|error| bad(param.name, &error))
-    }
-
-    /// Stays with `&Value` as the deserializer, so that each parameter type is compiled only once.
-    fn decode_rest<'a, T: Deserialize<'a>>(&'a self, param: &ParamSpec) -> Result<T, BadArgument> {
-        let rest = self.rest();
-        if rest.is_empty()
-            && let Ok(nothing) = T::deserialize(&Value::Null)
-        {
-            return Ok(nothing);
+        let refused = |misfit: Misfit| BadArgument(format!("`{}`: {misfit}", param.name));
+        // A filter reads by the tool that it was written for, which a transform may have replaced.
+        let Some(examiner) = self.tool.signature.examiner.get() else { return try_read(&given).map_err(refused) };
+        let before = complaints_made();
+        if try_read(&given).is_ok() && complaints_made() == before && !examiner.is_always_needed {
+            return Ok(());
         }
-        let attempt =
-            |fields: Args| T::deserialize(self.keep(Value::Object(fields))).map_err(|error| error.to_string());
-        attempt(rest.clone()).map_err(|message| blame(rest, param, &message, &|fields| attempt(fields).err()))
+        let mut try_read = |piece: &Piece<'a>| {
+            if is_empty(piece) && try_read(&Piece::Null).is_ok() { Ok(()) } else { try_read(piece) }
+        };
+        let accepted = (examiner.examine)(&self.tool, index, &given, &mut try_read)?;
+        try_read(&accepted).map_err(refused)
     }
-}
-
-fn bad(name: &str, error: &dyn std::fmt::Display) -> BadArgument {
-    BadArgument(format!("`{name}`: {error}"))
-}
-
-/// Finds the field of a flattened type that causes an error: the one without which the error changes.
-fn blame(rest: &Args, param: &ParamSpec, message: &str, fail: &dyn Fn(Args) -> Option<String>) -> BadArgument {
-    /// Each try copies the arguments, so a flattened map with many keys isn't searched to its end.
-    const MOST_TRIES: usize = 32;
-    if message.starts_with("missing field") {
-        return BadArgument(message.to_owned());
-    }
-    let culprit = rest.keys().take(MOST_TRIES).find(|key| {
-        let mut without = rest.clone();
-        without.retain(|name, _| name != *key);
-        fail(without).as_deref() != Some(message)
-    });
-    bad(culprit.map_or(param.name, String::as_str), &message)
 }
 
 /// Decodes a struct from its fields, noting which one was being read when it failed.
-pub(crate) fn decode_fields<'a, T: Deserialize<'a>>(fields: &'a Args) -> Result<T, FieldError> {
+pub(super) fn decode_fields<'a, T: Deserialize<'a>>(fields: &'a Args) -> Result<T, FieldError> {
     let current: Cell<Option<&str>> = Cell::new(None);
     let entries = fields.iter().map(|(key, value)| {
         current.set(Some(key));

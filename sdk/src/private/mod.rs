@@ -28,7 +28,8 @@ pub use sharing::*;
 pub use steps::*;
 pub use suitability::*;
 
-pub use crate::schema::{JSON_TYPES, branches, is_required, of_settings, types};
+pub use crate::reading::{Complaint, ComplaintKind, Identifier, Misfit, Piece, Reader, Trace};
+pub use crate::schema::{JSON_TYPES, branches, is_required, marks, of_settings, types};
 
 /// Keeps a public trait from being implemented elsewhere.
 pub trait Sealed {}

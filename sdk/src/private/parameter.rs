@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{BadArgument, Invocation, SchemaFn};
+use crate::reading::{Misfit, Piece, Reader};
 use crate::{Call, ReadPath, WritePath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,31 +18,33 @@ pub enum Access {
 }
 
 #[derive(Clone, Copy)]
-pub struct ParamKind {
+pub struct ParamKind<'de> {
     /// `None` for what the runtime supplies.
     pub schema: Option<SchemaFn>,
-    pub facts: fn() -> TypeFacts,
+    pub facts: fn() -> TypeFacts<'de>,
     pub access: Option<Access>,
 }
 
 /// Behind one pointer, because each one in a descriptor adds to every parameter's time to compile.
-#[derive(Default)]
-pub struct TypeFacts {
+pub struct TypeFacts<'de> {
     pub is_option: bool,
     /// For `check`, which can't tell a `PathBuf` from a `String` by its schema.
     pub name: &'static str,
+    /// Asks the type whether it takes a piece, outside any call.
+    pub try_read: fn(&Piece<'de>) -> Result<(), Misfit>,
 }
 
-impl ParamKind {
-    pub const AMBIENT: Self = Self { schema: None, facts: TypeFacts::default, access: None };
+impl<'de> ParamKind<'de> {
+    pub const AMBIENT: Self =
+        Self { schema: None, facts: || TypeFacts { is_option: false, name: "", try_read: |_| Ok(()) }, access: None };
 
-    pub const fn of<T: JsonSchema>() -> Self {
+    pub const fn of<T: Deserialize<'de> + JsonSchema>() -> Self {
         Self { schema: Some(schema_of::<T>), facts: facts_of::<T>, access: None }
     }
 }
 
 /// Judges a parameter of a `read_only` tool while compiling.
-pub const fn only_reading(kind: ParamKind) -> ParamKind {
+pub const fn only_reading(kind: ParamKind<'_>) -> ParamKind<'_> {
     assert!(
         !matches!(kind.access, Some(Access::Write)),
         "a `read_only` tool can't take a `WritePath`; remove `read_only`, or take a `ReadPath`"
@@ -53,8 +56,17 @@ pub fn schema_of<T: JsonSchema + ?Sized>(generator: &mut SchemaGenerator) -> Sch
     generator.subschema_for::<T>()
 }
 
-fn facts_of<T: JsonSchema>() -> TypeFacts {
-    TypeFacts { is_option: T::schema_id().starts_with("Option<"), name: std::any::type_name::<T>() }
+fn facts_of<'de, T: Deserialize<'de> + JsonSchema>() -> TypeFacts<'de> {
+    TypeFacts {
+        is_option: T::schema_id().starts_with("Option<"),
+        name: std::any::type_name::<T>(),
+        try_read: try_read::<T>,
+    }
+}
+
+fn try_read<'de, T: Deserialize<'de>>(piece: &Piece<'de>) -> Result<(), Misfit> {
+    T::deserialize(Reader::of(piece))?;
+    Ok(())
 }
 
 #[diagnostic::on_unimplemented(
@@ -65,7 +77,7 @@ fn facts_of<T: JsonSchema>() -> TypeFacts {
     note = "if it is state and no argument, keep it in a field of an `#[extension]`, and take `&self`"
 )]
 pub trait ToolParameter<'a, Marker>: Sized {
-    const KIND: ParamKind;
+    const KIND: ParamKind<'a>;
 
     fn take(invocation: &'a Invocation, index: usize) -> Result<Self, BadArgument>;
 }
@@ -77,7 +89,7 @@ pub enum Supplied {}
 
 #[diagnostic::do_not_recommend]
 impl<'a, T: Deserialize<'a> + JsonSchema> ToolParameter<'a, Decoded> for T {
-    const KIND: ParamKind = ParamKind::of::<T>();
+    const KIND: ParamKind<'a> = ParamKind::of::<T>();
 
     fn take(invocation: &'a Invocation, index: usize) -> Result<Self, BadArgument> {
         invocation.decode(index)
@@ -88,7 +100,7 @@ macro_rules! borrowed {
     ($($marker:ty: $type:ty = $owned:ty => $lend:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl<'a, T: DeserializeOwned + JsonSchema + Send + Sync + 'static> ToolParameter<'a, $marker> for $type {
-            const KIND: ParamKind = ParamKind::of::<$owned>();
+            const KIND: ParamKind<'a> = ParamKind::of::<$owned>();
 
             fn take(invocation: &'a Invocation, index: usize) -> Result<Self, BadArgument> {
                 Ok($lend(invocation.keep(invocation.decode::<$owned>(index)?)))
@@ -106,7 +118,7 @@ borrowed! {
 
 #[diagnostic::do_not_recommend]
 impl<'a> ToolParameter<'a, Supplied> for &'a Call {
-    const KIND: ParamKind = ParamKind::AMBIENT;
+    const KIND: ParamKind<'a> = ParamKind::AMBIENT;
 
     #[inline]
     fn take(invocation: &'a Invocation, _: usize) -> Result<Self, BadArgument> {
@@ -116,7 +128,7 @@ impl<'a> ToolParameter<'a, Supplied> for &'a Call {
 
 #[diagnostic::do_not_recommend]
 impl<'a> ToolParameter<'a, Supplied> for Call {
-    const KIND: ParamKind = ParamKind::AMBIENT;
+    const KIND: ParamKind<'a> = ParamKind::AMBIENT;
 
     #[inline]
     fn take(invocation: &'a Invocation, _: usize) -> Result<Self, BadArgument> {
@@ -132,7 +144,7 @@ macro_rules! paths {
 
         #[diagnostic::do_not_recommend]
         impl<'a> ToolParameter<'a, Supplied> for &'a $path {
-            const KIND: ParamKind = <$path as ToolParameter<'a, Supplied>>::KIND;
+            const KIND: ParamKind<'a> = <$path as ToolParameter<'a, Supplied>>::KIND;
 
             #[inline]
             fn take(invocation: &'a Invocation, index: usize) -> Result<Self, BadArgument> {
@@ -143,7 +155,7 @@ macro_rules! paths {
     (@one $type:ty, $json:ty, $access:ident, $wrap:expr, |$given:ident, $open:ident| $convert:expr) => {
         #[diagnostic::do_not_recommend]
         impl<'a> ToolParameter<'a, Supplied> for $type {
-            const KIND: ParamKind = ParamKind { access: Some(Access::$access), ..ParamKind::of::<$json>() };
+            const KIND: ParamKind<'a> = ParamKind { access: Some(Access::$access), ..ParamKind::of::<$json>() };
 
             #[inline]
             fn take(invocation: &'a Invocation, index: usize) -> Result<Self, BadArgument> {
@@ -167,7 +179,7 @@ paths! {
     note = "name it, with a leading `_` if it is unused"
 )]
 pub trait Unnamed {
-    const KIND: ParamKind = ParamKind::AMBIENT;
+    const KIND: ParamKind<'static> = ParamKind::AMBIENT;
 }
 
 #[diagnostic::do_not_recommend]

@@ -72,14 +72,14 @@ impl<T: Any + Send + Sync> Instance<T> {
     note = "if the model is to write it, take a plain type that is `Deserialize + JsonSchema`"
 )]
 pub trait WrittenByModel<'a, Marker>: Sized {
-    const KIND: ParamKind;
+    const KIND: ParamKind<'a>;
 
     fn take(invocation: &'a Invocation, index: usize) -> Result<Self, BadArgument>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<'a, Marker, T: ToolParameter<'a, Marker>> WrittenByModel<'a, Marker> for T {
-    const KIND: ParamKind = <T as ToolParameter<'a, Marker>>::KIND;
+    const KIND: ParamKind<'a> = <T as ToolParameter<'a, Marker>>::KIND;
 
     fn take(invocation: &'a Invocation, index: usize) -> Result<Self, BadArgument> {
         <T as ToolParameter<'a, Marker>>::take(invocation, index)

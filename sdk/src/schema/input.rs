@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use super::portable::{Direction, Portable, drop_null, settle_descriptions};
-use super::{branches, is_required, types};
+use super::merge::{always_requires, with_branches};
+use super::nulls::{Null, drop_null};
+use super::portable::{Direction, Portable, settle_descriptions};
+use super::{JSON_TYPES, enforced, marks, types};
 use crate::__private::{Access, ParamSpec};
 use crate::Args;
 
@@ -12,6 +14,23 @@ use crate::Args;
 pub struct Input {
     pub(crate) schema: Value,
     pub(crate) faults: Vec<String>,
+    pub(crate) owners: Owners,
+}
+
+/// Which parameter each argument is for, by its index.
+#[derive(Clone, Default)]
+pub(crate) struct Owners {
+    by_name: Vec<(String, usize)>,
+    /// The flattened map.
+    of_others: Option<usize>,
+}
+
+impl Owners {
+    /// A name that nobody has is offered to every flattened parameter, as it may be an alias.
+    pub(crate) fn gives(&self, index: usize, name: &str) -> bool {
+        let named = self.by_name.iter().find(|(known, _)| known == name).map(|(_, owner)| *owner);
+        named.or(self.of_others).is_none_or(|owner| owner == index)
+    }
 }
 
 impl Input {
@@ -21,27 +40,39 @@ impl Input {
 
     /// The schema that arguments are held to, in which a misspelt field of an inner struct is an error too.
     pub(crate) fn enforced(params: &[ParamSpec]) -> Value {
-        Self::derive_for(params, Direction::In).schema
+        let mut schema = Self::derive_for(params, Direction::Enforced).schema;
+        enforced::finish(&mut schema);
+        schema
     }
 
     fn derive_for(params: &[ParamSpec], direction: Direction) -> Self {
         let mut portable = Portable::new(direction);
         let mut root = Root::default();
-        for param in params {
+        let mut flattened_enums = Vec::new();
+        for (index, param) in params.iter().enumerate() {
             let Some(describe) = param.kind.schema else { continue };
             let mut schema = portable.derive(describe);
             let is_option = (param.kind.facts)().is_option;
             if is_option {
-                drop_null(&mut schema);
+                // With no default, `null` and absence both give `None`.
+                drop_null(&mut schema, if param.default.is_some() { direction.null() } else { Null::Forgotten });
             }
+            root.parameter = index;
             if param.flatten {
                 root.flatten(param.name, &schema, !is_option);
+                if direction == Direction::Enforced && with_branches(&schema).len() > 1 {
+                    flattened_enums.push((index, schema));
+                }
             } else {
                 root.constrain(param, &mut schema);
                 root.add(param.name, schema, !is_option && param.default.is_none());
             }
         }
         let mut input = root.finish();
+        for (index, schema) in flattened_enums {
+            input.schema["$defs"][marks::flattened(index)] = schema;
+            input.schema[marks::LOOSE] = true.into();
+        }
         portable.attach_definitions(&mut input.schema);
         settle_descriptions(&mut input.schema);
         input
@@ -56,7 +87,7 @@ impl Input {
         if schema["properties"].is_null() {
             schema["properties"] = Args::new().into();
         }
-        Self { schema, faults: Vec::new() }
+        Self { schema, faults: Vec::new(), owners: Owners::default() }
     }
 }
 
@@ -66,11 +97,17 @@ pub(crate) struct Root {
     required: Vec<Value>,
     /// What a flattened map takes under any other name.
     others: Option<Value>,
+    /// The same for a map whose keys have a form.
+    patterns: Args,
+    /// The index of the parameter that is being added.
+    parameter: usize,
+    owners: Owners,
     faults: Vec<String>,
 }
 
 impl Root {
     pub(crate) fn add(&mut self, name: &str, schema: Value, required: bool) {
+        self.owners.by_name.push((name.to_owned(), self.parameter));
         if self.properties.insert(name.to_owned(), schema).is_some() {
             self.faults.push(format!("two parameters are named `{name}`; rename one"));
         } else if required {
@@ -117,30 +154,44 @@ impl Root {
     /// Adds the fields of a struct, or those of all variants of an enum. Which of them go together
     /// is left to decoding, because providers refuse a root that isn't a plain object.
     fn flatten(&mut self, param: &str, schema: &Value, required: bool) {
-        let variants = branches(schema);
         if schema["type"] == "null" {
             return;
         }
-        if types(schema).iter().any(|name| *name != "object") || schema.get("allOf").is_some() {
+        let forms = with_branches(schema);
+        // An optional enum that is flattened into a struct has a branch of any type, for its absence.
+        let is_object = |form: &&Value| match &form["type"] {
+            Value::Array(names) => forms.len() > 1 && names.len() == JSON_TYPES.len(),
+            name => name.is_null() || name == "object",
+        };
+        if !forms.iter().all(is_object) {
             let advice = "use a struct, or an enum whose variants all have fields or that has a `tag`";
             return self.faults.push(format!("`{param}` can't be flattened: {advice}"));
         }
-        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-            self.add(name, property.clone(), required && is_required(schema, name));
-        }
         let mut union = Args::new();
-        for variant in variants {
-            for (name, property) in variant["properties"].as_object().into_iter().flatten() {
+        for form in &forms {
+            // `true` only stands for a field that a branch describes.
+            for (name, property) in form["properties"].as_object().into_iter().flatten().filter(|it| *it.1 != true) {
                 let merged = union.entry(name).or_insert(Value::Null);
                 *merged = either(merged.take(), property.clone());
             }
+            self.take_others(form);
         }
         for (name, property) in union {
-            let always = variants.iter().all(|variant| is_required(variant, &name));
-            self.add(&name, property, required && always);
+            self.add(&name, property, required && always_requires(schema, &name));
         }
-        if schema["additionalProperties"] != false && !schema["additionalProperties"].is_null() {
-            self.others = Some(schema["additionalProperties"].clone());
+    }
+
+    /// Notes the names that a flattened map takes.
+    fn take_others(&mut self, form: &Value) {
+        for keyword in ["additionalProperties", "unevaluatedProperties"] {
+            if let Some(others) = form.get(keyword).filter(|others| **others != false) {
+                self.others = Some(either(self.others.take().unwrap_or_default(), others.clone()));
+                self.owners.of_others = Some(self.parameter);
+            }
+        }
+        if let Some(patterns) = form["patternProperties"].as_object() {
+            self.patterns.append(&mut patterns.clone());
+            self.owners.of_others = Some(self.parameter);
         }
     }
 
@@ -151,8 +202,11 @@ impl Root {
         if !self.required.is_empty() {
             schema["required"] = self.required.into();
         }
+        if !self.patterns.is_empty() {
+            schema["patternProperties"] = self.patterns.into();
+        }
         schema["additionalProperties"] = self.others.unwrap_or(false.into());
-        Input { schema, faults: self.faults }
+        Input { schema, faults: self.faults, owners: self.owners }
     }
 }
 
@@ -162,11 +216,14 @@ fn either(mut known: Value, more: Value) -> Value {
         return more;
     }
     let mut merged = Value::Null;
+    let is_bare = known.as_object().is_some_and(|keywords| keywords.len() == 1);
     if let (Value::String(_), Some(mut tags)) = (&more["const"], tags(&known)) {
-        tags.push(more["const"].clone());
+        if !tags.contains(&more["const"]) {
+            tags.push(more["const"].clone());
+        }
         merged["type"] = "string".into();
         merged["enum"] = tags.into();
-    } else if let Some(Value::Array(alternatives)) = known.get_mut("anyOf") {
+    } else if let (true, Some(Value::Array(alternatives))) = (is_bare, known.get_mut("anyOf")) {
         if !alternatives.contains(&more) {
             alternatives.push(more);
         }

@@ -1,6 +1,10 @@
 //! Derives the portable schema of a signature or a type.
 
+mod enforced;
 mod input;
+pub mod marks;
+mod merge;
+mod nulls;
 mod portable;
 
 use serde_json::Value;
@@ -22,7 +26,7 @@ pub(crate) fn of_result(describe: SchemaFn) -> Value {
 
 /// The schema of a settings type.
 pub fn of_settings(describe: SchemaFn) -> Value {
-    Portable::whole(describe, Direction::In)
+    Portable::whole(describe, Direction::Settings)
 }
 
 /// A union of JSON types.

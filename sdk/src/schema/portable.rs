@@ -4,18 +4,36 @@ use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
-use super::{JSON_TYPES, any_of, branches, is_required, take, types};
+use super::merge::{merged, unit_variants_as_fields};
+use super::nulls::{Null, drop_null_from_optional};
+use super::{JSON_TYPES, any_of, branches, enforced, marks, take};
 use crate::__private::SchemaFn;
 use crate::Args;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
-    /// Values that we read, as they are checked: objects are closed, and an `Option` is just not required.
-    In,
-    /// The same as a model is told of it. Closing each inner object would cost tokens in every request.
+    /// Settings: objects are closed, and an `Option` is just not required.
+    Settings,
+    /// Arguments as they are checked: the same, with [`marks`] of our own.
+    Enforced,
+    /// Arguments as a model is told of them. Closing each inner object would cost tokens in every request.
     Advertised,
     /// Values that we write, where `None` really is `null`.
     Out,
+}
+
+impl Direction {
+    pub(super) fn null(self) -> Null {
+        if self == Self::Enforced { Null::Marked } else { Null::Forgotten }
+    }
+}
+
+/// Whether a schema describes all of its object.
+#[derive(Clone, Copy, PartialEq)]
+enum Share {
+    Whole,
+    /// It is a branch beside other properties, and can't be closed.
+    Part,
 }
 
 pub(super) struct Portable {
@@ -44,7 +62,7 @@ impl Portable {
 
     pub(super) fn derive(&mut self, describe: SchemaFn) -> Value {
         let mut schema = describe(&mut self.generator).to_value();
-        self.rewrite(&mut schema, true);
+        self.rewrite(&mut schema, Share::Whole);
         schema
     }
 
@@ -53,14 +71,13 @@ impl Portable {
         while let Some(name) = self.recursive.get(next).cloned() {
             let mut definition = self.generator.definitions()[&name].clone();
             self.open = self.recursive.clone();
-            self.rewrite(&mut definition, true);
+            self.rewrite(&mut definition, Share::Whole);
             root["$defs"][name] = definition;
             next += 1;
         }
     }
 
-    /// `alone` is false for a branch that shares its object with other properties, and can't be closed.
-    fn rewrite(&mut self, schema: &mut Value, alone: bool) {
+    fn rewrite(&mut self, schema: &mut Value, share: Share) {
         if let Value::Bool(accepts) = *schema {
             *schema = Args::new().into();
             if !accepts {
@@ -69,25 +86,39 @@ impl Portable {
             }
         }
         let depth = self.open.len();
-        while self.inline(schema) {}
+        while self.inline(schema, share) {}
         if let Value::Object(object) = schema {
-            self.descend(object, alone);
+            unit_variants_as_fields(object);
+            self.descend(object, share);
         }
         self.open.truncate(depth);
         merge_unit_variants(schema);
         if self.direction != Direction::Out {
-            drop_null_from_optional(schema);
+            drop_null_from_optional(schema, self.direction.null());
         }
         if let Value::Object(object) = schema {
-            tidy(object, alone && self.direction == Direction::In);
+            tidy(object, self.direction);
+        }
+        match (self.direction, share) {
+            (Direction::Enforced, Share::Whole) if enforced::shares_its_object(schema) => {
+                enforced::close_shared(schema)
+            }
+            (Direction::Enforced | Direction::Settings, Share::Whole) => close(schema),
+            // A tagged variant brings the closed objects of the enum that it holds, which would refuse the tag.
+            (_, Share::Part) if schema["additionalProperties"] == false && schema.get("properties").is_some() => {
+                schema.as_object_mut().and_then(|object| take(object, "additionalProperties"));
+            }
+            _ => {}
         }
     }
 
-    fn inline(&mut self, schema: &mut Value) -> bool {
+    fn inline(&mut self, schema: &mut Value, share: Share) -> bool {
         let Some(reference) = schema["$ref"].as_str() else { return false };
         let name = unescape(reference.trim_start_matches("#/$defs/"));
         let Some(definition) = self.generator.definitions().get(&name) else { return false };
-        if self.open.contains(&name) {
+        // A definition is closed, so where it is only a part of an object it is inlined once more.
+        let is_part = share == Share::Part || schema.get("properties").is_some();
+        if self.open.iter().filter(|open| **open == name).count() > usize::from(is_part) {
             if !self.recursive.contains(&name) {
                 self.recursive.push(name);
             }
@@ -96,36 +127,35 @@ impl Portable {
         let mut inlined = definition.as_object().cloned().unwrap_or_default();
         if let Value::Object(mut beside) = schema.take() {
             take(&mut beside, "$ref");
-            // A field's doc comment replaces its type's, but the variants' docs are added later.
-            inlined.append(&mut beside);
+            inlined = merged(inlined, beside);
         }
         *schema = inlined.into();
         self.open.push(name);
         true
     }
 
-    fn descend(&mut self, schema: &mut Args, alone: bool) {
-        let shares = !alone || schema.contains_key("properties") || schema.contains_key("allOf");
+    fn descend(&mut self, schema: &mut Args, share: Share) {
+        let of_branches = if has(schema, &["properties", "allOf"]) { Share::Part } else { share };
         for (keyword, value) in schema {
             match (keyword.as_str(), value) {
                 ("properties" | "patternProperties", Value::Object(children)) => {
                     for child in children.values_mut() {
-                        self.rewrite(child, true);
+                        self.rewrite(child, Share::Whole);
                     }
                 }
                 ("anyOf" | "oneOf" | "allOf", Value::Array(children)) => {
                     for child in children {
-                        self.rewrite(child, !shares);
+                        self.rewrite(child, of_branches);
                     }
                 }
                 ("prefixItems", Value::Array(children)) => {
                     for child in children {
-                        self.rewrite(child, true);
+                        self.rewrite(child, Share::Whole);
                     }
                 }
                 ("additionalProperties" | "unevaluatedProperties", Value::Bool(_)) => {}
                 ("items" | "additionalProperties" | "unevaluatedProperties" | "propertyNames", child) => {
-                    self.rewrite(child, true);
+                    self.rewrite(child, Share::Whole);
                 }
                 _ => {}
             }
@@ -197,53 +227,22 @@ pub(super) fn settle_descriptions(schema: &mut Value) {
     }
 }
 
-fn drop_null_from_optional(schema: &mut Value) {
-    let Some(mut properties) = schema.get_mut("properties").map(Value::take) else { return };
-    for (name, property) in properties.as_object_mut().into_iter().flatten() {
-        if !is_required(schema, name) {
-            drop_null(property);
-        }
-    }
-    schema["properties"] = properties;
+fn has(schema: &Args, keywords: &[&str]) -> bool {
+    keywords.iter().any(|keyword| schema.contains_key(*keyword))
 }
 
-/// Makes the schema of an `Option<T>` that of `T`.
-pub(super) fn drop_null(schema: &mut Value) {
-    let is_any = types(schema).len() == JSON_TYPES.len();
-    let Value::Object(object) = schema else { return };
-    if object.get("default") == Some(&Value::Null) {
-        take(object, "default");
-    }
-    if let Some(Value::Array(values)) = object.get_mut("enum") {
-        values.retain(|value| !value.is_null());
-    }
-    if let (Some(Value::Array(names)), false) = (object.get_mut("type"), is_any) {
-        names.retain(|name| name != "null");
-        if let [only] = names.as_mut_slice() {
-            object["type"] = only.take();
-        }
-    }
-    if let Some(Value::Array(alternatives)) = object.get_mut("anyOf") {
-        alternatives.retain(|alternative| alternative["type"] != "null");
-        if let [Value::Object(only)] = alternatives.as_mut_slice() {
-            let mut only = std::mem::take(only);
-            take(object, "anyOf");
-            only.append(object);
-            *object = only;
-        }
-    }
-}
-
-fn tidy(schema: &mut Args, close: bool) {
-    let has = |schema: &Args, keywords: &[&str]| keywords.iter().any(|keyword| schema.contains_key(*keyword));
+fn tidy(schema: &mut Args, direction: Direction) {
     let names = |schema: &Args, name: &str| match schema.get("type") {
         Some(Value::Array(names)) => names.iter().any(|other| other == name),
         only => only.is_some_and(|only| only == name),
     };
     take(schema, "$schema");
     take(schema, "title");
-    if names(schema, "integer") || names(schema, "number") {
-        take(schema, "format");
+    if (names(schema, "integer") || names(schema, "number"))
+        && let Some(width) = take(schema, "format")
+        && direction == Direction::Enforced
+    {
+        schema.insert(marks::WIDTH.into(), width);
     }
     if !has(schema, &["type", "enum", "const", "$ref", "anyOf", "oneOf", "allOf", "not"]) {
         schema.append(&mut any_of(JSON_TYPES));
@@ -267,8 +266,12 @@ fn tidy(schema: &mut Args, close: bool) {
     if names(schema, "array") && !has(schema, &["items"]) {
         schema.insert("items".into(), any_of(JSON_TYPES).into());
     }
+}
+
+fn close(schema: &mut Value) {
+    let Value::Object(schema) = schema else { return };
     let is_open = ["additionalProperties", "unevaluatedProperties", "anyOf", "oneOf", "allOf"];
-    if close && has(schema, &["properties"]) && !has(schema, &is_open) {
+    if has(schema, &["properties"]) && !has(schema, &is_open) {
         schema.insert("additionalProperties".into(), false.into());
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Approval, Label, Port, PortType};
-use crate::__private::{Access, Invocation, ParamSpec, SchemaFn, Shared, ToolFn, ToolFuture};
+use crate::__private::{Access, Examiner, Invocation, ParamSpec, SchemaFn, Shared, ToolFn, ToolFuture};
 use crate::{Args, Result, schema};
 
 /// Something without which a tool is locked: listed with the reason, and not offered to the model.
@@ -86,6 +86,8 @@ pub(crate) struct Signature {
     pub(crate) output: OnceLock<Option<Value>>,
     /// The runtime's compiled validator.
     pub(crate) compiled: OnceLock<Box<dyn Any + Send + Sync>>,
+    /// Set with that.
+    pub(crate) examiner: OnceLock<Examiner>,
 }
 
 impl ToolDefinition {
@@ -266,6 +268,12 @@ impl ToolDefinition {
         &self.signature.compiled
     }
 
+    #[doc(hidden)]
+    #[inline]
+    pub fn __examiner(&self) -> &OnceLock<Examiner> {
+        &self.signature.examiner
+    }
+
     /// Whether its calls may run beside others, unless that depends on the arguments.
     #[doc(hidden)]
     #[inline]
@@ -299,6 +307,20 @@ impl ToolDefinition {
     #[inline]
     pub fn __params(&self) -> &[ParamSpec] {
         &self.signature.params
+    }
+
+    /// Whether the argument of this name is for the flattened parameter at this index.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __is_flattened_into(&self, index: usize, name: &str) -> bool {
+        self.input().owners.gives(index, name)
+    }
+
+    /// The schema of all that it may return, structured or not.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __returned_schema(&self) -> Option<&Value> {
+        self.signature.returns.and(self.returned())
     }
 
     /// The parameters that name files.

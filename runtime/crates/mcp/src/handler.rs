@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use tokio::sync::{SemaphorePermit, oneshot};
 
 use crate::approval::SealedAnswer;
+use crate::argument_text::ArgumentText;
 use crate::client_call::ClientCall;
 use crate::content;
 use crate::offer::{MARKDOWN, Offer};
@@ -28,11 +29,6 @@ type Reply<T> = Result<T, ErrorData>;
 
 /// The first of the codes that JSON-RPC leaves to servers.
 const BUSY: ErrorCode = ErrorCode(-32000);
-
-/// A call's arguments as the client wrote them. A transport puts it among a request's extensions, in place of
-/// parsed arguments.
-#[derive(Clone)]
-pub(crate) struct ArgumentText(pub(crate) String);
 
 pub(crate) struct Handler {
     state: Arc<ServerState>,
@@ -99,7 +95,7 @@ impl ServerHandler for Handler {
 
     async fn call_tool(&self, request: CallToolRequestParams, mut context: Context) -> Reply<CallToolResponse> {
         let answer = SealedAnswer::in_call(&request, &self.state.seal)?;
-        let arguments = match context.extensions.remove::<ArgumentText>() {
+        let arguments = match ArgumentText::take(&mut context.extensions) {
             Some(ArgumentText(text)) => text.into(),
             None => Value::Object(request.arguments.unwrap_or_default()).into(),
         };

@@ -35,6 +35,7 @@
 
 mod agent;
 mod approval;
+mod argument_text;
 mod builder;
 mod cli;
 mod client_call;

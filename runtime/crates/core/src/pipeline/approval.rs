@@ -162,8 +162,8 @@ async fn request(call: &CallState, judged: &Judged<'_>, demand: Demand) -> Resul
     let computed = computed_preview(call, judged, judged.args).await?;
     let preview = match (computed, tool.approval().and_then(Approval::preview)) {
         (Some(computed), _) => computed,
-        (None, Some(template)) => text::render_template(template, &shown, tool.input_schema()),
-        (None, None) => context.view().label(tool.name(), Some(tool), &shown),
+        (None, Some(template)) => text::render_template(template, &for_template(&shown), tool.input_schema()),
+        (None, None) => context.view().label(tool.name(), Some(tool), &for_template(&shown)),
     };
     Ok(ApprovalRequest {
         tool: tool.name().to_owned(),
@@ -174,6 +174,12 @@ async fn request(call: &CallState, judged: &Judged<'_>, demand: Demand) -> Resul
         is_owner_only: demand == Demand::Owner,
         args_hash: hash_of(&sorted),
     })
+}
+
+/// A template shows a default in place of `null`. Here the defaults are filled in, so a `null` is what will run.
+fn for_template(args: &Value) -> Value {
+    let fields = args.as_object().into_iter().flatten();
+    fields.map(|(name, value)| (name.clone(), if value.is_null() { "".into() } else { value.clone() })).collect()
 }
 
 async fn ask(call: &CallState, request: &ApprovalRequest) -> Result<Answer, Refusal> {

@@ -14,6 +14,8 @@ pub struct Arguments<'a>(Form<'a>);
 #[derive(Clone, Debug)]
 enum Form<'a> {
     Text(Cow<'a, str>),
+    /// From a model in strict mode, which has to write `null` for each field that it leaves out.
+    Strict(Cow<'a, str>),
     Parsed(Box<Value>),
 }
 
@@ -40,11 +42,17 @@ impl From<Value> for Arguments<'_> {
     }
 }
 
-impl Arguments<'_> {
+impl<'a> Arguments<'a> {
+    #[doc(hidden)]
+    pub fn __of_strict_model(text: &'a str) -> Self {
+        Self(if text.contains("null") { Form::Strict(text.into()) } else { Form::Text(text.into()) })
+    }
+
     #[doc(hidden)]
     pub fn __into_owned(self) -> Arguments<'static> {
         Arguments(match self.0 {
             Form::Text(text) => Form::Text(text.into_owned().into()),
+            Form::Strict(text) => Form::Strict(text.into_owned().into()),
             Form::Parsed(value) => Form::Parsed(value),
         })
     }
@@ -53,7 +61,7 @@ impl Arguments<'_> {
     #[doc(hidden)]
     pub fn __parse(self, limits: &Limits) -> Result<Value, UnreadableArguments> {
         match self.0 {
-            Form::Text(text) => parse_arguments(&text, limits),
+            Form::Text(text) | Form::Strict(text) => parse_arguments(&text, limits),
             Form::Parsed(value) => accept_arguments(*value, limits),
         }
     }
@@ -70,8 +78,20 @@ impl Arguments<'_> {
         {
             return Ok(Read { args: exact, is_valid: true });
         }
-        let mut object = Box::new(self.__parse(limits)?);
-        let is_valid = checker.coerce(&mut object);
+        let mut object = Box::new(self.__read_as_object(checker, limits)?);
+        let is_valid = checker.coerce_for(tool, &mut object);
         Ok(Read { args: Given::Object(object), is_valid })
+    }
+
+    /// The arguments as an object with all that their text means to a tool.
+    #[doc(hidden)]
+    pub fn __read_as_object(self, checker: &Checker, limits: &Limits) -> Result<Value, UnreadableArguments> {
+        let (Form::Text(text) | Form::Strict(text)) = &self.0 else { return self.__parse(limits) };
+        let mut object = parse_arguments(text, limits)?;
+        checker.restore_wide_integers(&mut object, text);
+        if matches!(self.0, Form::Strict(_)) {
+            checker.drop_optional_nulls(&mut object);
+        }
+        Ok(object)
     }
 }

@@ -68,7 +68,7 @@ async fn judged_steps(
     let mut hooked = Hooked::default();
     if hooks.any::<BeforeTool>(Some(name)) {
         hooked = call.unless_cancelled(hooks::before(call, name, fields(&mut invocation), &defaults)).await?;
-        checker.coerce(invocation.object());
+        checker.coerce_for(tool, invocation.object());
     }
     checker.validate(invocation.object()).map_err(Stop::bad_arguments)?;
     gates::is_unlocked(tool)?;

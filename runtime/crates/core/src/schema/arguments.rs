@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::phrase::shown;
+use super::{literal, path};
 use crate::Limits;
 
 /// Why a call's arguments aren't an object that a schema could judge.
@@ -16,6 +17,8 @@ pub enum UnreadableArguments {
     CutOff { bytes: usize },
     #[error("the arguments are not valid JSON ({0}); send one JSON object")]
     NotJson(#[source] serde_json::Error),
+    #[error("{path} is given twice, with different values; send it once")]
+    RepeatedKey { path: String },
     #[error("the arguments must be a JSON object, not {shown}")]
     NotAnObject { shown: String },
 }
@@ -23,15 +26,26 @@ pub enum UnreadableArguments {
 /// Reads the text of a call's arguments as an object.
 pub fn parse_arguments(text: &str, limits: &Limits) -> Result<Value, UnreadableArguments> {
     match parse(text, limits)? {
-        Value::String(inner) => object(parse(&inner, limits)?, limits),
-        value => object(value, limits),
+        Value::String(inner) => whole_object(parse(&inner, limits)?, &inner, limits),
+        value => whole_object(value, text, limits),
     }
+}
+
+/// The object, if it has all that its text says.
+fn whole_object(value: Value, text: &str, limits: &Limits) -> Result<Value, UnreadableArguments> {
+    let object = object(value, limits)?;
+    if literal::may_repeat_a_key(text, literal::count_fields(&object))
+        && let Some(path) = literal::repeated_key(text.trim_start_matches('\u{feff}'))
+    {
+        return Err(UnreadableArguments::RepeatedKey { path: path::shown(&path) });
+    }
+    Ok(object)
 }
 
 /// Applies the rules of [`parse_arguments`] to a value that something else has parsed.
 pub fn accept_arguments(args: Value, limits: &Limits) -> Result<Value, UnreadableArguments> {
     if let Value::String(text) = &args {
-        return object(parse(text, limits)?, limits);
+        return whole_object(parse(text, limits)?, text, limits);
     }
     let args = object(args, limits)?;
     if least_bytes(&args) > limits.argument_bytes { Err(too_large(limits)) } else { Ok(args) }

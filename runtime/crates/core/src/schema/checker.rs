@@ -2,16 +2,21 @@
 
 use std::sync::OnceLock;
 
-use helve::__private::Given;
+use helve::__private::{Examiner, Given};
 use helve::ToolDefinition;
 use serde_json::Value;
 
-use super::coerce;
 use super::explain::{self, InvalidArguments, Problem};
+use super::hazards::Hazards;
 use super::node::Node;
 use super::parameters::Parameters;
+use super::place::Place;
 use super::validator::{Draft, MalformedSchema, SchemaId, Validator, Verdict};
+use super::{coerce, literal, typed};
 use crate::Limits;
+
+/// Each round of renaming shows the fields of those that were renamed.
+const MOST_NESTED_ALIASES: usize = 16;
 
 /// Why no value can be held to a schema.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -27,6 +32,7 @@ pub enum SchemaError {
 pub struct Checker {
     validator: Validator,
     parameters: OnceLock<Option<Parameters>>,
+    hazards: Hazards,
 }
 
 impl Checker {
@@ -49,14 +55,21 @@ impl Checker {
         };
         let validator =
             compile(likeliest).or_else(|fault| others.iter().find_map(|draft| compile(*draft).ok()).ok_or(fault))?;
-        Ok(Self { validator, parameters: OnceLock::new() })
+        Ok(Self { validator, parameters: OnceLock::new(), hazards: Hazards::default() })
     }
 
     /// The checker of a tool's arguments, compiled once and shared by all clones of the tool.
     pub fn of(tool: &ToolDefinition) -> Result<&Self, &SchemaError> {
         let compiled = tool.__compiled().get_or_init(|| {
             Box::new(match tool.__faults() {
-                [] => Self::new(&tool.__enforced_schema()),
+                [] if tool.__params().is_empty() => Self::new(tool.input_schema()),
+                [] => {
+                    let schema = tool.__enforced_schema();
+                    let hazards = Hazards::of(&schema);
+                    let examiner = Examiner { examine: typed::examine, is_always_needed: hazards.may_drop_fields };
+                    tool.__examiner().get_or_init(|| examiner);
+                    Self::new(&schema).map(|checker| Self { hazards, ..checker })
+                }
                 faults => Err(SchemaError::Declaration(faults.to_vec())),
             })
         });
@@ -66,7 +79,9 @@ impl Checker {
 
     /// The arguments of this checker's tool, if the text is valid and within the limits just as it is.
     pub fn read_exact(&self, tool: &ToolDefinition, text: &str, limits: &Limits) -> Option<Given> {
-        let parameters = self.parameters.get_or_init(|| Parameters::new(tool.__named_params()?, &self.root()));
+        let parameters = self.parameters.get_or_init(|| {
+            Parameters::new(tool.__named_params().filter(|_| !self.hazards.hides_aliases)?, &self.root())
+        });
         parameters.as_ref()?.read(text, &self.validator, limits).map(Given::ByParameter)
     }
 
@@ -79,6 +94,30 @@ impl Checker {
         }
         coerce::coerce(&self.root(), args);
         self.fits(args)
+    }
+
+    /// [`coerce`](Self::coerce) for the arguments of this checker's tool, whose types may know other names too.
+    pub fn coerce_for(&self, tool: &ToolDefinition, args: &mut Value) -> bool {
+        let mut is_valid = self.coerce(args);
+        for _ in 0..MOST_NESTED_ALIASES {
+            if (is_valid && !self.hazards.hides_aliases) || !typed::rename_aliases(tool, self.root(), args) {
+                break;
+            }
+            is_valid = self.coerce(args);
+        }
+        is_valid
+    }
+
+    /// Gives back the digits that an `i128` or a `u128` lost when this text was parsed.
+    pub fn restore_wide_integers(&self, args: &mut Value, text: &str) {
+        if self.hazards.has_wide_integers {
+            literal::restore_wide_integers(&Place::of([self.root()]), args, text);
+        }
+    }
+
+    /// Leaves out each optional field that is `null`, which is how a strict dialect says that it is absent.
+    pub fn drop_optional_nulls(&self, args: &mut Value) {
+        coerce::drop_optional_nulls(&Place::of([self.root()]), args);
     }
 
     /// Whether a value is valid as it is.

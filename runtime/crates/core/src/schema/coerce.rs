@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::arguments::{least_bytes, nests_beyond};
 use super::node::{MOST_HOPS, Node, choices, has_type};
+use super::place::Place;
 use super::spelling::{meant_choice, meant_flag};
 use super::validator::Verdict;
 
@@ -19,6 +20,22 @@ const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
 
 pub(super) fn coerce(schema: &Node<'_>, value: &mut Value) {
     Coercion { trial_bytes: TRIAL_BYTES, depth: 0 }.apply(schema, value, 0);
+}
+
+pub(super) fn drop_optional_nulls(place: &Place<'_>, value: &mut Value) {
+    match value {
+        _ if place.is_free_form() => {}
+        Value::Object(fields) => fields.retain(|name, field| {
+            drop_optional_nulls(&place.field(name), field);
+            !(field.is_null() && place.is_optional(name))
+        }),
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                drop_optional_nulls(&place.item(index), item);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// JSON Schema takes `5.0` for an integer and serde doesn't, so being valid isn't enough.

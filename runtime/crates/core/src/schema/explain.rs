@@ -8,8 +8,9 @@ use std::fmt;
 use serde_json::{Map, Value};
 
 use super::node::{MOST_HOPS, Node, choices};
-use super::phrase::{expectation, listed, shown};
-use crate::text::{nearest, printable, shortened};
+use super::path::{self, Step};
+use super::phrase::{expectation, key_forms, listed, shown};
+use crate::text::nearest;
 
 const MOST_FINDINGS: usize = 50;
 
@@ -59,21 +60,6 @@ pub(super) fn for_a_model(schema: &Node<'_>, args: &Value) -> InvalidArguments {
     InvalidArguments { lines }
 }
 
-#[derive(Clone, PartialEq)]
-enum Step {
-    Field(String),
-    Item(usize),
-}
-
-impl Step {
-    fn text(&self) -> String {
-        match self {
-            Self::Field(name) => name.clone(),
-            Self::Item(index) => index.to_string(),
-        }
-    }
-}
-
 enum Fault<'v> {
     Wrong { expected: String, given: &'v Value, hint: String },
     Missing { expected: String },
@@ -87,12 +73,7 @@ struct Finding<'v> {
 
 impl Finding<'_> {
     fn line(&self) -> String {
-        let steps = self.path.iter().enumerate().map(|(position, step)| match step {
-            Step::Field(name) => format!("{}{}", if position == 0 { "" } else { "." }, shortened(name, 80)),
-            Step::Item(index) => format!("[{index}]"),
-        });
-        let path = printable(&steps.collect::<String>()).replace('\n', "\\n");
-        let place = if self.path.is_empty() { "as a whole".to_owned() } else { format!("`{path}`") };
+        let place = path::shown(&self.path);
         match &self.fault {
             Fault::Wrong { expected, given, hint } => {
                 format!("{place}: expected {expected}, got {}{hint}", shown(given))
@@ -159,8 +140,13 @@ impl<'v> Search<'v> {
 
     fn fields(&mut self, object: &Node<'_>, fields: &'v Map<String, Value>) {
         for (name, value) in fields {
+            let names = object.child("propertyNames").filter(|names| !names.fits(&name.as_str().into()));
             match object.field(name) {
                 _ if self.is_full() => return,
+                _ if names.is_some() => {
+                    let advice = names.map(|names| format!("; a key must be {}", expectation(&names)));
+                    self.report(Some(name), Fault::Unknown { advice: advice.unwrap_or_default() });
+                }
                 Some(field) if *field.schema == false => {
                     self.report(Some(name), Fault::Unknown { advice: advice(object.schema, name) });
                 }
@@ -193,6 +179,7 @@ fn advice(object: &Value, wrong: &str) -> String {
     let names = || object["properties"].as_object().into_iter().flat_map(|names| names.keys().map(String::as_str));
     match nearest(wrong, names()).first() {
         Some(name) => format!("; did you mean `{name}`?"),
+        None if let Some(keys) = key_forms(object) => format!("; a key must be {keys}"),
         None if names().next().is_none() => "; there are no fields".into(),
         None => format!("; the fields are {}", listed(names().map(|name| format!("`{name}`")))),
     }

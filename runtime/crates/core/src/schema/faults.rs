@@ -5,18 +5,20 @@ use helve::{Approval, Label, ToolDefinition};
 use super::Checker;
 use super::node::Node;
 use super::phrase::{expectation, shown};
+use super::typed::unworkable_shapes;
 use crate::text;
 
 const BOUNDS: [(&str, &str); 4] =
     [("minimum", "maximum"), ("minLength", "maxLength"), ("minItems", "maxItems"), ("minProperties", "maxProperties")];
 
-/// What `check` fails on: a schema that doesn't compile, a default that it refuses, bounds that nothing meets, and
-/// a label or a preview that names no field.
+/// What `check` fails on: a schema that doesn't compile, a default that it refuses, bounds that nothing meets, a
+/// type that serde can't read or write, and a label or a preview that names no field.
 pub fn faults(tool: &ToolDefinition) -> Vec<String> {
     let mut faults = tool.__faults().to_vec();
     match Checker::of(tool) {
         Ok(checker) => {
             inspect(&checker.root(), "", &mut faults);
+            faults.extend(unworkable_shapes(tool, checker.root()));
             let preview = tool.approval().and_then(Approval::preview);
             for template in tool.label("en").map(Label::line).into_iter().chain(preview) {
                 text::fill_template(template, |path| {
@@ -64,6 +66,9 @@ fn inspect(node: &Node<'_>, path: &str, faults: &mut Vec<String>) {
     }
     for group in ["properties", "$defs"].into_iter().filter_map(|keyword| node.child(keyword)) {
         for name in group.schema.as_object().into_iter().flat_map(|group| group.keys()) {
+            if name.starts_with(helve::__private::marks::FLATTENED) {
+                continue;
+            }
             let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
             if let Some(child) = group.child(name) {
                 inspect(&child, &path, faults);

@@ -6,10 +6,16 @@ mod coerce;
 mod dialect;
 mod explain;
 mod faults;
+mod formats;
+mod hazards;
+mod literal;
 mod node;
 mod parameters;
+mod path;
 mod phrase;
+mod place;
 mod spelling;
+mod typed;
 mod validator;
 
 pub use arguments::{UnreadableArguments, accept_arguments, parse_arguments};

@@ -71,14 +71,11 @@ impl<'a> Node<'a> {
         if self.declares(name) {
             return self.child("properties")?.child(name);
         }
-        match self.schema["patternProperties"].as_object() {
-            // Telling which pattern a name matches takes the validator, so only a map of one pattern is followed.
-            Some(patterns) if patterns.len() == 1 && self.schema["additionalProperties"] == false => {
-                self.child("patternProperties")?.child(patterns.keys().next()?)
-            }
-            Some(_) => None,
-            None => self.child("additionalProperties"),
-        }
+        let by_pattern = self.schema["patternProperties"].as_object().and_then(|patterns| {
+            let schema = patterns.values().nth(self.validator.matching_pattern(self.id()?, name)?)?;
+            Some(Self { schema, ..*self })
+        });
+        by_pattern.or_else(|| self.child("additionalProperties"))
     }
 
     pub(super) fn declares(&self, name: &str) -> bool {

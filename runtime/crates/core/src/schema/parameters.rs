@@ -10,6 +10,7 @@ use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
 use serde_json::Value;
 
 use super::arguments::nests_beyond;
+use super::literal;
 use super::node::Node;
 use super::validator::{SchemaId, Validator, Verdict};
 use crate::Limits;
@@ -51,7 +52,14 @@ impl Parameters {
             (Some(parameter), None) => !parameter.is_required,
             (None, _) => true,
         };
-        self.0.iter().zip(&values).all(fits).then_some(values)
+        if !self.0.iter().zip(&values).all(fits) {
+            return None;
+        }
+        // A parameter that is there twice has been noticed already.
+        let given = || values.iter().flatten();
+        let inner_fields: usize = given().map(literal::count_fields).sum();
+        let may_repeat = inner_fields > 0 && literal::may_repeat_a_key(text, inner_fields + given().count());
+        (!may_repeat).then_some(values)
     }
 }
 
@@ -65,7 +73,9 @@ impl<'de> Visitor<'de> for &Parameters {
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self::Value, A::Error> {
         let mut values: Self::Value = self.0.iter().map(|_| None).collect();
         while let Some(position) = fields.next_key_seed(Position { among: &self.0 })? {
-            values[position] = Some(fields.next_value()?);
+            if values[position].replace(fields.next_value()?).is_some() {
+                return Err(A::Error::custom("repeated"));
+            }
         }
         Ok(values)
     }

@@ -3,6 +3,7 @@
 use helve::__private::types;
 use serde_json::Value;
 
+use super::formats;
 use super::node::{Node, choices};
 use crate::text::{printable, shortened};
 
@@ -42,6 +43,10 @@ pub(super) fn expectation(node: &Node<'_>) -> String {
 }
 
 fn described(node: &Node<'_>, unions: usize) -> String {
+    if formats::is_wide(node.schema) && node.schema.get("anyOf").is_some() {
+        let rules = RULES.iter().filter_map(|word| Some(format!("{}, ", rule(word, node.schema.get(word)?))));
+        return format!("an integer ({}as text if it has more than 64 bits)", rules.collect::<String>());
+    }
     let mut phrases: Vec<String> = Vec::new();
     for part in node.parts() {
         let mut alternatives: Vec<String> = Vec::new();
@@ -85,6 +90,16 @@ fn own(schema: &Value) -> String {
         ("", rules) => format!("a value ({rules})"),
         (_, rules) => format!("{kinds} ({rules})"),
     }
+}
+
+/// What the keys of a map look like, if its schema gives patterns for them.
+pub(super) fn key_forms(object: &Value) -> Option<String> {
+    let forms = object["patternProperties"].as_object()?.keys().map(|pattern| match pattern.as_str() {
+        formats::UNSIGNED_KEYS => "an integer (at least 0), such as \"7\"".to_owned(),
+        formats::SIGNED_KEYS => "an integer, such as \"7\"".to_owned(),
+        _ => format!("a name matching the pattern `{pattern}`"),
+    });
+    Some(forms.collect::<Vec<_>>().join(", or "))
 }
 
 /// One keyword's rule.

@@ -15,6 +15,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use subtle::ConstantTimeEq;
 use tokio_util::sync::CancellationToken;
 
+use crate::argument_text::ArgumentText;
 use crate::handler::Handler;
 use crate::size::{self, Oversize};
 use crate::state::ServerState;
@@ -81,9 +82,12 @@ impl Endpoint {
     async fn within_limits(&self, request: Request) -> Result<Request, Oversize> {
         let limits = self.state.agent.limits();
         let most = limits.message_bytes;
-        let (head, body) = request.into_parts();
+        let (mut head, body) = request.into_parts();
         let body = axum::body::to_bytes(body, most).await.map_err(|_| Oversize::Bytes { most })?;
         size::check_values(&body, limits)?;
+        if let Some(arguments) = ArgumentText::of_message(&body, limits) {
+            head.extensions.insert(arguments);
+        }
         Ok(Request::from_parts(head, Body::from(body)))
     }
 }

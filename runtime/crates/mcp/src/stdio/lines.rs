@@ -5,15 +5,15 @@ use std::io::{self, BufRead, BufReader, Read};
 use helve_core::Limits;
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, JsonRpcVersion2_0, RequestId,
-    RequestMetaObject,
+    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, GetExtensions,
+    JsonRpcVersion2_0, RequestId, RequestMetaObject,
 };
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
-use crate::handler::ArgumentText;
+use crate::argument_text::ArgumentText;
 use crate::size::{self, Oversize};
 
 const BUFFER: usize = 64 * 1024;
@@ -77,17 +77,21 @@ struct PlainParams<'a> {
 /// Keeps the arguments as text, which the pipeline reads straight into the tool's parameters.
 fn plain_call(line: &[u8], limits: &Limits) -> Option<ClientJsonRpcMessage> {
     let PlainCall { id, params, .. } = serde_json::from_slice(line).ok()?;
-    let arguments = params.arguments.map_or("{}", RawValue::get);
-    // Text over the limit may be within it once its escapes and spaces are gone.
-    if !arguments.starts_with('{') || arguments.len() > limits.argument_bytes {
-        return None;
-    }
+    let arguments = ArgumentText::new(params.arguments.map_or("{}", RawValue::get), limits)?;
     let mut call = CallToolRequest::new(CallToolRequestParams::new(params.name));
-    call.extensions.insert(ArgumentText(arguments.to_owned()));
+    call.extensions.insert(arguments);
     if let Some(meta) = params.meta {
         call.extensions.insert(meta);
     }
     Some(ClientJsonRpcMessage::request(call.into(), id))
+}
+
+fn any_message(line: &[u8], limits: &Limits) -> serde_json::Result<ClientJsonRpcMessage> {
+    let mut message = serde_json::from_slice(line)?;
+    if let (ClientJsonRpcMessage::Request(call), Some(text)) = (&mut message, ArgumentText::of_message(line, limits)) {
+        call.request.extensions_mut().insert(text);
+    }
+    Ok(message)
 }
 
 fn parse(line: &[u8], limits: &Limits) -> Option<Line> {
@@ -96,7 +100,7 @@ fn parse(line: &[u8], limits: &Limits) -> Option<Line> {
     }
     let parsed = match plain_call(line, limits) {
         Some(call) => Ok(call),
-        None => serde_json::from_slice(line),
+        None => any_message(line, limits),
     };
     // A syntax error gives a position and never quotes the text, which could hold a secret.
     let error = match parsed {

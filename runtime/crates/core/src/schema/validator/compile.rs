@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use helve::__private::marks;
 use serde_json::Value;
 
 use super::draft::Draft;
@@ -50,6 +51,7 @@ impl<'a> Compiler<'_, 'a> {
     fn compile(mut self) -> Result<Compiled, Fault<'a>> {
         let Subschema { value, resource, draft } = self.source;
         self.output.schema.dynamic_scope = self.survey.has_dynamic_anchors(resource).then_some(resource);
+        self.output.schema.takes_null = value[marks::TAKES_NULL] == true;
         match (value, self.get("$ref")) {
             (_, Some(reference)) if draft.reference_stands_alone() => self.reference(reference)?,
             (Value::Object(keywords), _) => {

@@ -8,7 +8,8 @@ use super::compile::compile;
 use super::draft::Draft;
 use super::evaluate::Evaluation;
 use super::fault::MalformedSchema;
-use super::rule::{Schema, SchemaId};
+use super::pattern::Outcome;
+use super::rule::{Applicator, Schema, SchemaId};
 use super::survey::{Location, Survey};
 
 pub struct Validator {
@@ -42,6 +43,16 @@ impl Validator {
     /// The id of a schema that is borrowed from [`document`](Self::document).
     pub fn id_of(&self, subschema: &Value) -> Option<SchemaId> {
         self.ids.get(&Location::of(subschema)).copied()
+    }
+
+    /// The position of the first of a schema's `patternProperties` that a name matches.
+    pub fn matching_pattern(&self, schema: SchemaId, name: &str) -> Option<usize> {
+        self.schemas[schema.0].applicators.iter().find_map(|applicator| match applicator {
+            Applicator::Fields(fields) => {
+                fields.by_pattern.iter().position(|(pattern, _)| pattern.search(name) == Outcome::Found)
+            }
+            _ => None,
+        })
     }
 
     pub fn judge(&self, schema: SchemaId, value: &Value) -> Verdict {

@@ -71,6 +71,9 @@ impl<'a> Evaluation<'a> {
     /// After a refusal, the marks mean nothing.
     pub(super) fn fits(&mut self, id: SchemaId, value: &Value, marks: Marks<'_>) -> bool {
         let schema = &self.schemas[id.0];
+        if schema.takes_null && value.is_null() {
+            return true;
+        }
         for assertion in &schema.assertions {
             if !self.holds(assertion, value) {
                 return false;

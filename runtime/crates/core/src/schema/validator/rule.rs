@@ -22,6 +22,8 @@ pub(super) struct ResourceId(pub(super) usize);
 
 #[derive(Default)]
 pub(super) struct Schema {
+    /// `null` fits, whatever the rules say.
+    pub(super) takes_null: bool,
     /// The rules that look at the value alone. They come first, as they are cheap.
     pub(super) assertions: Vec<Assertion>,
     pub(super) applicators: Vec<Applicator>,
