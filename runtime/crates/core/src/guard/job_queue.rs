@@ -34,14 +34,7 @@ struct QueueState {
 struct Spare(Option<Arc<RuntimeQueue>>);
 
 impl JobQueue {
-    /// Lets the tasks that are ready add their jobs too, before a thread is woken for them all.
-    pub(super) async fn push(&self, job: Job) {
-        if let Some(_summons) = self.add(job) {
-            tokio::task::yield_now().await;
-        }
-    }
-
-    fn add(&self, job: Job) -> Option<Summons> {
+    pub(super) fn push(&self, job: Job) {
         let runtime = Handle::current();
         let mut latest = self.0.lock();
         latest.take_if(|queue| queue.runtime != runtime.id());
@@ -53,27 +46,21 @@ impl JobQueue {
         state.jobs.push_back(job);
         let had_spare = std::mem::replace(&mut state.has_spare, true);
         drop(state);
-        (!had_spare).then(|| Summons { queue, runtime })
-    }
-}
-
-/// Sends a spare when it is dropped, so other jobs don't depend on the first one's waiter.
-struct Summons {
-    queue: Arc<RuntimeQueue>,
-    runtime: Handle,
-}
-
-impl Drop for Summons {
-    fn drop(&mut self) {
-        let _inside = self.runtime.enter();
-        Spare::send_to(self.queue.clone());
+        if !had_spare {
+            // The tasks that are ready add their jobs too, before a thread is woken for them all. The caller can't do
+            // this waiting, as its own next poll may be a job of this queue.
+            let spare = Spare(Some(queue));
+            runtime.spawn(async move {
+                tokio::task::yield_now().await;
+                spare.start();
+            });
+        }
     }
 }
 
 impl Spare {
-    fn send_to(queue: Arc<RuntimeQueue>) {
-        let spare = Self(Some(queue));
-        start_thread(move || spare.work());
+    fn start(self) {
+        start_thread(move || self.work());
     }
 
     fn work(mut self) {
@@ -85,7 +72,7 @@ impl Spare {
             state.has_spare |= needs_spare;
             drop(state);
             if needs_spare {
-                Self::send_to(queue.clone());
+                Self(Some(queue.clone())).start();
             }
             job();
             state = queue.state.lock();

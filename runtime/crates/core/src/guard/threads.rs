@@ -74,16 +74,14 @@ impl ThreadQuota {
         let stage = Arc::new(Mutex::new(Stage::Queued));
         let _waiter = Waiter { quota: self, stage: stage.clone() };
         let (sender, result) = oneshot::channel();
-        self.jobs
-            .push(Box::new(move || {
-                if matches!(std::mem::replace(&mut *stage.lock(), Stage::Running), Stage::Queued) {
-                    let done = catch(work);
-                    *stage.lock() = Stage::Over;
-                    drop(place);
-                    let _ = sender.send(done);
-                }
-            }))
-            .await;
+        self.jobs.push(Box::new(move || {
+            if matches!(std::mem::replace(&mut *stage.lock(), Stage::Running), Stage::Queued) {
+                let done = catch(work);
+                *stage.lock() = Stage::Over;
+                drop(place);
+                let _ = sender.send(done);
+            }
+        }));
         result.await.unwrap_or_else(|_| Err(Panic("no thread could be started for it".into())))
     }
 }
