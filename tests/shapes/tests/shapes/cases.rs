@@ -280,7 +280,7 @@ async fn null_overrides_the_default_of_an_option_alone() {
 #[tokio::test]
 async fn a_person_is_not_shown_a_default_that_null_overrides() {
     let agent = TestAgent::of::<Particular>().await;
-    agent.call("prune", r#"{"newest":null}"#).await;
+    agent.conversation().await.call("prune", r#"{"newest":null}"#).await;
     assert_eq!(agent.approvals("owner").await.unwrap()[0].preview(), "Keep []");
 }
 

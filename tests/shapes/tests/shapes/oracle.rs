@@ -62,7 +62,8 @@ impl Oracle {
 
     fn fault_of_refused(&self, args: &Value, refusal: &str) -> Option<String> {
         let is_valid = self.derived.is_valid(&serde_json::from_str(&text_of(args)).unwrap());
-        let has_stray_null = refusal.contains("not a known field") && text_of(args).contains("null");
+        let is_about_a_stray_field = refusal.contains("not a known field") || refusal.contains("exactly one of");
+        let has_stray_null = is_about_a_stray_field && text_of(args).contains("null");
         if is_valid && self.is_written_back(args) && !has_stray_null {
             return Some("although serde reads all of it".to_owned());
         }
