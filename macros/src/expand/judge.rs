@@ -3,7 +3,8 @@
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 
-use super::{call, tool};
+use super::argument::as_parameter;
+use super::call;
 use crate::validate::{Callee, Judge, JudgeParameter, ListedArgument, ListedValue, Source, Tool};
 
 /// `returns` is the SDK's trait for what it may return. `owner` is the tool's extension, or `()`.
@@ -94,7 +95,7 @@ fn listed(
 }
 
 fn take(tool: &Tool, index: usize) -> TokenStream {
-    let parameter = tool::as_parameter(&tool.arguments[index]);
+    let parameter = as_parameter(&tool.arguments[index]);
     quote!(#parameter::take(&__helve_judging.invocation, #index))
 }
 

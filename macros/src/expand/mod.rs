@@ -3,6 +3,7 @@
 //! Paths start with a relative `helve`, which the prelude also exports, so that a renamed dependency
 //! works. Whatever a trait judges is written with the author's own tokens, where errors then point.
 
+mod argument;
 mod call;
 mod judge;
 mod member;

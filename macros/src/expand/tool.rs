@@ -4,6 +4,7 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
+use super::argument::as_parameter;
 use super::syntax::{line, option, text_or_empty};
 use super::{call, tool_options};
 use crate::validate::{Argument, Callee, DefaultValue, Receiver, Tool};
@@ -84,18 +85,6 @@ fn start_future(tool: &Tool, callee: &Callee, started: TokenStream) -> TokenStre
         let __helve_shape = helve::__private::probe_future(&__helve_future).helve_shape();
         ::core::result::Result::Ok(#finished)
     }
-}
-
-pub fn as_parameter(argument: &Argument) -> TokenStream {
-    let ty = &argument.ty;
-    let marker = match argument.name {
-        // No name would mend it, and nothing that is spelt so is supplied.
-        None if argument.looks_like_state => quote!(helve::__private::Supplied),
-        _ if argument.is_optional_slice => quote!(helve::__private::Slice),
-        _ => quote!(_),
-    };
-    let judge = if argument.looks_like_state { quote!(WrittenByModel) } else { quote!(ToolParameter) };
-    quote!(<#ty as helve::__private::#judge<'_, #marker>>)
 }
 
 fn parameter(argument: &Argument, tool: &Tool) -> TokenStream {

@@ -89,7 +89,12 @@ pub(super) fn check_all(
             _ => {}
         }
         argument.check_bounds(errors);
-        argument.doubtful_keys = doubtful_keys(&argument, ty);
+        let default = match &argument.default {
+            Some(DefaultValue::Given(value)) => Some(value),
+            _ => None,
+        };
+        let rules: Vec<_> = argument.rules.iter().map(|rule| (rule.key.as_str(), rule.span)).collect();
+        argument.doubtful_keys = doubtful_keys(default, &rules, ty);
         arguments.push(argument);
     }
     arguments

@@ -3,7 +3,6 @@
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use syn::{Lit, Type};
 
-use super::parameter::{Argument, DefaultValue};
 use super::signature::{last_name, referent};
 
 pub struct DoubtfulKey {
@@ -25,18 +24,16 @@ pub enum ArgKey {
     Pattern,
 }
 
-pub(super) fn doubtful_keys(argument: &Argument, written: &Type) -> Vec<DoubtfulKey> {
-    let mut keys = Vec::new();
-    if let Some(DefaultValue::Given(value)) = &argument.default {
-        keys.extend(literal_default(value));
-    }
-    for rule in &argument.rules {
-        let key = match rule.key.as_str() {
+/// Each rule is its key and its place.
+pub(super) fn doubtful_keys(default: Option<&TokenStream>, rules: &[(&str, Span)], written: &Type) -> Vec<DoubtfulKey> {
+    let mut keys = Vec::from_iter(default.and_then(literal_default));
+    for &(key, span) in rules {
+        let key = match key {
             "min" | "max" => ArgKey::Bound,
             "pattern" => ArgKey::Pattern,
             _ => ArgKey::Length,
         };
-        keys.push(DoubtfulKey { key, span: rule.span });
+        keys.push(DoubtfulKey { key, span });
     }
     let spelt = || last_name(referent(written).unwrap_or(written)).unwrap_or_default();
     keys.retain(|doubtful| !is_usual(doubtful.key, &spelt()));

@@ -67,7 +67,7 @@ async fn a_misspelt_name_is_told_the_names_that_there_are() {
 #[tokio::test]
 async fn an_argument_of_another_type_is_named() {
     let output = read_before(json!({"payee": "Ann"}), |event| event.arg("cents")).await;
-    assert_fails(&output, Failure::Refused, "the argument `cents` can't be read: invalid type: integer `900`");
+    assert_fails(&output, Failure::Refused, "the argument `cents` can't be read: invalid type: number");
 }
 
 #[tokio::test]

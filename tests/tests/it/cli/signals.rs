@@ -92,8 +92,16 @@ fn interrupts_end_a_chat_whose_output_nobody_reads() {
     assert!(has_ended, "the chat lives on");
 }
 
+/// Under `nohup` a child would inherit that the signal is ignored. That it is handled is not inherited.
+fn let_children_hear_hang_ups() {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build().unwrap();
+    let _inside = runtime.enter();
+    drop(tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup()).unwrap());
+}
+
 #[test]
 fn every_signal_that_ends_a_call_ends_its_program() {
+    let_children_hear_hang_ups();
     for (signal, status) in [(Signal::SIGHUP, 129), (Signal::SIGINT, 130), (Signal::SIGTERM, 143)] {
         let sandbox = sandbox();
         let mut running = sandbox.start(&["call", "run_until_go"]);
@@ -106,6 +114,7 @@ fn every_signal_that_ends_a_call_ends_its_program() {
 
 #[test]
 fn a_hang_up_ends_a_run_and_its_program() {
+    let_children_hear_hang_ups();
     let model = Model::calling(&[vec![("run_until_go", json!({}))]]);
     let sandbox = model.sandbox("stubborn");
     let mut running = sandbox.start(&["run", "go"]);

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use helve::__private::{Examiner, Given};
+use helve::__private::{BadArgument, Examiner, Given, Piece, TryRead};
 use helve::ToolDefinition;
 use serde_json::Value;
 
@@ -66,7 +66,7 @@ impl Checker {
                 [] => {
                     let schema = tool.__enforced_schema();
                     let hazards = Hazards::of(&schema);
-                    let examiner = Examiner { examine: typed::examine, is_always_needed: hazards.may_drop_fields };
+                    let examiner = Examiner { examine, is_always_needed: hazards.may_drop_fields };
                     tool.__examiner().get_or_init(|| examiner);
                     Self::new(&schema).map(|checker| Self { hazards, ..checker })
                 }
@@ -137,5 +137,17 @@ impl Checker {
 
     pub(super) fn root(&self) -> Node<'_> {
         Node::root(&self.validator)
+    }
+}
+
+fn examine<'de>(
+    tool: &ToolDefinition,
+    index: usize,
+    given: &Piece<'de>,
+    try_read: &mut TryRead<'_, 'de>,
+) -> Result<Piece<'de>, BadArgument> {
+    match Checker::of(tool) {
+        Ok(checker) => typed::examine(checker.root(), tool, index, given, try_read),
+        Err(_) => Ok(given.clone()),
     }
 }

@@ -7,18 +7,18 @@ use super::blame::{blame, wanted};
 use super::dropped::{Dropped, dropped_field};
 use super::nulls::without_refused_nulls;
 use super::pieces::{Reading, Start, opened};
-use crate::schema::Checker;
+use crate::schema::node::Node;
 use crate::schema::path::{self, Step};
 use crate::text::{printable, shortened};
 
 pub(in crate::schema) fn examine<'de>(
+    root: Node<'_>,
     tool: &ToolDefinition,
     index: usize,
     given: &Piece<'de>,
     try_read: &mut TryRead<'_, 'de>,
 ) -> Result<Piece<'de>, BadArgument> {
-    let Ok(checker) = Checker::of(tool) else { return Ok(given.clone()) };
-    let start = Start::of(&tool.__params()[index], index, checker.root());
+    let start = Start::of(&tool.__params()[index], index, root);
     let reading = Reading::of(given, try_read);
     if reading.is_taken() && start.place.is_free_form() {
         return Ok(given.clone());
