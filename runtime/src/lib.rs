@@ -29,6 +29,7 @@ mod session;
 pub mod store;
 pub mod testing;
 mod trust;
+mod variables;
 mod watch;
 
 #[cfg(feature = "cli")]
@@ -39,5 +40,5 @@ pub use helve_core::pipeline::{
     Answer, ApprovalRequest, Approver, Arguments, CallBuilder, PendingApproval, UserInterface,
 };
 pub use helve_core::{Error, ErrorKind, Reason};
-pub use host::{Agent, AgentBuilder, Host, HostBuilder, Session, SessionBuilder};
-pub use session::{SessionInfo, Transcript};
+pub use host::{Agent, AgentBuilder, Host, HostBuilder, PromptBuilder, Session, SessionBuilder};
+pub use session::{Completion, FailedRun, SessionInfo, Stop, Transcript};

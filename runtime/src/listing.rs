@@ -100,13 +100,18 @@ enum Details {
         tools: Option<Vec<String>>,
         model: Option<String>,
         thinking: Option<Thinking>,
+        temperature: Option<f64>,
+        max_output_tokens: Option<u32>,
     },
     SubAgent {
         description: String,
         prompt: String,
         tools: Option<Vec<String>>,
         read_only: bool,
+        model: Option<String>,
         thinking: Option<Thinking>,
+        temperature: Option<f64>,
+        max_output_tokens: Option<u32>,
     },
     Provider {
         description: String,
@@ -256,6 +261,8 @@ fn profile(profile: &Profile) -> Details {
         tools: profile.tools().map(<[String]>::to_vec),
         model: profile.model().map(String::from),
         thinking: profile.thinking(),
+        temperature: profile.temperature(),
+        max_output_tokens: profile.max_output_tokens(),
     }
 }
 
@@ -265,7 +272,10 @@ fn sub_agent(sub_agent: &SubAgent) -> Details {
         prompt: sub_agent.prompt().into(),
         tools: sub_agent.tools().map(<[String]>::to_vec),
         read_only: sub_agent.is_read_only(),
+        model: sub_agent.model().map(String::from),
         thinking: sub_agent.thinking(),
+        temperature: sub_agent.temperature(),
+        max_output_tokens: sub_agent.max_output_tokens(),
     }
 }
 
@@ -273,7 +283,7 @@ fn provider(agent: &Agent, provider: &ProviderDefinition) -> Details {
     let credential = agent.core().view().active_accounts.get(provider.key()).map(|account| account.credential());
     Details::Provider {
         description: provider.description().into(),
-        active: agent.core().key(credential.as_ref().unwrap_or(provider.credential())).is_ok(),
+        active: agent.core().has_key(credential.as_ref().unwrap_or(provider.credential())),
         wire: provider.wire(),
         base_url: provider.base_url().map(address),
         key_variable: variable(provider.credential()),

@@ -149,13 +149,30 @@ impl BeforeRun {
 
 event! {
     /// A request is about to go to the model. Edits apply to this request only.
-    BeforeModel in session { session: Session, request: Request }
+    BeforeModel in session { session: Session, request: Request } { stopped: Option<String> }
 }
 
 impl BeforeModel {
     properties! {
         /// The request.
         value request: Request;
+        /// Why the run ends here, if a hook has stopped it.
+        maybe_text stopped;
+    }
+
+    /// Ends the run, and the request is not made. The session can go on with another run.
+    ///
+    /// ```
+    /// # use helve::prelude::*;
+    /// #[hook]
+    /// fn short_conversations_only(event: &mut BeforeModel) {
+    ///     if event.request().messages().len() > 200 {
+    ///         event.stop("this conversation is over its quota");
+    ///     }
+    /// }
+    /// ```
+    pub fn stop(&mut self, reason: impl std::fmt::Display) {
+        self.stopped = Some(reason.to_string());
     }
 
     /// Replaces the request by what the function makes of it.

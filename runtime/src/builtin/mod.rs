@@ -3,3 +3,6 @@
 mod files;
 mod flows;
 mod session;
+
+#[cfg(feature = "cli")]
+pub(crate) use files::text::{decoded_text, image_type};

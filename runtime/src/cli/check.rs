@@ -9,7 +9,7 @@ use super::exit::{Exit, Outcome};
 use super::folder::Untrusted;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
-use super::{catalog, chat, extensions};
+use super::{catalog, chat, extensions, model_check};
 use crate::{Agent, Purpose, manual};
 
 pub(super) async fn run(setup: &Setup) -> Outcome {
@@ -30,11 +30,15 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
     }
     faults.extend(unknown_secrets(setup));
     faults.extend(hidden_commands(&agent));
+    if setup.options.model.is_some() {
+        faults.extend(model_check::run(&agent).await?);
+    }
     let skipped_servers = agent.core().skipped_servers();
     let mut warnings = agent.warnings();
     warnings.retain(|warning| !skipped_servers.contains(warning));
     faults.extend(skipped_servers);
     warnings.extend(idle_hooks(&agent));
+    warnings.extend(model_check::unknown_fallbacks(&agent));
     for name in setup.host.redactor().left_alone() {
         let text = format!("the value of `{name}` is not redacted, as it is a short plain word");
         screen::line(Stream::Out, &[Tone::Faint.name("note: "), Tone::Plain.text(&text)]);

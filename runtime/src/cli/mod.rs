@@ -18,11 +18,13 @@ mod folder;
 mod logs;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod model_check;
 mod options;
 mod parameters;
 mod person;
 mod process;
 mod run;
+mod run_files;
 mod screen;
 mod sessions;
 mod setup;

@@ -16,8 +16,8 @@ pub(super) struct Options {
     /// How much the agent may do without asking
     #[arg(long, global = true, value_parser = one_of(Mode::ALL, Mode::name))]
     pub(super) mode: Option<Mode>,
-    /// The model to use
-    #[arg(long, global = true, value_name = "PROVIDER/MODEL")]
+    /// The model to use. With `check`, it is tried, and needs no value
+    #[arg(long, global = true, value_name = "PROVIDER/MODEL", num_args = 0..=1, default_missing_value = "")]
     pub(super) model: Option<String>,
     /// The provider's account to use
     #[arg(long, global = true, value_name = "ID")]

@@ -1,17 +1,19 @@
 //! `run`: one prompt, one reply.
 
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
 
 use helve_core::command_line::signals::Signal;
+use serde_json::{Value, json};
 
 use super::activity::Activity;
 use super::exit::{Exit, Outcome};
 use super::person::{Person, Request};
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
-use super::{catalog, extensions, folder, stdin};
-use crate::{Agent, Event, Purpose, Session, SessionBuilder};
+use super::{catalog, extensions, folder, run_files, stdin};
+use crate::{Agent, Error, Event, Purpose, Session, SessionBuilder};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -20,6 +22,12 @@ pub(super) struct Arguments {
     /// Resume the session with this id, or start it
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// Send a picture, a PDF file or text along, or `-` for stdin; may be repeated
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<PathBuf>,
+    /// Answer with JSON that fits the JSON Schema in this file, and print that alone
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
     /// Print events as JSON lines
     #[arg(long)]
     json: bool,
@@ -59,7 +67,11 @@ pub(super) async fn leave(agent: &Agent, session: &Session, if_empty: IfEmpty) {
     }
 }
 
-pub(super) async fn run(setup: &Setup, Arguments { mut prompt, session: id, json }: Arguments) -> Outcome {
+pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
+    let Arguments { mut prompt, session: id, attach, schema, json } = arguments;
+    if attach.iter().filter(|path| *path == Path::new("-")).count() + usize::from(prompt == "-") > 1 {
+        return Err(Exit::usage("stdin can be read only once; give `-` as the prompt or as one attachment"));
+    }
     let agent = setup.open(Purpose::Single).await?;
     if prompt == "-" {
         prompt = stdin::read_all(agent.limits().message_bytes, "message_bytes").await?;
@@ -67,22 +79,41 @@ pub(super) async fn run(setup: &Setup, Arguments { mut prompt, session: id, json
     if prompt.trim().is_empty() {
         return Err(Exit::usage("the prompt is empty"));
     }
+    let schema = schema.map(|path| run_files::schema(&path, agent.limits())).transpose()?;
+    let mut files = Vec::new();
+    for path in attach {
+        files.push(run_files::attachment(path, agent.limits()).await?);
+    }
     screen::warn_of_each(extensions::problems(&agent));
     catalog::connect_servers(&agent).await;
     let (person, requests) = Person::new();
     let session = session_with(&agent, &person, id.as_deref()).open().await?;
     let mut watcher = Watcher { activity: Activity::new(&agent), session: &session, json };
-    let reply = watcher.follow(setup, prompt, requests).await;
+    let prompt =
+        files.into_iter().fold(session.prompt(prompt), |it, file| it.attach_named(file.name, file.bytes, file.mime));
+    let answer = async {
+        match schema {
+            Some(schema) => prompt.output_matching(schema).await.map(Answer::Value),
+            None => prompt.reply().await.map(Answer::Text),
+        }
+    };
+    let reply = watcher.follow(setup, answer, requests).await;
     leave(&agent, &session, if reply.is_ok() { IfEmpty::Keep } else { IfEmpty::for_id(id.as_deref()) }).await;
-    if json {
-        return reply.map(drop);
+    if !json {
+        point_out_pending(&agent, &session).await?;
     }
-    point_out_pending(&agent, &session).await?;
-    let reply = reply?;
-    if !reply.is_empty() {
-        screen::out(reply);
+    match reply? {
+        Answer::Value(value) if json => screen::json_line(&json!({"type": "output", "value": value})),
+        Answer::Value(value) => screen::json(&value),
+        Answer::Text(text) if json || text.is_empty() => {}
+        Answer::Text(text) => screen::out(text),
     }
     Ok(())
+}
+
+enum Answer {
+    Text(String),
+    Value(Value),
 }
 
 async fn point_out_pending(agent: &Agent, session: &Session) -> Outcome {
@@ -104,13 +135,13 @@ impl Watcher<'_> {
     async fn follow(
         &mut self,
         setup: &Setup,
-        prompt: String,
+        answer: impl Future<Output = Result<Answer, Error>>,
         mut requests: tokio::sync::mpsc::UnboundedReceiver<Request>,
-    ) -> Result<String, Exit> {
+    ) -> Result<Answer, Exit> {
         let session = self.session;
         let interrupted = setup.signals.first_interrupt();
         let mut events = session.events();
-        let mut running = pin!(session.run(prompt));
+        let mut running = pin!(answer);
         let watching = async {
             loop {
                 tokio::select! {

@@ -7,7 +7,7 @@ use super::exit::{Exit, Outcome};
 use super::options::Format;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
-use crate::{Agent, Purpose, Session};
+use crate::{Agent, Purpose, Session, Transcript};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -56,11 +56,12 @@ pub(super) async fn run(setup: &Setup, Arguments { action, format: Format { json
             let transcript = agent.transcript(&id).await?;
             let (name, usage, messages) = (transcript.name(), transcript.usage(), transcript.messages());
             if json {
-                screen::json(&json!({ "id": id, "name": name, "usage": usage, "messages": messages }));
+                let failures = transcript.failures();
+                screen::json(
+                    &json!({ "id": id, "name": name, "usage": usage, "messages": messages, "failures": failures }),
+                );
             } else {
-                for message in messages {
-                    print_message(message);
-                }
+                print_transcript(&transcript);
             }
         }
         Action::Name { id, name } => {
@@ -103,6 +104,16 @@ pub(super) async fn print(agent: &Agent) -> Outcome {
     Ok(())
 }
 
+fn print_transcript(transcript: &Transcript) {
+    let mut failures = transcript.failures().iter().peekable();
+    for (printed, message) in (1..).zip(transcript.messages()) {
+        print_message(message);
+        while let Some(failed) = failures.next_if(|failed| failed.after() <= printed) {
+            screen::line(Stream::Out, &[Tone::Bad.name("The run failed: "), Tone::Plain.text(failed.error())]);
+        }
+    }
+}
+
 pub(super) fn print_message(message: &Message) {
     for part in message.parts() {
         let (mark, tone, text) = match part {
@@ -111,6 +122,7 @@ pub(super) fn print_message(message: &Message) {
             Part::Call(call) => ("→ ", Tone::Faint, format!("{} {}", call.name(), call.arguments())),
             Part::Result(result) => (if result.is_error() { "✗ " } else { "✓ " }, Tone::Faint, result.text().into()),
             Part::Image { mime, .. } => ("", Tone::Faint, format!("[{mime}]")),
+            Part::Document { name, .. } => ("", Tone::Faint, format!("[{name}]")),
             _ => continue,
         };
         screen::line(Stream::Out, &[tone.name(mark), tone.text(&text)]);

@@ -50,7 +50,7 @@ impl Setup {
         if let Some(mode) = options.mode {
             builder = builder.mode(mode);
         }
-        if let Some(model) = &options.model {
+        if let Some(model) = options.model.as_ref().filter(|model| !model.is_empty()) {
             builder = builder.model(model);
         }
         if let Some(account) = &options.account {

@@ -60,7 +60,7 @@ pub(super) enum Subcommand {
     /// Serve a local page on which to see, set up and try the extensions
     #[cfg(feature = "console")]
     Console(console::Arguments),
-    /// Check schemas, settings, manuals and MCP servers
+    /// Check schemas, settings, manuals and MCP servers; with --model, make one tiny request too
     Check,
     /// Allow the use of ./.helve
     Trust,
@@ -82,6 +82,10 @@ impl Invocation {
         let version = format!("{} (Helve {})", host.version().unwrap_or_default(), env!("CARGO_PKG_VERSION"));
         let matches = grammar().version(version.trim_start().to_owned()).try_get_matches()?;
         let Arguments { subcommand, options } = Arguments::from_arg_matches(&matches)?;
+        if options.model.as_deref() == Some("") && !matches!(subcommand, Some(Subcommand::Check)) {
+            let message = "`--model` needs a value, written PROVIDER/MODEL";
+            return Err(grammar().error(clap::error::ErrorKind::InvalidValue, message));
+        }
         Ok(Self { subcommand: subcommand.unwrap_or_else(|| Subcommand::Chat(chat::Arguments::default())), options })
     }
 }

@@ -7,6 +7,7 @@ mod builder;
 mod deliveries;
 mod open_agent;
 mod process;
+mod prompt;
 mod routing;
 mod session;
 
@@ -14,4 +15,5 @@ pub use agent::Agent;
 pub use agent_builder::AgentBuilder;
 pub use builder::HostBuilder;
 pub use process::Host;
+pub use prompt::PromptBuilder;
 pub use session::{Session, SessionBuilder};

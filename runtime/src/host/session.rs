@@ -7,8 +7,9 @@ use std::sync::Arc;
 use helve::{Identity, Mode, Output};
 
 use super::agent::Agent;
+use super::prompt::PromptBuilder;
 use crate::Error;
-use crate::session::{Opening, SessionCore, Transcript, Whose};
+use crate::session::{Opening, Prompt, SessionCore, Transcript, Whose};
 use helve_core::event::Events;
 use helve_core::pipeline::{Approver, Arguments, Caller, UserInterface};
 
@@ -104,7 +105,30 @@ impl Session {
     ///
     /// A run under way is waited for first. Dropping the future cancels the run.
     pub async fn run(&self, prompt: impl Into<String>) -> Result<String, Error> {
-        self.core.run(prompt.into()).await
+        self.core.run(Prompt::new(prompt.into())).await?.into_reply()
+    }
+
+    /// Like [`run`](Self::run), with attachments, settings for this run alone, or a typed answer.
+    ///
+    /// ```
+    /// # use helve_runtime::testing::{Script, TestAgent, json};
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Ticket {
+    ///     title: String,
+    ///     urgent: bool,
+    /// }
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), helve_runtime::Error> {
+    /// # let model = Script::new().call("final_answer", json!({"title": "Cold soup", "urgent": true}));
+    /// # let agent = TestAgent::builder().model(model).start().await;
+    /// let session = agent.session().open().await?;
+    /// let prompt = session.prompt("File this complaint.").attach("My soup was cold.", "text/plain");
+    /// let ticket: Ticket = prompt.temperature(0.2).output().await?;
+    /// assert!(ticket.urgent);
+    /// # Ok(()) }
+    /// ```
+    pub fn prompt(&self, text: impl Into<String>) -> PromptBuilder {
+        PromptBuilder::new(self.core.clone(), text.into())
     }
 
     /// Stops the run or the call under way. Each open call still gets its result.
@@ -139,7 +163,12 @@ impl Session {
 
     /// Has the model see a summary in the place of all messages so far.
     pub async fn compact(&self) -> Result<(), Error> {
-        self.core.compact().await
+        self.compact_with("").await
+    }
+
+    /// Like [`compact`](Self::compact), with a wish for the summary, such as "keep the file names".
+    pub async fn compact_with(&self, guidance: impl Into<String>) -> Result<(), Error> {
+        self.core.compact(guidance.into()).await
     }
 
     /// Opens a new session with the same history. It becomes the default one if this was.

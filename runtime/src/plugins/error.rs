@@ -76,8 +76,8 @@ pub(crate) enum ServerError {
     NotText,
     #[error("`timeout`: expected a time such as \"30s\"")]
     Timeout,
-    #[error("the environment variable {0} is not set")]
-    UnsetVariable(String),
+    #[error(transparent)]
+    UnsetVariable(#[from] crate::variables::UnsetVariable),
     #[error("`env` may not set PLUGIN_ROOT or PLUGIN_DATA")]
     ReservedVariable,
     #[error("`command`: expected one program, by its bare name or a path that starts with ./")]

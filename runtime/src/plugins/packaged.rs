@@ -14,7 +14,7 @@ use url::Url;
 use super::confined::{PathError, inside};
 use super::error::{EntryError, Note, PluginError, SERVERS_SCHEMA, ServerError};
 use super::plugin::Found;
-use super::servers::substitute;
+use crate::variables::substitute;
 
 #[derive(Deserialize, JsonSchema)]
 #[expect(dead_code, reason = "`type` is read before the entry is decoded")]
@@ -80,7 +80,7 @@ impl Local {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let own = [("PLUGIN_ROOT".to_owned(), text(root)), ("PLUGIN_DATA".to_owned(), text(&data))];
         let value_of = |wanted: &str| own.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.clone());
-        let expand = |word: &str| substitute(word, |name| Ok(value_of(name)));
+        let expand = |word: &str| substitute::<ServerError>(word, |name| Ok(value_of(name)));
         if own.iter().any(|(name, _)| self.env.contains_key(name)) {
             return Err(ServerError::ReservedVariable);
         }

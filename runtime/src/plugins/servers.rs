@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::error::{EntryError, Note, ServerError};
 use super::plugin::Found;
+use crate::variables::expand;
 
 /// Looks a variable up, also one that the host has taken out of the process's environment.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -69,7 +70,8 @@ impl Entry {
     fn server(self, name: &str, env: Environment<'_>) -> Result<McpServer, ServerError> {
         let enabled = self.enabled.unwrap_or(true) && !self.disabled;
         // A server that is switched off needn't have its variables set.
-        let text = |text: &str| if enabled { expand(text, env) } else { Ok(text.to_owned()) };
+        let text =
+            |text: &str| if enabled { expand(text, env).map_err(ServerError::from) } else { Ok(text.to_owned()) };
         let word = |value: &Value| match value {
             Value::String(word) => text(word),
             Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
@@ -108,36 +110,4 @@ fn duration(value: &Value) -> Option<Duration> {
         None => humantime::parse_duration(value.as_str()?).ok()?,
     };
     (!time.is_zero()).then_some(time)
-}
-
-/// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}` from the environment.
-fn expand(text: &str, env: Environment<'_>) -> Result<String, ServerError> {
-    substitute(text, |placeholder| {
-        let placeholder = placeholder.strip_prefix("env:").unwrap_or(placeholder);
-        let (name, default) = placeholder.split_once(":-").map_or((placeholder, None), |(name, it)| (name, Some(it)));
-        if !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            || name.contains(|c: char| !c.is_alphanumeric() && c != '_')
-        {
-            return Ok(None);
-        }
-        let value = env(name).filter(|value| !value.is_empty() || default.is_none());
-        value.or(default.map(String::from)).map(Some).ok_or_else(|| ServerError::UnsetVariable(name.into()))
-    })
-}
-
-/// Replaces each `${…}` that has a value. What is put in is not looked at again.
-pub(super) fn substitute(
-    text: &str,
-    value: impl Fn(&str) -> Result<Option<String>, ServerError>,
-) -> Result<String, ServerError> {
-    let mut pieces = text.split("${");
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let (name, rest) = piece.split_once('}').unwrap_or_default();
-        match value(name)? {
-            Some(value) => filled = filled + &value + rest,
-            None => filled = filled + "${" + piece,
-        }
-    }
-    Ok(filled)
 }

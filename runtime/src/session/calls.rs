@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::StreamExt;
 use helve::events::ToolProgress;
-use helve::model::{Message, ToolCall};
+use helve::model::{Message, ToolCall, ToolChoice};
 use helve::{Failure, Output};
 use helve_core::event::{Event, make};
 use helve_core::ids;
@@ -53,6 +53,13 @@ impl SessionCore {
         call: &'a ToolCall,
         cancel: &CancellationToken,
     ) -> (&'a ToolCall, Output) {
+        if let Some(output) = plan.output.as_ref().and_then(|output| output.result_of(call, &self.agent().limits)) {
+            return (call, output);
+        }
+        // Not every server holds its model to this.
+        if *plan.request.tool_choice() == ToolChoice::None {
+            return (call, Output::error("No tool may be called in this run.").with_failure(Failure::Refused));
+        }
         let (context, id) = (plan.context.clone(), call.id().to_owned());
         (call, self.shown_call(context, id, call.name(), plan.arguments_of(call), cancel).await)
     }

@@ -17,6 +17,8 @@ use super::log::{Entry, Header};
 use super::mailbox::Mailbox;
 use super::observers::Observers;
 use super::overview;
+use super::spending::Spending;
+use super::window::Fit;
 use super::writer::{Destination, LogWriter};
 use crate::{Error, ErrorKind, Reason};
 
@@ -27,6 +29,9 @@ pub(crate) struct SessionCore {
     /// Set for a session that a call or a workflow has started.
     pub(super) delegated: Option<Delegated>,
     pub(super) history: Mutex<History>,
+    pub(super) fit: Mutex<Fit>,
+    /// That of the run under way.
+    pub(super) spending: Mutex<Option<Arc<Spending>>>,
     pub(super) driver: Driver,
     pub(super) log: LogWriter,
     pub(super) mailbox: Mailbox,
@@ -58,6 +63,8 @@ impl SessionCore {
             caller,
             delegated,
             history: Mutex::new(history),
+            fit: Mutex::default(),
+            spending: Mutex::default(),
             driver: Driver::new(),
             log,
             mailbox: Mailbox::default(),
@@ -126,6 +133,15 @@ impl SessionCore {
     /// Whether its driver has work under way. A call that outlived its result, or was approved later, is none.
     pub(crate) fn is_running(&self) -> bool {
         !matches!(self.driver.phase(), Phase::Idle | Phase::Checking | Phase::Closed)
+    }
+
+    pub(super) fn spending(&self) -> Option<Arc<Spending>> {
+        self.spending.lock().clone()
+    }
+
+    /// Fails if the run under way may make no more requests.
+    pub(super) fn require_budget(&self) -> Result<(), Error> {
+        self.spending().map_or(Ok(()), |spending| spending.require_some_left())
     }
 
     /// Adds an entry. It counts at once, and lasts after the next [`flush`](Self::flush).

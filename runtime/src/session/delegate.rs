@@ -10,6 +10,7 @@ use tracing::Instrument;
 use super::core::{Delegated, SessionCore};
 use super::history::History;
 use super::log::{Entry, Header};
+use super::prompt::{Ended, Prompt};
 use super::writer::{Destination, LogWriter};
 use crate::{Error, ErrorKind, Reason};
 
@@ -22,8 +23,11 @@ pub(crate) fn spawn(
         let above = SessionCore::of(&parent);
         let mut history = History::default();
         history.thinking = agent.as_ref().and_then(SubAgent::thinking);
+        history.model = agent.as_ref().and_then(SubAgent::model).map(String::from);
         if let Some(above) = &above {
-            history.model = Some(above.chosen_model(parent.view())?.model.qualified_name().to_owned());
+            if history.model.is_none() {
+                history.model = Some(above.chosen_model(parent.view())?.model.qualified_name().to_owned());
+            }
             history.thinking = history.thinking.or_else(|| above.chosen_thinking(parent.view()));
         }
         let (header, caller) =
@@ -36,7 +40,7 @@ pub(crate) fn spawn(
         let life = async move {
             let answer = match child.start().await {
                 Ok(()) => tokio::select! {
-                    answer = child.run(task) => answer,
+                    ended = child.run(Prompt::new(task)) => ended.and_then(Ended::into_reply),
                     () = closing_of(child.agent()) => Err(closed()),
                 },
                 Err(refusal) => Err(refusal),

@@ -3,20 +3,40 @@
 use std::collections::HashSet;
 
 use helve::Mode;
-use helve::model::{Message, Part, Role, Thinking, ToolCall, ToolResult, Usage};
+use helve::model::{Message, Part, Reply, Role, Thinking, ToolCall, ToolResult, Usage};
+use helve_core::schema::nests_beyond;
 use serde_json::Value;
 
 use super::kept::KeptResults;
 use super::log::Entry;
+use super::showing::Showing;
+use super::tokens::estimate_all;
 
 /// The result of a call of which the log has none.
 pub(super) const INTERRUPTED: &str = "interrupted, effects unknown";
 
+/// A log's line can be read only up to 128 levels, and some of those are the entry's own.
+const DEEPEST_RAW: usize = 100;
+
 /// One message of a history.
 pub(super) struct Logged {
     pub(super) message: Message,
-    /// For a reply, what its reasoning is bound to.
-    binding: Option<String>,
+    /// Set for a reply.
+    pub(super) author: Option<Author>,
+}
+
+pub(super) struct Author {
+    pub(super) model: String,
+    /// What its reasoning is bound to.
+    pub(super) binding: String,
+}
+
+/// The size of a request, in two parts.
+pub(super) struct Size {
+    /// What the provider counted at the last reply.
+    pub(super) counted: u64,
+    /// Our estimate of the rest.
+    pub(super) estimated: u64,
 }
 
 /// What the provider counted at the last reply.
@@ -35,6 +55,10 @@ pub(crate) struct History {
     pub(super) summary: Option<String>,
     /// How many messages the summary stands for.
     pub(super) covered: usize,
+    /// The place of one of those that is shown all the same, as the run that made the summary was answering it.
+    pub(super) pinned: Option<usize>,
+    /// Why runs failed, each with the number of messages before it.
+    pub(super) failures: Vec<(usize, String)>,
     counted: Counted,
     pub(super) usage: Usage,
     pub(super) name: Option<String>,
@@ -64,9 +88,11 @@ impl History {
             Entry::Said { message, settles } => {
                 self.pending.retain(|id| Some(id) != settles.as_ref());
                 self.interrupt_open_calls();
-                self.messages.push(Logged { message, binding: None });
+                self.messages.push(Logged { message, author: None });
             }
-            Entry::Reply { message, usage, binding, .. } => self.add_reply(message, usage, binding),
+            Entry::Reply { message, model, usage, binding } => {
+                self.add_reply(message, usage, Author { model, binding })
+            }
             Entry::Result { message, whole, metadata, .. } => {
                 if let (Some(result), Some(whole)) = (result_in(&message), whole) {
                     self.kept.keep(result.id().to_owned(), whole.into());
@@ -74,7 +100,8 @@ impl History {
                 self.metadata.extend(metadata);
                 self.add_result(message);
             }
-            Entry::Summary { text, covers, of } => self.add_summary(text, covers, of),
+            Entry::Summary { text, covers, of, keeps } => self.add_summary(text, covers, of, keeps),
+            Entry::Failed { error } => self.failures.push((self.messages.len(), error)),
             Entry::Whole { id, text } => self.kept.keep(id, text.into()),
             Entry::Spent(usage) => self.usage += usage,
             Entry::Name(name) => self.name = Some(name),
@@ -90,13 +117,13 @@ impl History {
         }
     }
 
-    fn add_reply(&mut self, message: Message, usage: Usage, binding: String) {
+    fn add_reply(&mut self, message: Message, usage: Usage, author: Author) {
         self.interrupt_open_calls();
         self.open_calls = message.calls().cloned().collect();
         self.last_calls = message.calls().map(|call| call.id().to_owned()).collect();
         self.call_ids.extend(self.last_calls.iter().cloned());
         self.usage += usage;
-        self.messages.push(Logged { message, binding: Some(binding) });
+        self.messages.push(Logged { message, author: Some(author) });
         if usage.input() > 0 {
             let tokens = usage.input().saturating_add(usage.output());
             self.counted = Counted { tokens, messages: self.messages.len() };
@@ -108,14 +135,14 @@ impl History {
         let id = result_in(&message).map(ToolResult::id);
         let Some(open) = self.open_calls.iter().position(|call| Some(call.id()) == id) else {
             self.interrupt_open_calls();
-            self.messages.push(Logged { message: without_call(&message), binding: None });
+            self.messages.push(Logged { message: without_call(&message), author: None });
             return;
         };
         let call = self.open_calls.remove(open);
         let later_calls = self.last_calls.iter().rev().take_while(|id| *id != call.id()).count();
         let later_open = self.open_calls.len() - open;
         let place = self.messages.len() - later_calls.saturating_sub(later_open);
-        self.messages.insert(place, Logged { message, binding: None });
+        self.messages.insert(place, Logged { message, author: None });
     }
 
     /// For when the log goes on without their results, as it does once a damaged line has been removed.
@@ -125,7 +152,7 @@ impl History {
         }
     }
 
-    fn add_summary(&mut self, text: String, covers: usize, of: Option<usize>) {
+    fn add_summary(&mut self, text: String, covers: usize, of: Option<usize>, keeps: Option<usize>) {
         self.interrupt_open_calls();
         // Which messages were lost is not known, so one too many may be shown, but never one too few.
         let lost = of.map_or(0, |of| of.saturating_sub(self.messages.len()));
@@ -135,47 +162,28 @@ impl History {
         }
         self.summary = Some(text);
         self.covered = covered;
+        let is_persons = |place: &usize| self.messages[*place].message.role() == Role::User;
+        self.pinned = keeps.and_then(|keeps| (keeps.saturating_sub(lost)..covered.min(keeps + 1)).rfind(is_persons));
         self.counted = Counted { tokens: 0, messages: covered };
         self.announced = None;
     }
 
-    /// The entry by which this text takes the place of the first `covers` messages.
-    pub(super) fn summary_entry(&self, text: String, covers: usize) -> Entry {
-        Entry::Summary { text, covers, of: Some(self.messages.len()) }
+    /// The entry by which this text takes the place of the first `covers` messages, but for the one that it keeps.
+    pub(super) fn summary_entry(&self, text: String, covers: usize, keeps: Option<usize>) -> Entry {
+        Entry::Summary { text, covers, of: Some(self.messages.len()), keeps }
     }
 
-    /// The messages that no summary stands for.
-    pub(super) fn live(&self) -> impl Iterator<Item = &Message> {
-        self.messages[self.covered..].iter().map(|logged| &logged.message)
+    pub(super) fn last_place(&self) -> Option<usize> {
+        self.messages.len().checked_sub(1)
     }
 
-    /// The messages for a request. Reasoning that is bound to anything else is left out.
-    pub(super) fn for_model(&self, binding: &str, images: Images) -> Vec<Message> {
-        let mut messages: Vec<Message> = Vec::new();
-        if let Some(text) = &self.summary {
-            messages.push(Message::user(format!("[Summary of the conversation so far]\n{text}")));
-        }
-        for logged in &self.messages[self.covered..] {
-            let message = logged.for_model(binding, images);
-            if message.parts().iter().all(|part| matches!(part, Part::Reasoning(_))) {
-                continue;
-            }
-            // Some providers refuse a conversation that the model begins.
-            if messages.is_empty() && message.role() != Role::User {
-                messages.push(Message::user("[The start of this conversation is missing from its log.]"));
-            }
-            messages.push(message);
-        }
-        messages
-    }
-
-    /// A reply's parts as they can be logged and sent back: no empty text, and an id for each call that
-    /// every provider takes and no other call has.
-    pub(super) fn normalised(&self, parts: &[Part]) -> Message {
+    /// A reply as it can be logged and sent back: no empty text, and an id for each call that no other call has.
+    pub(super) fn normalised(&self, reply: &Reply) -> Message {
         let mut taken: HashSet<String> = HashSet::new();
         let mut number = self.call_ids.len();
-        let parts = parts.iter().filter_map(|part| match part {
+        let parts = reply.parts().iter().filter_map(|part| match part {
             Part::Text(text) if text.trim().is_empty() => None,
+            Part::Reasoning(reasoning) if reasoning.opaque().is_some_and(|it| nests_beyond(it, DEEPEST_RAW)) => None,
             Part::Call(call) => {
                 let mut id = call.id().to_owned();
                 while !is_usable(&id) || self.call_ids.contains(&id) || !taken.insert(id.clone()) {
@@ -187,42 +195,26 @@ impl History {
             other => Some(other.clone()),
         });
         Message::new(Role::Assistant, parts)
+            .__with_raw(reply.__shared_raw().filter(|it| !nests_beyond(it, DEEPEST_RAW)))
     }
 
-    /// About how many tokens the model sees: the provider's last count, and an estimate for the rest.
-    pub(super) fn tokens(&self) -> u64 {
+    /// The text of a call's result, as it was logged.
+    pub(super) fn result_text(&self, id: &str) -> Option<&str> {
+        let mut results = self.messages.iter().rev().filter_map(|logged| result_in(&logged.message));
+        results.find(|result| result.id() == id).map(ToolResult::text)
+    }
+
+    /// About how much the model sees. `overhead` is the system prompt and the tools.
+    pub(super) fn size(&self, showing: &Showing<'_>, overhead: u64) -> Size {
         let Counted { tokens: counted, messages: included } = self.counted;
-        let summary = self.summary.as_ref().filter(|_| counted == 0).map_or(0, |text| text.len() as u64 / 4);
-        let later: u64 = self.messages[included..].iter().map(|logged| estimate(&logged.message)).sum();
-        counted.saturating_add(summary + later)
+        let start = if counted == 0 { overhead + estimate_all(&self.before_live(showing)) } else { 0 };
+        Size { counted, estimated: start + estimate_all(&showing.of(&self.messages[included..])) }
     }
 }
 
+/// An id is quoted to the model and printed, so it must be one plain word. An API that takes less is sent another.
 fn is_usable(id: &str) -> bool {
-    (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-}
-
-/// Whether a request may hold pictures.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Images {
-    Sent,
-    LeftOut,
-}
-
-impl Logged {
-    fn for_model(&self, binding: &str, images: Images) -> Message {
-        let is_stale = self.binding.as_ref().is_some_and(|own| own != binding);
-        if !is_stale && images == Images::Sent {
-            return self.message.clone();
-        }
-        let parts = self.message.parts().iter().filter_map(|part| match part {
-            Part::Reasoning(_) if is_stale => None,
-            Part::Call(call) if is_stale => Some(Part::Call(ToolCall::new(call.id(), call.name(), call.arguments()))),
-            Part::Image { .. } if images == Images::LeftOut => None,
-            other => Some(other.clone()),
-        });
-        Message::new(self.message.role(), parts)
-    }
+    !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
 }
 
 pub(super) fn result_in(message: &Message) -> Option<&ToolResult> {
@@ -243,17 +235,4 @@ fn without_call(result: &Message) -> Message {
         other => other.clone(),
     });
     Message::new(Role::User, parts)
-}
-
-/// A message's tokens, at four bytes each.
-pub(super) fn estimate(message: &Message) -> u64 {
-    const PICTURE: usize = 6000;
-    let bytes = message.parts().iter().map(|part| match part {
-        Part::Text(text) => text.len(),
-        Part::Call(call) => call.name().len() + call.arguments().len(),
-        Part::Result(result) => result.text().len(),
-        Part::Reasoning(reasoning) => reasoning.text().map_or(0, str::len),
-        _ => PICTURE,
-    });
-    bytes.sum::<usize>() as u64 / 4 + 4
 }

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use crate::{Error, ErrorKind};
 
-const VERSION: u32 = 1;
+/// Version 2 adds to version 1, so one reader takes both, and a resumed log keeps its header.
+const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -68,6 +69,13 @@ pub(super) enum Entry {
         /// How many messages there were. If there are fewer now, lines were removed, and `covers` is too high.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         of: Option<usize>,
+        /// The place of one of those that the model still sees.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        keeps: Option<usize>,
+    },
+    /// A run ended without an answer. The model doesn't see this.
+    Failed {
+        error: String,
     },
     /// Used by a sub-agent or a summary.
     Spent(Usage),
@@ -102,7 +110,9 @@ impl Redact for Entry {
                     value.redact(redactor);
                 }
             }
-            Self::Whole { text, .. } | Self::Summary { text, .. } | Self::Name(text) => text.redact(redactor),
+            Self::Whole { text, .. } | Self::Summary { text, .. } | Self::Name(text) | Self::Failed { error: text } => {
+                text.redact(redactor)
+            }
             Self::Custom { data, .. } => data.redact(redactor),
             // These hold only names, ids and numbers.
             Self::Spent(_)
@@ -142,7 +152,7 @@ pub(super) enum LogError {
     // Unlike any other line it can't just be removed, as it says whose session this is.
     #[error(
         "sessions/{id}.jsonl is damaged at line {line}, column {column}; mend it, so that the log starts with a line \
-         like {{\"version\":{VERSION},\"id\":\"{id}\",\"participant\":\"owner\",\"created\":0}}"
+         like {{\"version\":1,\"id\":\"{id}\",\"participant\":\"owner\",\"created\":0}}"
     )]
     Header { id: String, line: usize, column: usize },
     // The parser's own error is not the source, as it may quote what a participant said.

@@ -2,12 +2,16 @@
 
 use helve::Output;
 use helve::model::ToolCall;
+use helve_core::Limits;
 
 use super::core::SessionCore;
 use super::kept::Kept;
 use super::log::Entry;
 use super::paging::{self, Fitted, PagingError};
 use super::writer::Destination;
+
+/// More than a page's footer has, but for the id in it.
+const FOOTER_BYTES: usize = 256;
 
 impl SessionCore {
     pub(super) fn result_entry(&self, call: &ToolCall, output: &Output) -> Entry {
@@ -28,7 +32,11 @@ impl SessionCore {
         let kept = self.history.lock().kept.get(id);
         let text = match kept {
             Kept::InMemory(text) => text,
-            Kept::NeverCut => return Err(PagingError::NeverCut(id.to_owned())),
+            // It may have been cut for a small window, and is then whole in the history.
+            Kept::NeverCut => match self.history.lock().result_text(id) {
+                Some(text) => text.into(),
+                None => return Err(PagingError::NeverCut(id.to_owned())),
+            },
             Kept::LetGo if self.log.destination() == Destination::Nowhere => return Err(PagingError::Gone),
             Kept::LetGo => {
                 let text = paging::fetch(&*self.agent().store, &self.header.id, id).await?;
@@ -37,6 +45,10 @@ impl SessionCore {
                 text
             }
         };
-        paging::page_at(id, &text, offset, &self.agent().limits)
+        let mut limits = Limits::clone(&self.agent().limits);
+        if let Some(room) = self.fit.lock().result_bytes {
+            limits.result_bytes = limits.result_bytes.min(room.saturating_sub(FOOTER_BYTES + id.len()));
+        }
+        paging::page_at(id, &text, offset, &limits)
     }
 }

@@ -20,6 +20,14 @@ pub(super) fn heading(from: &str) -> String {
     format!("[Message from {from}, not from the user]")
 }
 
+/// The places in the history of messages that were just read.
+#[derive(Default)]
+pub(super) struct ReadMessages {
+    pub(super) last: Option<usize>,
+    /// The last that the person sent.
+    pub(super) of_person: Option<usize>,
+}
+
 impl SessionCore {
     /// Queues a message, and starts a run for it if it wants one and none has taken it by then.
     pub(crate) fn post(&self, message: QueuedMessage) {
@@ -65,12 +73,14 @@ impl SessionCore {
         &self,
         is_wanted: fn(&QueuedMessage) -> bool,
         waiting: &mut Vec<ReplySender>,
-    ) -> Result<(), Error> {
-        let mut settled = Vec::new();
+    ) -> Result<ReadMessages, Error> {
+        let (mut settled, mut read) = (Vec::new(), ReadMessages::default());
         for message in self.mailbox.take(is_wanted) {
             // An outcome that was fetched twice is told once.
             if message.settles.as_ref().is_none_or(|id| self.history.lock().pending.contains(id)) {
                 self.say(message.from.as_deref(), &message.text, message.settles.clone());
+                read.last = self.history.lock().last_place();
+                read.of_person = read.last.filter(|_| message.from.is_none()).or(read.of_person);
             }
             settled.extend(message.settles);
             waiting.extend(message.reply_to);
@@ -79,7 +89,7 @@ impl SessionCore {
         for id in settled {
             PendingApprovals::of(self.agent()).discard(&id).await;
         }
-        Ok(())
+        Ok(read)
     }
 
     /// Logs what nobody would send again. Outcomes stay in the store, and a waiting sender hears of the close.

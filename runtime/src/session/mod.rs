@@ -4,6 +4,7 @@
 //! what is recorded, and the `mailbox` holds messages until a run can take them.
 
 mod actions;
+mod attachments;
 mod calls;
 mod compact;
 mod conversation;
@@ -25,16 +26,28 @@ mod outcomes;
 pub(crate) mod overview;
 mod paging;
 mod plan;
+mod prompt;
 mod reply;
 mod run;
+mod showing;
+mod spending;
 mod stored;
+mod system_prompt;
+mod tokens;
 mod transcript;
+mod turn;
+mod typed_output;
+mod window;
 mod writer;
 
 pub(crate) use self::core::SessionCore;
+pub(crate) use attachments::Attachment;
 pub(crate) use delegate::spawn;
 pub(crate) use identify::Identify;
 pub use listing::SessionInfo;
 pub(crate) use mailbox::QueuedMessage;
 pub(crate) use open::{Opening, Whose};
-pub use transcript::Transcript;
+pub use prompt::{Completion, Stop};
+pub(crate) use prompt::{Ended, Prompt};
+pub use transcript::{FailedRun, Transcript};
+pub(crate) use typed_output::WantedOutput;

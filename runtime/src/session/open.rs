@@ -10,9 +10,10 @@ use helve_core::{ids, text};
 
 use super::core::SessionCore;
 use super::driver::Phase;
-use super::history::{History, INTERRUPTED, Images};
+use super::history::{History, INTERRUPTED};
 use super::identify::Identify;
 use super::log::{self, Entry, Header, Parser, Tail};
+use super::showing::Showing;
 use super::stored::StoredLog;
 use super::writer::{Destination, LogWriter};
 use crate::{Error, ErrorKind, Reason};
@@ -185,7 +186,7 @@ impl SessionCore {
 
     async fn inheritance(self: &Arc<Self>) -> Result<Vec<Entry>, Error> {
         let (id, agent) = (&self.header.id, self.agent());
-        let messages = self.history.lock().for_model("", Images::Sent);
+        let messages = self.history.lock().for_model(&Showing::to_nobody());
         let event = agent.view().hooks.pass(BeforeFork::__new(self.handle(), messages)).await?;
         if event.is_cancelled() {
             return Err(ErrorKind::Refused.because("an extension cancelled the fork"));
@@ -200,7 +201,7 @@ impl SessionCore {
         })?;
         if let Some(summary) = event.summary() {
             let history = self.history.lock();
-            inherited.push(history.summary_entry(summary.to_owned(), history.messages.len()));
+            inherited.push(history.summary_entry(summary.to_owned(), history.messages.len(), None));
         }
         Ok(inherited)
     }

@@ -6,27 +6,37 @@ use std::sync::Arc;
 use helve::ToolDefinition;
 use helve::catalog::{Entry, Origin, Profile, Skill, SubAgent};
 use helve::events::{BeforeModel, BeforeRun, MessageUpdate, RunEnd, TurnEnd, TurnStart};
-use helve::model::{OfferedTool, Provider, Request, Thinking, ToolCall};
-
-use super::core::SessionCore;
-use crate::{Error, ErrorKind, Reason, providers};
+use helve::model::{OfferedTool, Request, Thinking, ToolCall, ToolChoice};
 use helve_core::agent::{ChosenModel, GuardError, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, View, is_for_runs};
+use helve_core::event::make;
 use helve_core::pipeline::{Arguments, CallContext};
 use helve_core::schema::{Checker, lower};
 use helve_core::{ids, text};
 
-/// Assumed for a model that doesn't state its own, unless `agent.json` does.
-const USUAL_WINDOW: u64 = 128_000;
+use super::core::SessionCore;
+use super::prompt::Choices;
+use super::system_prompt::{paragraphs, skills_section};
+use super::tokens::tokens_in;
+use super::typed_output::OutputPlan;
+use crate::providers::{self, ReadyModel};
+use crate::{Error, ErrorKind, Reason};
 
 pub(super) struct Plan {
     pub(super) context: CallContext,
-    pub(super) model: ChosenModel,
-    pub(super) provider: Arc<dyn Provider>,
+    pub(super) model: ReadyModel,
     /// All but the messages. It is the same for every turn, so that providers' caches work.
     pub(super) request: Request,
     /// A hash of the model, the prompt and the tools.
     prefix: String,
+    /// About how many tokens the prompt and the tools take.
+    pub(super) overhead: u64,
+    pub(super) output: Option<OutputPlan>,
     pub(super) added_messages: Vec<String>,
+    /// The models to turn to if this one fails, in order.
+    pub(super) fallbacks: Vec<String>,
+    /// What a plan for one of those is made from.
+    system: String,
+    choices: Choices,
 }
 
 impl Plan {
@@ -39,10 +49,6 @@ impl Plan {
     pub(super) fn arguments_of<'a>(&self, call: &'a ToolCall) -> Arguments<'a> {
         let is_strict = self.request.tools().iter().any(|tool| tool.is_strict() && tool.name() == call.name());
         if is_strict { Arguments::__of_strict_model(call.arguments()) } else { call.arguments().into() }
-    }
-
-    pub(super) fn window(&self) -> u64 {
-        self.model.model.context_window().or(self.context.view().settings.agent.context_window).unwrap_or(USUAL_WINDOW)
     }
 }
 
@@ -91,17 +97,13 @@ impl SessionCore {
         })
     }
 
-    pub(super) async fn plan(self: &Arc<Self>) -> Result<Plan, Error> {
-        let model = self.chosen_model(self.context().view())?;
-        let provider = model.provider(providers::speak)?;
-        model.addressed(self.agent(), Request::default())?;
+    pub(super) async fn plan(self: &Arc<Self>, choices: Choices) -> Result<Plan, Error> {
+        let view = self.context().view().clone();
+        let model = ReadyModel::new(self.agent(), &view, self.chosen_model(&view)?).await?;
         if !self.is_sub_agent() {
             self.agent().connect_servers().await;
         }
-        let mut context = self.run_context();
-        if !model.can("tools") {
-            context = context.for_run(None, |_| |_: &Entry<ToolDefinition>| false);
-        }
+        let context = self.for_tools_of(&model, self.run_context());
         let view = context.view().clone();
         require_guards_of_runs(&view)?;
         let skills = view.skills.list().map(|skill| skill.name().to_owned()).collect();
@@ -110,57 +112,81 @@ impl SessionCore {
             view.skills.list().filter(|skill| event.skills().iter().any(|it| it == skill.name())).collect();
         let system = paragraphs([event.system_prompt().to_owned(), skills_section(&skills, &context)]);
         let system = self.agent().linked.redactor.redact(system).into_inner();
-        let tools = offered(&context, &model)?;
-        let prefix = serde_json::json!([model.model.qualified_name(), system, tools]).to_string();
-        let mut request = Request::default().with_model(model.model.name()).with_system(system).with_tools(tools);
-        if let Some(level) = self.chosen_thinking(&view).filter(|_| model.can("thinking")) {
+        let fallbacks =
+            view.settings.agent.fallback_models.iter().filter(|other| *other != model.id()).cloned().collect();
+        let plan = self.plan_for(model, context, system, choices)?;
+        Ok(Plan { added_messages: event.messages().to_vec(), fallbacks, ..plan })
+    }
+
+    /// The same plan with the next model that can be set up.
+    pub(super) async fn fallback_of(&self, plan: &Plan) -> Option<Plan> {
+        let view = plan.context.view();
+        for (place, name) in plan.fallbacks.iter().enumerate() {
+            let next = async {
+                let model = ReadyModel::new(self.agent(), view, view.choose_model(Some(name))?).await?;
+                let context = self.for_tools_of(&model, plan.context.clone());
+                self.plan_for(model, context, plan.system.clone(), plan.choices.clone())
+            };
+            match next.await {
+                Ok(next) => return Some(Plan { fallbacks: plan.fallbacks[place + 1..].to_vec(), ..next }),
+                Err(error) => self.emit(make::notice(format!("The fallback `{name}` is passed over: {error}"))),
+            }
+        }
+        None
+    }
+
+    fn for_tools_of(&self, model: &ReadyModel, context: CallContext) -> CallContext {
+        if model.can("tools") {
+            return context;
+        }
+        if model.as_set().capabilities().is_none() && context.tools().list().next().is_some() {
+            self.emit(make::notice(format!(
+                "`{}` is offered no tools, as its provider says that it takes none.",
+                model.id()
+            )));
+        }
+        context.for_run(None, |_| |_: &Entry<ToolDefinition>| false)
+    }
+
+    fn plan_for(
+        &self,
+        model: ReadyModel,
+        context: CallContext,
+        system: String,
+        choices: Choices,
+    ) -> Result<Plan, Error> {
+        let mut tools = offered(&context, &model)?;
+        check_choice(&choices.tool_choice, &tools)?;
+        let callable = Some(tools.as_slice()).filter(|_| model.can("tools") && choices.tool_choice != ToolChoice::None);
+        let output = choices.output.clone().map(|wanted| OutputPlan::new(wanted, &model, callable));
+        tools.extend(output.as_ref().and_then(|output| output.tool.clone()));
+        let whole_system =
+            paragraphs([system.clone(), output.as_ref().map(OutputPlan::instructions).unwrap_or_default()]);
+        let prefix = serde_json::json!([model.id(), whole_system, tools]).to_string();
+        let request = Request::default().with_model(model.name()).with_system(whole_system).with_tools(tools);
+        let request = self.sampled(request, &model, context.view(), &choices);
+        let (overhead, prefix) = (tokens_in(prefix.len()), ids::sha256_hex(prefix)[..16].to_owned());
+        let (added_messages, fallbacks) = (Vec::new(), Vec::new());
+        Ok(Plan { context, model, request, prefix, overhead, output, added_messages, fallbacks, system, choices })
+    }
+
+    /// The prompt's choices win, then the sub-agent's or the profile's, then those of `agent.json`.
+    fn sampled(&self, mut request: Request, model: &ReadyModel, view: &View, choices: &Choices) -> Request {
+        let sub_agent = self.delegated.as_ref().and_then(|delegated| delegated.agent.as_ref());
+        let (profile, settings) = (self.chosen_profile(view), &view.settings.agent);
+        let temperature = choices.temperature.or_else(|| sub_agent?.temperature()).or_else(|| profile?.temperature());
+        let most = choices.max_output_tokens.or_else(|| sub_agent?.max_output_tokens());
+        let most = most.or_else(|| profile?.max_output_tokens()).or(settings.max_output_tokens);
+        if let Some(level) = self.chosen_thinking(view).filter(|_| model.can("thinking")) {
             request = request.with_thinking(level);
         }
-        if let Some(most) = model.model.output_limit() {
+        if let Some(temperature) = temperature.or(settings.temperature) {
+            request = request.with_temperature(temperature);
+        }
+        if let Some(most) = model.max_tokens(most) {
             request = request.with_max_tokens(most);
         }
-        let prefix = ids::sha256_hex(prefix)[..16].to_owned();
-        Ok(Plan { context, model, provider, request, prefix, added_messages: event.messages().to_vec() })
-    }
-
-    /// The size of the next run's system prompt, before any hook edits it.
-    #[cfg(feature = "cli")]
-    pub(crate) fn prompt_bytes(self: &Arc<Self>) -> usize {
-        let context = self.run_context();
-        let skills: Vec<&Skill> = context.view().skills.list().collect();
-        self.system_prompt(&context).len() + skills_section(&skills, &context).len()
-    }
-
-    /// The agent's instructions, which extensions are on, each one's section, then what concerns the tools.
-    fn system_prompt(&self, context: &CallContext) -> String {
-        let view = context.view();
-        let mut parts: Vec<String> = Vec::new();
-        match self.delegated.as_ref().and_then(|delegated| delegated.agent.as_ref()) {
-            Some(agent) => parts.push(agent.prompt().to_owned()),
-            None => parts.extend(view.settings.agent.instructions.clone()),
-        }
-        parts.extend(self.chosen_profile(view).map(|profile| profile.prompt().to_owned()));
-        let own = view.instructions.list().filter(|it| it.session().is_none_or(|session| session == self.header.id));
-        parts.extend(own.map(|instruction| instruction.text().to_owned()));
-        let on = view.active.iter().map(|loaded| &loaded.declared).filter(|declared| !declared.built_in);
-        parts.push(listed(
-            "These extensions are on:",
-            on.map(|it| described(&it.name, it.description.lines().next().unwrap_or(""))),
-        ));
-        parts.extend(view.prompt_sections().into_iter().map(|(_, section)| section));
-        let usable = || context.tools().list().filter(|tool| tool.locked().is_none());
-        parts.push(listed("Tools:", usable().filter_map(|tool| Some(described(tool.name(), tool.snippet()?)))));
-        let mut seen = std::collections::HashSet::new();
-        parts.push(listed(
-            "Guidelines:",
-            usable().flat_map(ToolDefinition::guidelines).filter(|it| seen.insert(*it)).cloned(),
-        ));
-        if context.tools().entry(SPAWN_TOOL).is_some_and(|entry| *entry.origin() == Origin::BuiltIn) {
-            let agents = view.sub_agents.list().map(|agent| described(agent.name(), agent.description()));
-            parts.push(listed(&format!("Sub-agents, for the `{SPAWN_TOOL}` tool:"), agents));
-        }
-        parts.push(listed("Facts about this session:", view.help.iter().cloned()));
-        paragraphs(parts)
+        request.with_stop_sequences(&choices.stop_sequences).with_tool_choice(choices.tool_choice.clone())
     }
 }
 
@@ -173,33 +199,19 @@ fn require_guards_of_runs(view: &View) -> Result<(), GuardError> {
     view.hooks.require_guards::<RunEnd>()
 }
 
-fn skills_section(skills: &[&Skill], context: &CallContext) -> String {
-    let (loaded, on_demand): (Vec<&Skill>, Vec<&Skill>) = skills.iter().partition(|skill| skill.is_auto_invoked());
-    let on_demand = on_demand.iter().filter(|_| context.tools().get(SKILL_TOOL).is_some());
-    let heading = format!("Skills. Load one with `{SKILL_TOOL}` before a task that it covers:");
-    let list = listed(&heading, on_demand.map(|skill| described(skill.name(), skill.description())));
-    paragraphs(
-        std::iter::once(list).chain(loaded.iter().map(|skill| format!("Skill {}:\n{}", skill.name(), skill.body()))),
-    )
+fn check_choice(choice: &ToolChoice, tools: &[OfferedTool]) -> Result<(), Error> {
+    let fault = match choice {
+        ToolChoice::Required if tools.is_empty() => "it has none".to_owned(),
+        ToolChoice::Tool(name) if !tools.iter().any(|tool| tool.name() == name) => {
+            text::unknown("tool", name, tools.iter().map(OfferedTool::name))
+        }
+        _ => return Ok(()),
+    };
+    Err(ErrorKind::Usage.because(format!("the model can't be made to call a tool: {fault}")))
 }
 
-fn described(name: &str, description: &str) -> String {
-    if description.is_empty() { name.to_owned() } else { format!("{name}: {description}") }
-}
-
-fn listed(heading: &str, lines: impl Iterator<Item = String>) -> String {
-    let lines: String = lines.flat_map(|line| ["\n- ".to_owned(), line]).collect();
-    if lines.is_empty() { lines } else { format!("{heading}{lines}") }
-}
-
-fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
-    let parts: Vec<String> =
-        parts.into_iter().map(|part| part.trim().to_owned()).filter(|part| !part.is_empty()).collect();
-    parts.join("\n\n")
-}
-
-fn offered(context: &CallContext, model: &ChosenModel) -> Result<Vec<OfferedTool>, Error> {
-    let dialect = providers::dialect(&model.definition);
+fn offered(context: &CallContext, model: &ReadyModel) -> Result<Vec<OfferedTool>, Error> {
+    let dialect = providers::dialect(model.definition());
     let mut sources: BTreeMap<String, usize> = BTreeMap::new();
     let mut tools = Vec::new();
     for entry in context.tools().entries().filter(|entry| entry.item().locked().is_none()) {
@@ -213,7 +225,7 @@ fn offered(context: &CallContext, model: &ChosenModel) -> Result<Vec<OfferedTool
         tools.push(OfferedTool::__new(tool.name().into(), tool.description().into(), lowered.schema, lowered.strict));
         *sources.entry(entry.origin().to_string()).or_default() += 1;
     }
-    match providers::max_tools(&model.definition) {
+    match providers::max_tools(model.definition()) {
         Some(most) if tools.len() > most => {
             let totals: Vec<String> = sources.iter().map(|(source, count)| format!("{count} from {source}")).collect();
             Err(ErrorKind::Configuration.because(format!(
@@ -221,7 +233,7 @@ fn offered(context: &CallContext, model: &ChosenModel) -> Result<Vec<OfferedTool
                  profile, or switch an extension or an MCP server off",
                 tools.len(),
                 totals.join(", "),
-                model.definition.key()
+                model.definition().key()
             )).with_reason(Reason::OverLimit))
         }
         _ => Ok(tools),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use helve::events::{BeforeModel, MessageUpdate};
-use helve::model::{Delta, ProviderError, Reply, Request};
+use helve::model::{Delta, ProviderError, ProviderErrorKind, Reply, Request, ToolChoice};
 use helve_core::event::make;
 use helve_core::guard;
 use helve_core::redact::RedactingStream;
@@ -12,10 +12,12 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::core::SessionCore;
-use super::history::Images;
 use super::plan::Plan;
+use super::prompt::Stop;
+use super::run::Run;
 use crate::{Error, ErrorKind};
 
+const USUAL_ATTEMPTS: usize = 5;
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
@@ -33,6 +35,25 @@ pub(super) struct BoundReply {
     pub(super) binding: String,
 }
 
+/// Why there is no reply.
+pub(super) struct NoReply {
+    pub(super) error: Error,
+    /// What the provider last said, if it got as far as that.
+    pub(super) cause: Option<ProviderError>,
+}
+
+impl NoReply {
+    pub(super) fn is(&self, kind: ProviderErrorKind) -> bool {
+        self.cause.as_ref().is_some_and(|cause| cause.kind() == kind)
+    }
+}
+
+impl From<Error> for NoReply {
+    fn from(error: Error) -> Self {
+        Self { error, cause: None }
+    }
+}
+
 /// One attempt's text so far. A secret may come in several pieces, so what could be the start of one is held back.
 struct Arriving {
     text: RedactingStream,
@@ -42,36 +63,61 @@ struct Arriving {
 
 impl SessionCore {
     /// The reply to the history as it is.
-    pub(super) async fn ask_model(self: &Arc<Self>, plan: &Plan) -> Result<BoundReply, Error> {
-        let (binding, messages) = {
-            let history = self.history.lock();
-            let binding = plan.binding(history.covered);
-            let images = if plan.model.can("images") { Images::Sent } else { Images::LeftOut };
-            let messages = history.for_model(&binding, images);
-            (binding, messages)
-        };
-        let mut request = plan.request.clone().with_messages(messages);
+    pub(super) async fn ask_model(self: &Arc<Self>, plan: &Plan, run: &mut Run) -> Result<BoundReply, NoReply> {
+        let showing = self.showing(plan);
+        let mut request = plan.request.clone().with_messages(self.history.lock().for_model(&showing));
+        // A model that had to call a tool in every turn would never finish.
+        if run.turn > 1 && *request.tool_choice() != ToolChoice::None {
+            request = request.with_tool_choice(ToolChoice::Auto);
+        }
+        if let Some((asked, most)) = request.max_tokens().zip(self.room(plan).most_output) {
+            request = request.with_max_tokens(asked.min(most));
+        }
+        if let Some(output) = &plan.output {
+            request = output.applied(request, run.has_answered_in_words);
+        }
         let hooks = &plan.context.view().hooks;
         if hooks.any::<BeforeModel>(None) {
-            request = hooks.pass(BeforeModel::__new(self.handle(), request)).await?.request().clone();
+            let event = hooks.pass(BeforeModel::__new(self.handle(), request)).await.map_err(Error::from)?;
+            if let Some(reason) = event.stopped() {
+                run.stop = Stop::Hook(self.agent().linked.redactor.redact(reason.to_owned()).into_inner());
+                return Err(ErrorKind::Refused.because(format!("an extension stopped the run: {reason}")).into());
+            }
+            request = event.request().clone();
         }
-        Ok(BoundReply { reply: self.with_retries(plan, request, Audience::Listeners).await?, binding })
+        Ok(BoundReply { reply: self.with_retries(plan, request, Audience::Listeners).await?, binding: showing.binding })
     }
 
-    pub(super) async fn with_retries(&self, plan: &Plan, request: Request, audience: Audience) -> Result<Reply, Error> {
-        let (limits, name) = (&self.agent().limits, plan.model.model.qualified_name());
-        let (mut attempt, mut waited): (u32, Duration) = (1, Duration::ZERO);
+    pub(super) async fn with_retries(
+        &self,
+        plan: &Plan,
+        request: Request,
+        audience: Audience,
+    ) -> Result<Reply, NoReply> {
+        self.require_budget()?;
+        let (agent, limits) = (self.agent(), &self.agent().limits);
+        let (mut attempt, mut waited, mut has_new_token): (u32, Duration, bool) = (1, Duration::ZERO, false);
         loop {
-            let addressed = plan.model.addressed(self.agent(), request.clone())?;
-            let error = match self.try_once(plan, &addressed, audience).await {
-                Ok(reply) => return Ok(priced(reply, plan)),
+            let addressed = plan.model.addressed(agent, request.clone()).await?;
+            let error = match self.try_once(plan, &addressed.request, audience).await {
+                Ok(reply) => return Ok(self.paid_for(reply, plan)),
                 Err(error) => error,
             };
+            if let Some(token) = addressed.token.filter(|_| error.kind() == ProviderErrorKind::Unauthorized) {
+                plan.model.forget_token(agent, &token).await;
+                if !std::mem::replace(&mut has_new_token, true) {
+                    continue;
+                }
+            }
+            // Waiting is all that helps with a busy model, unless there is another to turn to.
+            let is_waited_out = error.kind() == ProviderErrorKind::Busy && plan.fallbacks.is_empty();
+            let most_attempts = limits.model_attempts.or((!is_waited_out).then_some(USUAL_ATTEMPTS));
             let wait = error.retry_after().unwrap_or_else(|| backoff(attempt));
-            waited = waited.saturating_add(wait);
+            // A server that asks for no wait at all must not be asked for ever.
+            waited = waited.saturating_add(if most_attempts.is_some() { wait } else { wait.max(backoff(attempt)) });
             let why_not = if !error.is_transient() {
                 String::new()
-            } else if attempt as usize >= limits.model_attempts {
+            } else if most_attempts.is_some_and(|most| attempt as usize >= most) {
                 format!(" ({attempt} attempts, `limits.model_attempts`)")
             } else if waited > limits.retry_time {
                 format!(" (waiting {} s more would pass `limits.retry_time`)", wait.as_secs())
@@ -81,8 +127,18 @@ impl SessionCore {
                 attempt += 1;
                 continue;
             };
-            return Err(self.redacted(ErrorKind::Model.because(format!("{name}: {error}{why_not}")).with_source(error)));
+            let failed = ErrorKind::Model.because(format!("{}: {error}{why_not}", plan.model.id()));
+            return Err(NoReply { error: self.redacted(failed.with_source(error.clone())), cause: Some(error) });
         }
+    }
+
+    /// Gives the reply its cost, and counts it against the run's budget.
+    fn paid_for(&self, reply: Reply, plan: &Plan) -> Reply {
+        let usage = plan.model.priced(reply.usage());
+        if let Some(spending) = self.spending() {
+            spending.add(usage);
+        }
+        reply.with_usage(usage)
     }
 
     async fn try_once(&self, plan: &Plan, request: &Request, audience: Audience) -> Result<Reply, ProviderError> {
@@ -93,6 +149,7 @@ impl SessionCore {
             let mut arriving = arriving.lock();
             arriving.last_heard = Instant::now();
             match delta {
+                Delta::Notice(text) => self.emit(make::notice(text.to_owned())),
                 _ if audience == Audience::Nobody => {}
                 Delta::Text(piece) => {
                     self.show_thinking(arriving.thinking.finish());
@@ -110,7 +167,7 @@ impl SessionCore {
             }
         };
         let reply = tokio::select! {
-            reply = guard::catch_future(async { plan.provider.reply(request, &stream).await }) => {
+            reply = guard::catch_future(async { plan.model.provider.reply(request, &stream).await }) => {
                 reply.unwrap_or_else(|panic| Err(ProviderError::fatal(format!("the provider panicked: {panic}"))))?
             }
             () = stalled => {
@@ -135,14 +192,6 @@ impl SessionCore {
         if !text.is_empty() {
             self.emit(make::thinking(text));
         }
-    }
-}
-
-fn priced(reply: Reply, plan: &Plan) -> Reply {
-    let usage = reply.usage();
-    match plan.model.model.prices() {
-        Some(prices) => reply.with_usage(usage.with_cost(prices.cost(&usage))),
-        None => reply,
     }
 }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::core::SessionCore;
 use super::history::History;
+use super::showing::Showing;
 use super::stored::StoredLog;
 use crate::Error;
 
@@ -17,9 +18,35 @@ pub struct Transcript {
     messages: Vec<Message>,
     usage: Usage,
     context_rows: Vec<(String, String)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    failures: Vec<FailedRun>,
+}
+
+/// A run that ended without an answer.
+#[derive(Clone, Debug, Serialize)]
+pub struct FailedRun {
+    after: usize,
+    error: String,
+}
+
+impl FailedRun {
+    /// How many of the [messages](Transcript::messages) came before its end.
+    pub fn after(&self) -> usize {
+        self.after
+    }
+
+    /// Why it failed.
+    pub fn error(&self) -> &str {
+        &self.error
+    }
 }
 
 impl Transcript {
+    /// The runs that failed or were stopped, oldest first.
+    pub fn failures(&self) -> &[FailedRun] {
+        &self.failures
+    }
+
     /// The session's name, if it was given one.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
@@ -47,15 +74,17 @@ impl Transcript {
 
     fn of(history: &History) -> Self {
         let live = history.messages.len() - history.covered;
+        let size = history.size(&Showing::to_nobody(), 0);
         let mut rows = vec![
             ("Messages".to_owned(), live.to_string()),
-            ("Tokens".to_owned(), format!("about {}", history.tokens())),
+            ("Tokens".to_owned(), format!("about {}", size.counted.saturating_add(size.estimated))),
         ];
         if history.covered > 0 {
             rows.push(("Summarised".to_owned(), format!("{} messages", history.covered)));
         }
-        let messages = history.messages.iter().map(|logged| logged.message.clone()).collect();
-        Self { name: history.name.clone(), messages, usage: history.usage, context_rows: rows }
+        let messages = history.messages.iter().map(|logged| logged.message.clone().__with_raw(None)).collect();
+        let failures = history.failures.iter().cloned().map(|(after, error)| FailedRun { after, error }).collect();
+        Self { name: history.name.clone(), messages, usage: history.usage, context_rows: rows, failures }
     }
 
     fn with_rows_of(mut self, agent: &AgentCore, metadata: &[(String, serde_json::Value)]) -> Self {

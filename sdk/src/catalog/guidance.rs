@@ -98,6 +98,8 @@ pub struct Profile {
     tools: Option<Vec<String>>,
     model: Option<String>,
     thinking: Option<Thinking>,
+    temperature: Option<Temperature>,
+    max_output_tokens: Option<u32>,
 }
 
 impl Profile {
@@ -119,6 +121,8 @@ impl Profile {
         maybe_text model / with_model;
         /// Its thinking level.
         maybe_copy thinking / with_thinking: Thinking;
+        /// The most tokens that one of its replies may have.
+        maybe_copy max_output_tokens / with_max_output_tokens: u32;
     }
 }
 
@@ -130,7 +134,10 @@ pub struct SubAgent {
     prompt: String,
     tools: Option<Vec<String>>,
     is_read_only: bool,
+    model: Option<String>,
     thinking: Option<Thinking>,
+    temperature: Option<Temperature>,
+    max_output_tokens: Option<u32>,
 }
 
 impl SubAgent {
@@ -150,7 +157,37 @@ impl SubAgent {
         maybe_list tools / with_tools: String;
         /// Whether it may use only read-only tools.
         copy is_read_only / with_read_only: bool;
+        /// Its model, as `provider/model`, if not its parent's.
+        maybe_text model / with_model;
         /// Its thinking level.
         maybe_copy thinking / with_thinking: Thinking;
+        /// The most tokens that one of its replies may have.
+        maybe_copy max_output_tokens / with_max_output_tokens: u32;
     }
 }
+
+/// The bits of a number, so that what holds it can be `Eq`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Temperature(u64);
+
+macro_rules! has_temperature {
+    ($($type:ident),*) => {$(
+        impl $type {
+            /// Its sampling temperature.
+            #[inline]
+            pub fn temperature(&self) -> Option<f64> {
+                self.temperature.map(|Temperature(bits)| f64::from_bits(bits))
+            }
+
+            /// Sets [`temperature`](Self::temperature).
+            #[inline]
+            #[must_use]
+            pub fn with_temperature(mut self, temperature: f64) -> Self {
+                self.temperature = Some(Temperature(temperature.to_bits()));
+                self
+            }
+        }
+    )*};
+}
+
+has_temperature!(Profile, SubAgent);

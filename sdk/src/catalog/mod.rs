@@ -4,6 +4,7 @@
 //! snapshot that records where each item came from.
 
 mod command;
+mod credential;
 mod editor;
 mod guidance;
 mod plugin;
@@ -12,10 +13,11 @@ mod server;
 mod snapshot;
 
 pub use command::Command;
+pub use credential::{Credential, Token, TokenSource};
 pub use editor::Editor;
 pub use guidance::{Instruction, Profile, Skill, SubAgent};
 pub use plugin::{Plugin, PluginReport};
-pub use providers::{Account, Credential, Model, Prices, ProviderDefinition, Wire};
+pub use providers::{Account, Model, Prices, ProviderDefinition, Wire};
 pub use server::{McpServer, ServerStatus};
 pub use snapshot::{Catalog, Entry, Origin};
 

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, PoisonError, RwLock};
 
+use super::Credential;
 use crate::model::{Dialect, Provider, Usage};
-use crate::{Result, Secret};
+use crate::{Args, Result};
 
 /// An HTTP API that the runtime speaks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,19 +31,6 @@ named!(Wire {
     Ollama = "ollama",
 });
 
-/// Where a key comes from.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub enum Credential {
-    /// None is needed.
-    #[default]
-    None,
-    /// The environment variable of this name.
-    Env(String),
-    /// This value.
-    Key(Secret),
-}
-
 type Wrapper = dyn Fn(Arc<dyn Provider>) -> Arc<dyn Provider> + Send + Sync;
 
 /// A source of models.
@@ -68,6 +56,9 @@ pub struct ProviderDefinition {
     active_account: Option<String>,
     dialect: Option<Dialect>,
     max_tools: Option<usize>,
+    body: Args,
+    key_header: Option<String>,
+    has_cache_marks: Option<bool>,
     own: Option<Arc<dyn Provider>>,
     wrappers: Vec<Arc<Wrapper>>,
 }
@@ -103,8 +94,14 @@ impl ProviderDefinition {
         maybe_text base_url / with_base_url;
         /// Its key, unless an account is in use.
         value credential / with_credential: Credential;
-        /// HTTP headers for every request.
+        /// The header that carries the key, unless the API's usual one does. In `Authorization` it follows `Bearer`.
+        maybe_text key_header / with_key_header;
+        /// HTTP headers for every request. `${NAME}` in a value stands for that environment variable.
         list headers / with_headers: (String, String);
+        /// Further top-level fields of every request's body. A null removes one of Helve's.
+        value body / with_body: Args;
+        /// Whether Chat Completions requests mark what to cache, unless what the server tells of the model decides.
+        maybe_copy has_cache_marks / with_cache_marks: bool;
         /// Its models.
         list models / with_models: Model;
         /// The name of the model to use when nobody chooses.
@@ -117,10 +114,17 @@ impl ProviderDefinition {
         maybe_copy max_tools / with_max_tools: usize;
     }
 
+    /// The provider, if it isn't one of the known APIs.
     #[doc(hidden)]
-    pub fn __build(&self, speak: impl FnOnce(Wire) -> Result<Arc<dyn Provider>>) -> Result<Arc<dyn Provider>> {
-        let inner = self.own.clone().map_or_else(|| speak(self.wire), Ok)?;
-        Ok(self.wrappers.iter().fold(inner, |inner, wrap| wrap(inner)))
+    #[inline]
+    pub fn __own(&self) -> Option<Arc<dyn Provider>> {
+        self.own.clone()
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __wrapped(&self, inner: Arc<dyn Provider>) -> Arc<dyn Provider> {
+        self.wrappers.iter().fold(inner, |inner, wrap| wrap(inner))
     }
 }
 
@@ -215,7 +219,8 @@ impl Model {
         maybe_copy context_window / with_context_window: u64;
         /// How many tokens a reply may have.
         maybe_copy output_limit / with_output_limit: u32;
-        /// Which of `tools`, `images` and `thinking` it has, if not all. It is sent none of the rest.
+        /// Which of `tools`, `images`, `documents`, `thinking` and `structured_output` it has, if not all. It is sent
+        /// none of the rest.
         maybe_list capabilities / with_capabilities: String;
         /// What it costs.
         maybe_copy prices / with_prices: Prices;

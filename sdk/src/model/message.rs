@@ -5,11 +5,21 @@ use std::sync::Arc;
 use serde_json::Value;
 
 /// One message of a conversation. Cloning it is cheap.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct Message {
     role: Role,
     parts: Arc<[Part]>,
+    #[cfg_attr(feature = "serialize", serde(default, skip_serializing_if = "Option::is_none"))]
+    raw: Option<Arc<Value>>,
+}
+
+/// Two messages are equal if they say the same, whatever their [raw](Message::raw) forms.
+impl PartialEq for Message {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.role == other.role && self.parts == other.parts
+    }
 }
 
 /// Who a message is from.
@@ -47,6 +57,14 @@ pub enum Part {
     Call(ToolCall),
     /// The answer to a call.
     Result(ToolResult),
+    /// A PDF file. [`Part::document`] makes one.
+    #[non_exhaustive]
+    Document {
+        /// Its name, which the model may be shown.
+        name: String,
+        /// Its bytes, in Base64.
+        base64: String,
+    },
 }
 
 impl Part {
@@ -54,12 +72,17 @@ impl Part {
     pub fn image(mime: impl Into<String>, base64: impl Into<String>) -> Self {
         Self::Image { mime: mime.into(), base64: base64.into() }
     }
+
+    /// A PDF file of this name, with its bytes in Base64.
+    pub fn document(name: impl Into<String>, base64: impl Into<String>) -> Self {
+        Self::Document { name: name.into(), base64: base64.into() }
+    }
 }
 
 impl Message {
     /// A message of these parts.
     pub fn new(role: Role, parts: impl IntoIterator<Item = Part>) -> Self {
-        Self { role, parts: parts.into_iter().collect() }
+        Self { role, parts: parts.into_iter().collect(), raw: None }
     }
 
     /// A message from the person.
@@ -72,6 +95,23 @@ impl Message {
         copy role: Role;
         /// Its pieces, in order.
         list parts: Part;
+    }
+
+    /// A reply as its provider [gave it](super::Reply::raw), for that provider to send back.
+    ///
+    /// It is there only in requests to the model that wrote it. A message that is redacted, or made anew from its
+    /// parts, has none.
+    #[inline]
+    pub fn raw(&self) -> Option<&Value> {
+        self.raw.as_deref()
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    #[must_use]
+    pub fn __with_raw(mut self, raw: Option<Arc<Value>>) -> Self {
+        self.raw = raw;
+        self
     }
 
     /// Its text and the text of its results.

@@ -1,9 +1,11 @@
-use std::fmt;
 use std::ops::AddAssign;
-use std::time::Duration;
+use std::sync::Arc;
 
-use super::{Part, Request};
+use serde_json::Value;
+
+use super::{Part, ProviderError, Request};
 use crate::BoxFuture;
+use crate::catalog::Model;
 
 /// Something that answers a [`Request`]. The session does the retrying.
 ///
@@ -34,6 +36,16 @@ pub trait Provider: Send + Sync + 'static {
         request: &'a Request,
         stream: &'a (dyn Fn(Delta<'_>) + Sync),
     ) -> BoxFuture<'a, Result<Reply, ProviderError>>;
+
+    /// Tells what it knows of the request's model: its window, output limit, capabilities and prices.
+    ///
+    /// The request has an address and a key, and no messages. A host asks once for each model, and waits two seconds
+    /// for the answer. Only after a [transient](ProviderError::transient) error does it ask again, at the next run.
+    /// Settings win over what is told here.
+    fn describe<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Option<Model>, ProviderError>> {
+        let _ = request;
+        Box::pin(std::future::ready(Ok(None)))
+    }
 }
 
 /// A sign of life from a reply under way. An attempt that gives none for too long is retried.
@@ -46,6 +58,8 @@ pub enum Delta<'a> {
     Thinking(&'a str),
     /// Something arrived that isn't shown.
     Alive,
+    /// Something that the operator should know, such as that a setting had to be left out.
+    Notice(&'a str),
 }
 
 /// Why a model stopped.
@@ -59,6 +73,8 @@ pub enum StopReason {
     Length,
     /// The provider's filter stopped it.
     Filtered,
+    /// The provider broke off a long turn, and goes on with it at the next request.
+    Paused,
 }
 
 /// A model's whole reply.
@@ -67,6 +83,8 @@ pub struct Reply {
     parts: Vec<Part>,
     stop: StopReason,
     usage: Usage,
+    stop_detail: Option<String>,
+    raw: Option<Arc<Value>>,
 }
 
 impl Reply {
@@ -77,11 +95,41 @@ impl Reply {
 
     properties! {
         /// Its thinking, text and calls.
-        list parts / with_parts: Part;
+        list parts: Part;
         /// Why it ended.
         copy stop / with_stop: StopReason;
         /// What it used.
         copy usage / with_usage: Usage;
+        /// What the provider said of why it stopped, such as the grounds for a refusal.
+        maybe_text stop_detail / with_stop_detail;
+    }
+
+    /// The reply in its provider's own form. It is logged, and comes back as [`Message::raw`](super::Message::raw).
+    #[inline]
+    pub fn raw(&self) -> Option<&Value> {
+        self.raw.as_deref()
+    }
+
+    /// Sets [`raw`](Self::raw). [`with_parts`](Self::with_parts) clears it, as it would no longer say the same.
+    #[inline]
+    #[must_use]
+    pub fn with_raw(mut self, raw: Value) -> Self {
+        self.raw = Some(Arc::new(raw));
+        self
+    }
+
+    /// Sets [`parts`](Self::parts).
+    #[must_use]
+    pub fn with_parts(mut self, parts: impl IntoIterator<Item = impl Into<Part>>) -> Self {
+        self.parts = parts.into_iter().map(Into::into).collect();
+        self.raw = None;
+        self
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __shared_raw(&self) -> Option<Arc<Value>> {
+        self.raw.clone()
     }
 }
 
@@ -123,39 +171,3 @@ impl AddAssign for Usage {
         }
     }
 }
-
-/// Why an attempt gave no reply.
-#[derive(Clone, Debug)]
-pub struct ProviderError {
-    message: String,
-    is_transient: bool,
-    retry_after: Option<Duration>,
-}
-
-impl ProviderError {
-    /// Trying again would not help: a bad key, a bad request.
-    pub fn fatal(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_transient: false, retry_after: None }
-    }
-
-    /// Trying again may help: overload, a rate limit, a broken connection.
-    pub fn transient(message: impl Into<String>) -> Self {
-        Self { is_transient: true, ..Self::fatal(message) }
-    }
-
-    properties! {
-        /// Whether trying again may help.
-        copy is_transient: bool;
-        /// How long the provider asked us to wait.
-        maybe_copy retry_after / with_retry_after: Duration;
-    }
-}
-
-impl fmt::Display for ProviderError {
-    #[inline]
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for ProviderError {}

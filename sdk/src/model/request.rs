@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Message;
 use crate::{Args, Secret};
 
-/// How hard a model thinks before it answers.
+/// How hard a model thinks before it answers. A model that lacks a level is given the nearest that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "a scale")]
@@ -15,9 +15,56 @@ pub enum Thinking {
     Low,
     Medium,
     High,
+    XHigh,
+    Max,
 }
 
-named!(Thinking { Off = "off", Minimal = "minimal", Low = "low", Medium = "medium", High = "high" });
+named!(Thinking {
+    Off = "off",
+    Minimal = "minimal",
+    Low = "low",
+    Medium = "medium",
+    High = "high",
+    XHigh = "xhigh",
+    Max = "max",
+});
+
+/// Which of its tools a model must call.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToolChoice {
+    /// Any or none, as it sees fit.
+    #[default]
+    Auto,
+    /// None.
+    None,
+    /// At least one.
+    Required,
+    /// The one of this name.
+    Tool(String),
+}
+
+/// The JSON Schema that a reply's text must fit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OutputSchema {
+    schema: Value,
+    is_strict: bool,
+}
+
+impl OutputSchema {
+    #[doc(hidden)]
+    #[inline]
+    pub fn __new(schema: Value, is_strict: bool) -> Self {
+        Self { schema, is_strict }
+    }
+
+    properties! {
+        /// The schema of an object, in the provider's [`Dialect`].
+        value schema: Value;
+        /// Whether it keeps the rules of [`Dialect::OpenAiStrict`].
+        copy is_strict: bool;
+    }
+}
 
 /// The subset of JSON Schema that one kind of target takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +138,11 @@ pub struct Request {
     extra_body: Args,
     base_url: Option<String>,
     api_key: Option<Secret>,
+    stop_sequences: Vec<String>,
+    tool_choice: ToolChoice,
+    output_schema: Option<OutputSchema>,
+    context_window: Option<u64>,
+    has_cache_marks: Option<bool>,
 }
 
 impl Request {
@@ -109,6 +161,16 @@ impl Request {
         maybe_copy temperature / with_temperature: f64;
         /// The most tokens that the reply may have.
         maybe_copy max_tokens / with_max_tokens: u32;
+        /// Texts before which the reply ends.
+        list stop_sequences / with_stop_sequences: String;
+        /// Which tool the model must call.
+        value tool_choice / with_tool_choice: ToolChoice;
+        /// What the reply must fit, if the provider is to hold the model to it.
+        maybe output_schema / with_output_schema: OutputSchema;
+        /// The window that the session counts on, if it knows one.
+        maybe_copy context_window / with_context_window: u64;
+        /// Whether a gateway is to be told what to cache, unless what it tells of the model decides.
+        maybe_copy has_cache_marks / with_cache_marks: bool;
         /// Further HTTP headers.
         list headers: (String, String);
         /// Further top-level fields of the HTTP body.

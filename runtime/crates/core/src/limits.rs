@@ -11,7 +11,7 @@ macro_rules! limits {
     (counts { $($(#[$count_doc:meta])+ $count:ident = $amount:expr;)* }
      times { $($(#[$time_doc:meta])+ $time:ident = $seconds:expr;)* }) => {
         /// An agent's limits: `limits` in `agent.json`. Times are written like `"30s"` or `"1h"`.
-        #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
         #[serde(default)]
         pub struct Limits {
             $($(#[$count_doc])+ #[schemars(range(min = 1))] pub $count: usize,)*
@@ -19,11 +19,26 @@ macro_rules! limits {
             #[serde(deserialize_with = "duration", skip_serializing)]
             #[schemars(with = "Value")]
             pub $time: Duration,)*
+            /// The attempts at one reply of a model. Unless it is set, only `retry_time` limits those at a busy one.
+            #[schemars(range(min = 1))]
+            pub model_attempts: Option<usize>,
+            /// The tokens, in and out, after which a run makes no more requests.
+            #[schemars(range(min = 1))]
+            pub run_tokens: Option<u64>,
+            /// The cost after which a run makes no more requests.
+            #[schemars(range(min = 0))]
+            pub run_cost: Option<f64>,
         }
 
         impl Default for Limits {
             fn default() -> Self {
-                Self { $($count: $amount,)* $($time: Duration::from_secs($seconds),)* }
+                Self {
+                    $($count: $amount,)*
+                    $($time: Duration::from_secs($seconds),)*
+                    model_attempts: None,
+                    run_tokens: None,
+                    run_cost: None,
+                }
             }
         }
 
@@ -48,6 +63,8 @@ limits! {
         kept_result_bytes = 2 * MIB;
         /// The size of a picture that a model is shown. As Base64, this is within the 5 MB that Anthropic takes.
         image_bytes = 3 * MIB;
+        /// The size of a PDF or text file that is attached to a prompt.
+        attachment_bytes = 16 * MIB;
         /// The calls of one turn that run at once.
         concurrent_calls = 8;
         /// The calls that the MCP server works on at once.
@@ -58,8 +75,8 @@ limits! {
         turns = 100;
         /// How deeply sub-agents may nest.
         agent_depth = 2;
-        /// The attempts at one reply of a model.
-        model_attempts = 5;
+        /// The answers that a model may give to a prompt with a schema.
+        output_attempts = 3;
         /// The messages that one extension may deliver in a minute.
         deliveries_per_minute = 30;
     }

@@ -8,7 +8,7 @@ mod lock;
 mod passages;
 mod pattern;
 mod search;
-mod text;
+pub(super) mod text;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -33,7 +33,13 @@ pub(super) fn load_start(path: &ReadPath) -> std::io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) fn image_type(bytes: &[u8]) -> Option<&'static str> {
+/// A file's text in whichever encoding it has. `None` for a binary file.
+#[cfg(feature = "cli")]
+pub(crate) fn decoded_text(bytes: &[u8]) -> Option<String> {
+    Text::decode(bytes, Path::new(""), None).ok().map(|text| text.content.into_owned())
+}
+
+pub(crate) fn image_type(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
         [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),

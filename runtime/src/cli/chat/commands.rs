@@ -27,7 +27,7 @@ const BUILT_IN: &[BuiltIn] = &[
     BuiltIn { name: "thinking", arguments: "[LEVEL]", purpose: "Show or set the thinking level" },
     BuiltIn { name: "profile", arguments: "[NAME]", purpose: "Show or switch the profile" },
     BuiltIn { name: "context", arguments: "", purpose: "Show what the model is sent, and what it has used" },
-    BuiltIn { name: "compact", arguments: "", purpose: "Fold older turns into a summary" },
+    BuiltIn { name: "compact", arguments: "[WISH]", purpose: "Fold older turns into a summary" },
     BuiltIn { name: "name", arguments: "NAME", purpose: "Name this session" },
     BuiltIn { name: "fork", arguments: "", purpose: "Go on in a copy of this session" },
     BuiltIn { name: "new", arguments: "", purpose: "Start a new session" },
@@ -125,7 +125,7 @@ async fn obey(agent: &Agent, session: &Session, name: &str, text: &str) -> Resul
         ("context", _) => context(agent, session),
         ("compact", _) => {
             screen::set_live(&["Summarising…".to_owned()]);
-            session.compact().await?;
+            session.compact_with(text).await?;
             screen::out("The messages so far were replaced by a summary.");
         }
         ("name", _) => {

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use helve::__private::{Contributed, Shared};
@@ -30,6 +30,8 @@ pub struct Linked {
     pub env: HashMap<String, String>,
     pub version: Option<String>,
     pub redactor: Redactor,
+    /// What the runtime keeps of models for all agents: connections, and what it has learned.
+    pub models: OnceLock<Shared>,
     /// The extensions whose host-wide `#[start]` has run.
     started: tokio::sync::Mutex<Vec<Arc<Declared>>>,
 }

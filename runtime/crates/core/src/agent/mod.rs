@@ -102,6 +102,8 @@ pub struct AgentCore {
     pub events: Subscribers,
     pub tool_threads: ThreadQuotas,
     pub upward: OnceLock<Weak<dyn Upward>>,
+    /// What the runtime keeps of its providers' keys.
+    pub tokens: OnceLock<helve::__private::Shared>,
     composition: Mutex<Composition>,
     programs: Programs,
     /// Counts changes. A view that is behind it is rebuilt when next read, so a burst costs one replay.
@@ -159,6 +161,7 @@ impl AgentCore {
                 events: Subscribers::default(),
                 tool_threads: ThreadQuotas::default(),
                 upward: OnceLock::new(),
+                tokens: OnceLock::new(),
                 generation: AtomicU64::new(0),
                 phase: SharedPhase::opening(),
                 changes: watch::Sender::new(0),

@@ -5,39 +5,59 @@ use std::sync::Arc;
 use helve::__private::Occasion;
 use helve::Secret;
 use helve::catalog::{Account, Catalog, Credential, Item, Model, Origin, Prices, ProviderDefinition, Wire};
-use helve::model::{Provider, Request};
 
 use super::AgentCore;
-use super::built_in_providers::is_redirected;
+use super::built_in_providers::{gateways, is_idle_gateway, is_redirected};
 use super::composition::Composition;
 use super::errors::{MissingKey, UnknownName};
-use super::settings::{AgentSettings, ModelSettings, ProviderSettings};
+use super::settings::{AgentSettings, KeyCommand, ModelSettings, ProviderSettings};
 use super::view::View;
 use crate::catalog::{Ledger, replay};
-use crate::{Error, ErrorKind, guard, text};
+use crate::{Error, ErrorKind, text};
 
 /// The model of one run, and how to reach it.
 pub struct ChosenModel {
     pub model: Model,
     pub definition: Arc<ProviderDefinition>,
-    account: Option<Arc<Account>>,
+    pub account: Option<Arc<Account>>,
 }
 
 /// Registers what `agent.json` says. An entry for a provider that exists changes only what it names.
 pub(super) fn register_settings(settings: &AgentSettings, ledger: &mut Ledger, faults: &mut Vec<String>) {
+    register_gateways(settings, ledger);
     for (key, entry) in &settings.providers {
         let known =
             ledger.registered::<ProviderDefinition>().map(|(_, known)| known).filter(|known| known.key() == key).last();
         let base = known.map_or_else(|| ProviderDefinition::new(key, Wire::default()), Arc::unwrap_or_clone);
         ledger.register(&Origin::Settings, configured(base, entry));
         for (name, account) in &entry.accounts {
-            let credential = account.key_env.clone().map_or(Credential::None, Credential::Env);
+            let credential = credential(account.key_env.as_ref(), account.key_command.as_ref()).unwrap_or_default();
             let account = Account::new(key, name, credential).with_models(account.models.iter().map(model));
             match account.check() {
                 Ok(()) => ledger.register(&Origin::Settings, account),
                 Err(why) => faults.push(format!("agent.json: {why}")),
             }
         }
+    }
+}
+
+/// A row yields whole to anyone's provider of its name, so that its key goes to no other address.
+fn register_gateways(settings: &AgentSettings, ledger: &mut Ledger) {
+    for row in gateways() {
+        let is_set_up = settings.providers.get(row.key()).is_some_and(|it| it.base_url.is_some() || it.api.is_some());
+        if !is_set_up && !ledger.registered::<ProviderDefinition>().any(|(_, other)| other.key() == row.key()) {
+            ledger.register(&Origin::BuiltIn, row);
+        }
+    }
+}
+
+/// A command wins over a variable.
+fn credential(variable: Option<&String>, command: Option<&KeyCommand>) -> Option<Credential> {
+    const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
+    match command {
+        Some(KeyCommand::Line(line)) => Some(Credential::Command([SHELL[0], SHELL[1], line].map(String::from).into())),
+        Some(KeyCommand::Words(words)) => Some(Credential::Command(words.clone())),
+        None => variable.cloned().map(Credential::Env),
     }
 }
 
@@ -53,7 +73,11 @@ fn configured(mut it: ProviderDefinition, entry: &ProviderSettings) -> ProviderD
     it = maybe(it, entry.description.as_ref(), ProviderDefinition::with_description);
     it = maybe(it, entry.api, ProviderDefinition::with_wire);
     it = maybe(it, entry.base_url.as_ref(), ProviderDefinition::with_base_url);
-    it = maybe(it, entry.key_env.clone().map(Credential::Env), ProviderDefinition::with_credential);
+    it = maybe(it, credential(entry.key_env.as_ref(), entry.key_command.as_ref()), ProviderDefinition::with_credential);
+    it = maybe(it, entry.key_header.as_ref(), ProviderDefinition::with_key_header);
+    it = maybe(it, entry.cache_marks, ProviderDefinition::with_cache_marks);
+    let body = it.body().clone().into_iter().chain(entry.body.clone().unwrap_or_default()).collect();
+    it = it.with_body(body);
     it = maybe(it, entry.headers.clone(), ProviderDefinition::with_headers);
     it = maybe(it, entry.models.as_ref().map(|models| models.iter().map(model)), ProviderDefinition::with_models);
     it = maybe(it, entry.default_model.as_ref(), ProviderDefinition::with_default_model);
@@ -88,6 +112,9 @@ pub(super) fn build(view: &mut View, agent: &AgentCore, composition: &Compositio
         let provider = entry.item();
         let accounts: Vec<&Arc<Account>> =
             view.accounts.entries().map(|it| it.item()).filter(|it| it.provider() == provider.key()).collect();
+        if accounts.is_empty() && is_idle_gateway(entry) {
+            continue;
+        }
         let wishes = [
             agent.options.account.as_deref(),
             composition.accounts.get(provider.key()).map(String::as_str),
@@ -99,7 +126,7 @@ pub(super) fn build(view: &mut View, agent: &AgentCore, composition: &Compositio
         for account in &accounts {
             let _ = agent.key(&account.credential());
         }
-        agent.linked.redactor.add_credentials(provider.headers());
+        agent.linked.redactor.add_credentials(provider.headers().iter().filter(|(_, value)| !value.contains("${")));
         let own_key = agent.key(provider.credential());
         let key = account.as_ref().map_or(own_key, |account| agent.key(&account.credential()));
         if key.is_ok() || (account.is_none() && is_redirected(provider)) {
@@ -165,7 +192,7 @@ impl View {
 }
 
 impl AgentCore {
-    /// The key, if the credential is one. The redactor learns it.
+    /// The key, if the credential is or names one. The redactor learns it.
     pub fn key(&self, credential: &Credential) -> Result<Option<Secret>, MissingKey> {
         let key = match credential {
             Credential::Env(name) => {
@@ -183,43 +210,15 @@ impl AgentCore {
         Ok(Some(key))
     }
 
+    /// Whether the key could be had. The redactor doesn't learn it.
+    pub fn has_key(&self, credential: &Credential) -> bool {
+        !matches!(credential, Credential::Env(name) if self.linked.env(name).is_none())
+    }
+
     pub fn use_account(&self, provider: &str, account: &str) -> Result<(), UnknownName> {
         self.view().check_account(&format!("{provider}/{account}"))?;
         self.composition.lock().accounts.insert(provider.to_owned(), account.to_owned());
         self.invalidate();
         Ok(())
-    }
-}
-
-impl ChosenModel {
-    /// `speak` gives the provider of one of the known APIs.
-    pub fn provider(&self, speak: fn(Wire) -> helve::Result<Arc<dyn Provider>>) -> Result<Arc<dyn Provider>, Error> {
-        guard::attempt(|| self.definition.__build(speak)).map_err(|error| ErrorKind::Configuration.caused_by(error))
-    }
-
-    pub fn can(&self, capability: &str) -> bool {
-        self.model.capabilities().is_none_or(|has| has.iter().any(|name| name == capability))
-    }
-
-    /// Adds the address, the headers and the key, which is read anew so that a fresh token counts.
-    pub fn addressed(&self, agent: &AgentCore, request: Request) -> Result<Request, Error> {
-        let credential =
-            self.account.as_ref().map_or_else(|| self.definition.credential().clone(), |it| it.credential());
-        let key = match agent.key(&credential) {
-            // A server that the person points us at may well need none.
-            Err(_) if agent.options.base_url.is_some() => None,
-            Err(_) if self.account.is_none() && is_redirected(&self.definition) => None,
-            key => key.map_err(|missing| {
-                let message = format!("`{}` needs a key; {missing}", self.definition.key());
-                ErrorKind::Configuration.because(message).with_source(missing)
-            })?,
-        };
-        let base_url = agent.options.base_url.as_deref().or(self.definition.base_url());
-        let is_set =
-            |request: &Request, name: &str| request.headers().iter().any(|(other, _)| other.eq_ignore_ascii_case(name));
-        let request = self.definition.headers().iter().fold(request, |request, (name, value)| {
-            if is_set(&request, name) { request } else { request.with_header(name, value) }
-        });
-        Ok(maybe(maybe(request, base_url, Request::with_base_url), key, Request::with_api_key))
     }
 }

@@ -25,11 +25,17 @@ pub struct AgentSettings {
     version: Option<u32>,
     pub model: Option<String>,
     pub mode: Option<Mode>,
+    #[serde(default)]
+    pub fallback_models: Vec<String>,
     pub thinking: Option<Thinking>,
+    #[schemars(range(min = 0, max = 2))]
+    pub temperature: Option<f64>,
+    #[schemars(range(min = 1))]
+    pub max_output_tokens: Option<u32>,
     pub profile: Option<String>,
     pub instructions: Option<String>,
     pub language: Option<String>,
-    /// For models that don't state their own.
+    /// For models that aren't given their own.
     pub context_window: Option<u64>,
     #[serde(default)]
     pub(super) file_tools: Vec<FileTool>,
@@ -49,7 +55,11 @@ pub(super) struct ProviderSettings {
     pub(super) api: Option<Wire>,
     pub(super) base_url: Option<String>,
     pub(super) key_env: Option<String>,
+    pub(super) key_command: Option<KeyCommand>,
+    pub(super) key_header: Option<String>,
     pub(super) headers: Option<BTreeMap<String, String>>,
+    pub(super) body: Option<Args>,
+    pub(super) cache_marks: Option<bool>,
     pub(super) models: Option<Vec<ModelSettings>>,
     pub(super) default_model: Option<String>,
     pub(super) dialect: Option<Dialect>,
@@ -63,8 +73,18 @@ pub(super) struct ProviderSettings {
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct AccountSettings {
     pub(super) key_env: Option<String>,
+    pub(super) key_command: Option<KeyCommand>,
     #[serde(default)]
     pub(super) models: Vec<ModelSettings>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum KeyCommand {
+    /// For the system's shell.
+    Line(String),
+    /// A program and its arguments.
+    Words(Vec<String>),
 }
 
 #[derive(Deserialize, JsonSchema)]

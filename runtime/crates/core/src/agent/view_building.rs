@@ -82,7 +82,7 @@ impl View {
     /// Reads every source in the order in which it applies: built-ins, extensions, the host, what is
     /// on disk, and last what was registered at run time.
     fn gather(&mut self, agent: &AgentCore, composition: &Composition, ledger: &mut Ledger, rules: &mut ToolRules) {
-        for provider in super::built_in_providers::built_in() {
+        for provider in super::built_in_providers::as_the_environment_has_them(&agent.linked) {
             ledger.register(&Origin::BuiltIn, provider);
         }
         let mut late: Vec<(u64, Origin, Shared)> = Vec::new();

@@ -27,7 +27,7 @@ pub async fn read_all(most: usize, limit: &str) -> Result<String, Error> {
     Ok(text.into())
 }
 
-async fn read_bytes(most: u64) -> io::Result<Vec<u8>> {
+pub async fn read_bytes(most: u64) -> io::Result<Vec<u8>> {
     let read = start(move || {
         let mut bytes = Vec::new();
         io::stdin().take(most).read_to_end(&mut bytes).map(|_| bytes)

@@ -18,7 +18,10 @@ impl Redact for Message {
             }
         }
         parts.redact(redactor);
-        *self = Self::new(self.role(), parts);
+        // The raw form says the same in its provider's own terms, so it can't be kept beside a changed part.
+        if parts != self.parts() || self.raw().is_some_and(|raw| holds_secret(raw, redactor)) {
+            *self = Self::new(self.role(), parts);
+        }
     }
 }
 
@@ -32,7 +35,7 @@ fn text_of(part: &Part) -> Option<&str> {
 impl Redact for Part {
     fn redact(&mut self, redactor: &Redactor) {
         match self {
-            Self::Text(text) => text.redact(redactor),
+            Self::Text(text) | Self::Document { name: text, .. } => text.redact(redactor),
             Self::Reasoning(reasoning) => reasoning.redact(redactor),
             Self::Call(call) => call.redact(redactor),
             Self::Result(result) if redactor.finds(result.text()) => {

@@ -93,7 +93,7 @@ fn object(value: Value, limits: &Limits) -> Result<Value, UnreadableArguments> {
     }
 }
 
-pub(super) fn nests_beyond(value: &Value, levels: usize) -> bool {
+pub fn nests_beyond(value: &Value, levels: usize) -> bool {
     match value {
         Value::Array(items) => levels == 0 || items.iter().any(|item| nests_beyond(item, levels - 1)),
         Value::Object(fields) => levels == 0 || fields.values().any(|field| nests_beyond(field, levels - 1)),

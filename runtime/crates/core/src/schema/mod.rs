@@ -18,7 +18,7 @@ mod spelling;
 mod typed;
 mod validator;
 
-pub use arguments::{UnreadableArguments, accept_arguments, parse_arguments};
+pub use arguments::{UnreadableArguments, accept_arguments, nests_beyond, parse_arguments};
 pub use checker::{Checker, SchemaError};
 pub use dialect::{Lowered, lower, spelt_out};
 pub use explain::{InvalidArguments, Problem};
