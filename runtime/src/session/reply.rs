@@ -70,8 +70,8 @@ impl SessionCore {
         if run.turn > 1 && *request.tool_choice() != ToolChoice::None {
             request = request.with_tool_choice(ToolChoice::Auto);
         }
-        if let Some((asked, most)) = request.max_tokens().zip(self.room(plan).most_output) {
-            request = request.with_max_tokens(asked.min(most));
+        if let Some(asked) = request.max_tokens() {
+            request = request.with_max_tokens(asked.min(self.most_output(plan)));
         }
         if let Some(output) = &plan.output {
             request = output.applied(request, run.has_answered_in_words);

@@ -29,7 +29,7 @@ pub(super) struct Fit {
     window: Option<u64>,
     /// How many of the model's tokens one of our estimate is, if that is more than one.
     density: Option<f64>,
-    /// Some servers count the output limit as a part of the request.
+    /// Whether a request with a high output limit has overflowed.
     limits_output: bool,
     is_told_of_overhead: bool,
     /// That of the latest request, for paging.
@@ -43,7 +43,6 @@ pub(super) struct Room {
     window: u64,
     /// In those of our estimate.
     pub(super) size: u64,
-    pub(super) most_output: Option<u32>,
 }
 
 impl Room {
@@ -66,8 +65,7 @@ impl SessionCore {
         }
         let window = plan.model.window().unwrap_or(USUAL_WINDOW).min(fit.window.unwrap_or(u64::MAX));
         let size = fit.density.map_or(window, |density| (window as f64 / density) as u64);
-        let most_output = fit.limits_output.then(|| u32::try_from(window / 5).unwrap_or(u32::MAX).max(1));
-        let room = Room { window, size, most_output };
+        let room = Room { window, size };
         fit.result_bytes = Some(room.result_bytes(plan.overhead));
         room
     }
@@ -81,6 +79,27 @@ impl SessionCore {
             takes_documents: plan.model.can("documents"),
             result_bytes: self.room(plan).result_bytes(plan.overhead),
         }
+    }
+
+    /// Some servers count the output limit as a part of the request. So it is at most what the window has left, though
+    /// never less than a fifth of it.
+    pub(super) fn most_output(&self, plan: &Plan) -> u32 {
+        let room = self.room(plan);
+        let left = if self.fit.lock().limits_output {
+            0
+        } else if plan.model.window().is_some() {
+            room.window.saturating_sub(self.request_tokens(plan, room) / 10 * 11)
+        } else {
+            u64::MAX
+        };
+        u32::try_from(left.max(room.window / 5).max(1)).unwrap_or(u32::MAX)
+    }
+
+    /// What the provider last counted, and our estimate of what has been added since.
+    fn request_tokens(&self, plan: &Plan, room: Room) -> u64 {
+        let showing = self.showing(plan);
+        let size = self.history.lock().size(&showing, plan.overhead);
+        size.counted.saturating_add((size.estimated as f64 * room.window as f64 / room.size.max(1) as f64) as u64)
     }
 
     /// Our estimate of the request that would be made now.
@@ -113,10 +132,8 @@ impl SessionCore {
 
     /// Compacts at four fifths of the window, and keeps a quarter of it word for word.
     async fn compact_if_full(self: &Arc<Self>, plan: &Plan, run: &mut Run) {
-        let (room, showing) = (self.room(plan), self.showing(plan));
-        let size = self.history.lock().size(&showing, plan.overhead);
-        let tokens =
-            size.counted.saturating_add((size.estimated as f64 * room.window as f64 / room.size.max(1) as f64) as u64);
+        let room = self.room(plan);
+        let tokens = self.request_tokens(plan, room);
         if tokens < room.window / 5 * 4 || run.has_failed_to_compact {
             return;
         }

@@ -30,6 +30,7 @@ mod live_reload;
 mod mcp;
 mod model_frames;
 mod model_server;
+mod models;
 #[cfg(unix)]
 mod needed_programs;
 mod packages;

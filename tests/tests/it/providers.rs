@@ -36,7 +36,7 @@ impl WireTools {
     /// Returns a picture.
     #[tool(read_only)]
     fn picture(&self) -> Output {
-        Output::text("a dot").with_image("image/png", *b"PNG")
+        Output::text("a dot").with_image("image/png", helve_vendors::png(1, 1))
     }
 
     /// Has the name of a vendor's own tool.
@@ -244,17 +244,17 @@ async fn images_follow_all_the_results_of_their_turn() {
         let body = server.body(1);
         let [.., results, images] = conversation(&body) else { panic!("{body}") };
         assert!(holds(results, json!("sum 2")), "{body}");
-        assert!(images["role"] == "user" && images.to_string().contains("UE5H"), "{body}");
+        assert!(images["role"] == "user" && images.to_string().contains("iVBORw0KGgo"), "{body}");
     }
 }
 
 #[tokio::test]
 async fn a_tool_named_like_a_vendors_own_stays_ours() {
     for &wire in Wire::ALL {
-        let server = ModelServer::start(wire, [Turn::call("web_search_tool", "{}"), Turn::say("done")]);
+        let server = ModelServer::start(wire, [Turn::call("web_search", "{}"), Turn::say("done")]);
         assert_eq!(agent(&server, json!({}), None).await.run("Search.").await.results(), ["our own search"]);
         let body = server.body(1);
-        assert!(holds(&body["tools"], json!("web_search_tool")) && !holds(&body, json!("web_search")), "{body}");
+        assert!(holds(&body["tools"], json!("Has the name of a vendor's own tool.")), "{body}");
     }
 }
 

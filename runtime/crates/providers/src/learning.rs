@@ -12,7 +12,7 @@ use crate::media::Medium;
 use crate::outgoing::Outgoing;
 
 /// A field that was sent, the words that blame it, and what follows.
-const FIELDS: [(&str, &[&str], Quirk); 14] = [
+const FIELDS: [(&str, &[&str], Quirk); 15] = [
     ("/stream_options", &["stream_options"], Quirk::NoStreamOptions),
     ("/prompt_cache_key", &["prompt_cache_key"], Quirk::NoCacheKey),
     ("/max_tokens", &["use 'max_completion_tokens'"], Quirk::MaxCompletionTokens),
@@ -24,6 +24,7 @@ const FIELDS: [(&str, &[&str], Quirk); 14] = [
     ("/include", &["encrypted content is not supported", "include"], Quirk::NoEncryptedReasoning),
     ("/thinking/budget_tokens", &["thinking.type.adaptive"], Quirk::AdaptiveThinking),
     ("/thinking", &["\"between_tools\"} instead"], Quirk::ThinkingBetweenTools),
+    ("/input", &["phase"], Quirk::NoVendorFields),
     ("/messages", &["cache_control"], Quirk::NoCacheMarks),
     ("/messages", &["length of 9"], Quirk::ShortIds),
     ("/messages", &["role 'user' after role 'tool'"], Quirk::NoUserAfterResults),
@@ -70,8 +71,8 @@ pub(crate) fn lessons_of(refusal: &Refusal, outgoing: &Outgoing<'_>, body: &Valu
     let mut lessons: Vec<Lesson> = blamed.map(|(.., quirk)| Lesson::Quirk(*quirk)).collect();
     lessons.extend(of_output_and_tools(refusal, outgoing).map(Lesson::Quirk));
     lessons.extend(of_output_limit(refusal, body));
-    lessons.extend(of_reasoning(refusal, outgoing));
     lessons.extend(of_media(refusal, outgoing));
+    lessons.extend(of_reasoning(refusal, outgoing));
     lessons.extend(of_level(refusal, outgoing));
     lessons
 }
@@ -128,7 +129,7 @@ fn of_media(refusal: &Refusal, outgoing: &Outgoing<'_>) -> Vec<Lesson> {
         if all.is_empty() || !refusal.says(words) {
             continue;
         }
-        if medium == Medium::Document && refusal.says(&["document_url"]) {
+        if medium == Medium::Document && refusal.says(&["document_url", ".file: "]) {
             lessons.push(Lesson::Quirk(Quirk::DocumentUrls));
         }
         if refusal.says(&["too many", "maximum number"]) {
@@ -158,7 +159,9 @@ fn of_level(refusal: &Refusal, outgoing: &Outgoing<'_>) -> Option<Lesson> {
         // Anthropic lists efforts, and off is none.
         lacked.into_iter().filter(|other| *other != Thinking::Off || !refusal.says(&["supported levels"])).collect()
     } else if is_about_one {
-        vec![level]
+        // The server may have taken it for another, which it names.
+        let is_named = |other: &Thinking| refusal.says(&[&format!("level {other} is not supported")]);
+        Thinking::ALL.iter().copied().filter(|other| *other == level || is_named(other)).collect()
     } else {
         Thinking::ALL.to_vec()
     }))

@@ -30,6 +30,7 @@ mod responses;
 mod shown;
 mod subschemas;
 mod think_tags;
+mod trial;
 mod waits;
 
 pub use media::{UnusableMedia, check_media};

@@ -17,10 +17,8 @@ use crate::lessons::{Lesson, Lessons, Quirk};
 use crate::outgoing::{Outgoing, Written};
 use crate::reading::{self, Read, Reader};
 use crate::shown::{self, Show, Shown};
+use crate::trial::Trial;
 use crate::{anthropic, chat, conversation, extra_body, gemini, learning, ollama, responses};
-
-/// How often one request is written anew after a refusal. Each time drops or changes something.
-const MOST_LESSONS: usize = 16;
 
 /// The built-in providers of one host. They share their connections, and what they have learned of each model.
 #[derive(Clone, Default)]
@@ -63,16 +61,16 @@ impl Provider for Adapter {
 impl Adapter {
     async fn attempt(&self, request: &Request, show: Show<'_>) -> Result<Reply, ProviderError> {
         let server = self.shared.clients.server(self.wire, request).await?;
-        let mut lessons = self.known(&server, request, |known| known.lessons.clone());
-        let mut learned: Vec<Lesson> = Vec::new();
+        let mut trial = Trial::new(self.known(&server, request, |known| known.lessons.clone()));
         loop {
+            let lessons = trial.lessons();
             let outgoing = Outgoing::new(self.wire, request, &lessons);
             let Written { endpoint, mut body, reader } = self.write(&outgoing);
             extra_body::add(&mut body, request.extra_body());
             let mut shown = Shown::new(show, request.stop_sequences());
             let refusal = match self.exchange(&server, &endpoint, &body, reader, &mut shown).await {
                 Ok(read) => {
-                    for notice in self.remember(&server, request, &learned, outgoing.notices(&body)) {
+                    for notice in self.remember(&server, request, &trial.learned, outgoing.notices(&body)) {
                         show(Delta::Notice(&notice));
                     }
                     return self.reply_of(read, request);
@@ -80,13 +78,9 @@ impl Adapter {
                 Err(Failure::Other(error)) => return Err(error),
                 Err(Failure::Refused(refusal)) => refusal,
             };
-            let mut wiser = Lessons::clone(&lessons);
-            let lesson = learning::lessons_of(&refusal, &outgoing, &body).into_iter().find(|lesson| wiser.add(lesson));
-            match lesson.filter(|_| learned.len() < MOST_LESSONS && !shown.has_begun()) {
-                Some(lesson) => learned.push(lesson),
-                None => return Err(with_window_sent(refusal.to_error(request), &body)),
+            if shown.has_begun() || !trial.go_on(&refusal.words, learning::lessons_of(&refusal, &outgoing, &body)) {
+                return Err(with_window_sent(refusal.to_error(request), &body));
             }
-            lessons = Arc::new(wiser);
         }
     }
 

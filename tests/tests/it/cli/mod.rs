@@ -7,6 +7,7 @@ mod crashes;
 mod gates;
 mod listings;
 mod model;
+mod model_options;
 mod names;
 mod run;
 mod secrets;

@@ -103,7 +103,7 @@ async fn random_log(random: &mut fastrand::Rng) -> Vec<String> {
         for _ in 0..random.usize(1..3) {
             let calls = (0..random.usize(1..4)).map(|_| {
                 number += 1;
-                let text = format!("result {number} {}", "x".repeat(random.usize(..500)));
+                let text = format!("result {number} {}", "x".repeat(random.usize(..1500)));
                 Part::Call(ToolCall::new(format!("c{number}"), "look", json!({"text": text}).to_string()))
             });
             let calls: Vec<Part> = calls.collect();

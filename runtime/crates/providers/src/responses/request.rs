@@ -66,7 +66,7 @@ fn input(outgoing: &Outgoing<'_>) -> Vec<Value> {
             })),
             Turn::Model(said) if said.is_empty() => {}
             Turn::Model(said) => {
-                let mut own = said.payload.map_or_else(|| rebuilt(said), |payload| replayed(payload, said));
+                let mut own = said.payload.map_or_else(|| rebuilt(said, outgoing), |payload| replayed(payload, said));
                 // A reasoning item is refused without the item that it led to.
                 while own.pop_if(|last| last["type"] == "reasoning").is_some() {}
                 items.append(&mut own);
@@ -94,11 +94,17 @@ fn replayed(payload: &Value, said: &Said<'_>) -> Vec<Value> {
     items
 }
 
-fn rebuilt(said: &Said<'_>) -> Vec<Value> {
+fn rebuilt(said: &Said<'_>, outgoing: &Outgoing<'_>) -> Vec<Value> {
+    // Newer models do worse in a conversation whose messages have no phase.
+    let phase = if said.message.calls().next().is_some() { "commentary" } else { "final_answer" };
     let reasoning = said.reasoning().filter_map(|reasoning| reasoning.opaque().filter(|it| it["type"] == "reasoning"));
     let mut items: Vec<Value> = reasoning.cloned().collect();
     items.extend(said.message.parts().iter().filter_map(|part| match part {
-        Part::Text(text) if !text.trim().is_empty() => Some(json!({"role": "assistant", "content": text})),
+        Part::Text(text) if !text.trim().is_empty() => {
+            let mut item = json!({"role": "assistant", "content": text});
+            set(&mut item, "phase", Some(phase).filter(|_| !outgoing.has(Quirk::NoVendorFields)));
+            Some(item)
+        }
         Part::Call(call) => {
             let mut item = json!({"type": "function_call"});
             write_call(&mut item, call);
