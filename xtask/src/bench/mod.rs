@@ -56,6 +56,8 @@ enum Section {
     Scale,
     /// Many sessions at once, and long ones.
     Sessions,
+    /// A tool loop beside rig's agent, and long streams.
+    Models,
     /// A whole agent's throughput as a stdio server.
     Stdio,
 }
@@ -106,6 +108,7 @@ fn measure(section: Section, without: &[CostlyRival], report: &mut Report) -> Re
         Section::Calls => runs::calls(report),
         Section::Scale => runs::scale(report),
         Section::Sessions => runs::sessions(report),
+        Section::Models => runs::models(report),
         Section::Stdio => runs::stdio(report),
     }
 }

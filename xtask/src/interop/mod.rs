@@ -39,7 +39,7 @@ pub struct Options {
     /// The suites to run. Without any, all of them run.
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// Has a real local model call a tool (a 3.4 GB download). Other suites then run only if named.
+    /// Tries a real local model through llama.cpp and Ollama (a 3.4 GB download). Other suites then run only if named.
     #[arg(long)]
     live_model: bool,
 }

@@ -13,7 +13,7 @@ use crate::{peers, workspace};
 
 struct Vendor {
     provider: &'static str,
-    /// A model by whose name genai and aimock choose their behaviour.
+    /// A model by whose name aimock chooses its behaviour.
     model: &'static str,
     key_variable: &'static str,
 }
@@ -26,7 +26,7 @@ const VENDORS: [Vendor; 4] = [
 ];
 
 /// Enough of a PNG file to be taken for one.
-const PICTURE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
+const PICTURE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0";
 
 pub fn run(report: &mut Report) -> Result<()> {
     let agent = workspace::example("add")?;

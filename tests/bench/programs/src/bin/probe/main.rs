@@ -1,6 +1,8 @@
 //! Takes one measurement, and prints its figures as a JSON object. Each checks the answers it gets.
 
 mod calls;
+mod model_server;
+mod models;
 mod scale;
 mod sessions;
 
@@ -17,6 +19,9 @@ fn main() -> Result<()> {
         "hold-sessions" => programs::on_one_thread(sessions::hold()),
         "session-call" => programs::on_one_thread(sessions::call()),
         "log" => programs::on_one_thread(sessions::log()),
+        "tool-loop" => programs::on_one_thread(models::tool_loop()),
+        "streams" => programs::on_one_thread(models::streams()),
+        "serve-model" => model_server::serve(),
         other => bail!("there is no measurement `{other}`; run `cargo xtask bench`"),
     }?;
     println!("{figures}");
