@@ -32,7 +32,8 @@ pub(super) fn discover(agent: &AgentCore) -> Result<Discovered, SettingsError> {
     let skills = plugins::skills_in(&folder.join("skills"), &agent.limits);
     let listed = agent.options.document("mcp.json", None, &agent.limits)?;
     let env = |name: &str| agent.linked.env(name).or_else(|| std::env::var(name).ok());
-    let servers = listed.map_or_else(Found::nothing, |file| plugins::servers_in(&file, &env));
+    let servers =
+        listed.map_or_else(Found::nothing, |file| plugins::servers_in(&file, &agent.options.working_dir, &env));
     found.items.extend(items_of(Origin::Settings, skills.items, servers.items));
     warn(&mut found, "", &skills.notes);
     warn(&mut found, "", &servers.notes);

@@ -78,6 +78,8 @@ pub(crate) enum ServerError {
     Timeout,
     #[error(transparent)]
     UnsetVariable(#[from] crate::variables::UnsetVariable),
+    #[error("`${{{0}}}` needs a value: write it in its place, or name an environment variable as `${{NAME}}`")]
+    NeedsValue(String),
     #[error("`env` may not set PLUGIN_ROOT or PLUGIN_DATA")]
     ReservedVariable,
     #[error("`command`: expected one program, by its bare name or a path that starts with ./")]

@@ -1,6 +1,7 @@
 //! The agent's own `mcp.json`, in the forms that other MCP clients write.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
 use helve::catalog::McpServer;
@@ -11,21 +12,28 @@ use serde_json::Value;
 
 use super::error::{EntryError, Note, ServerError};
 use super::plugin::Found;
-use crate::variables::expand;
+use crate::variables::{expand, substitute};
 
 /// Looks a variable up, also one that the host has taken out of the process's environment.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// Where clients keep their servers. The first that a file has is read.
+const LISTS: [&[&str]; 5] = [&["mcpServers"], &["servers"], &["mcp", "servers"], &["mcp", "mcpServers"], &["mcp"]];
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct Entry {
     #[serde(rename = "type")]
     transport: Option<String>,
-    command: Option<String>,
+    /// A program, or a list of it and its arguments.
+    command: Option<Value>,
     args: Vec<Value>,
     env: BTreeMap<String, Value>,
+    environment: BTreeMap<String, Value>,
     cwd: Option<String>,
     url: Option<String>,
+    server_url: Option<String>,
+    http_url: Option<String>,
     headers: BTreeMap<String, Value>,
     timeout: Option<Value>,
     disabled: bool,
@@ -34,23 +42,18 @@ struct Entry {
 }
 
 /// The servers that a file lists, and what was skipped or ignored in it.
-pub(crate) fn servers_in(file: &Document, env: Environment<'_>) -> Found<McpServer> {
-    let list = if file.value().get("mcpServers").is_none() && file.value().get("servers").is_some() {
-        "servers"
-    } else {
-        "mcpServers"
-    };
-    let Some(entries) = file.value()[list].as_object() else {
+pub(crate) fn servers_in(file: &Document, working_dir: &Path, env: Environment<'_>) -> Found<McpServer> {
+    let env = &|name: &str| env(name).or_else(|| editor_variable(name, working_dir));
+    let at = |keys: &[&str]| keys.iter().try_fold(file.value(), |value, key| value.get(key));
+    let keys = LISTS.into_iter().find(|keys| at(keys).is_some()).unwrap_or(LISTS[0]);
+    let list: Vec<String> = keys.iter().map(|&key| key.into()).collect();
+    let Some(entries) = at(keys).and_then(Value::as_object) else {
         let is_empty = file.value().as_object().is_some_and(|fields| fields.is_empty());
-        return if is_empty {
-            Found::nothing()
-        } else {
-            Found::only(Note::NoServerList { place: file.locate(&[list.into()]) })
-        };
+        return if is_empty { Found::nothing() } else { Found::only(Note::NoServerList { place: file.locate(&list) }) };
     };
     let mut found = Found::nothing();
     for name in entries.keys() {
-        let path = [list.into(), name.clone()];
+        let path = [list.as_slice(), std::slice::from_ref(name)].concat();
         let read = match file.decode_at::<Entry>(&path, UnknownKeys::Ignored) {
             Ok(entry) => {
                 found.notes.extend(entry.unknown_keys.into_iter().map(Note::UnknownKey));
@@ -66,12 +69,40 @@ pub(crate) fn servers_in(file: &Document, env: Environment<'_>) -> Found<McpServ
     found
 }
 
+/// The variables that editors offer in this file.
+fn editor_variable(name: &str, working_dir: &Path) -> Option<String> {
+    let path = match name {
+        "workspaceFolder" | "workspaceRoot" => working_dir.to_owned(),
+        "workspaceFolderBasename" => working_dir.file_name()?.into(),
+        "userHome" => dirs::home_dir()?,
+        "pathSeparator" => std::path::MAIN_SEPARATOR_STR.into(),
+        _ => return None,
+    };
+    Some(path.to_string_lossy().into_owned())
+}
+
+/// Fills in variables. What an editor would ask the person for, or look up in itself, is an error.
+fn filled(text: &str, env: Environment<'_>) -> Result<String, ServerError> {
+    substitute(text, |placeholder| match placeholder.split_once(':') {
+        Some(("input" | "config" | "command", name)) if !name.starts_with('-') => {
+            Err(ServerError::NeedsValue(placeholder.into()))
+        }
+        _ => Ok(None),
+    })?;
+    Ok(expand(text, env)?)
+}
+
 impl Entry {
     fn server(self, name: &str, env: Environment<'_>) -> Result<McpServer, ServerError> {
         let enabled = self.enabled.unwrap_or(true) && !self.disabled;
-        // A server that is switched off needn't have its variables set.
-        let text =
-            |text: &str| if enabled { expand(text, env).map_err(ServerError::from) } else { Ok(text.to_owned()) };
+        let transport = self.transport.as_ref().map(|transport| transport.trim().to_lowercase());
+        let text = |text: &str| match transport.as_deref() {
+            // A server that is switched off needn't have its variables set.
+            _ if !enabled => Ok(text.to_owned()),
+            // The client that has these two types writes `{env:NAME}`.
+            Some("local" | "remote") => filled(&text.replace("${env:", "{env:").replace("{env:", "${env:"), env),
+            _ => filled(text, env),
+        };
         let word = |value: &Value| match value {
             Value::String(word) => text(word),
             Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
@@ -80,15 +111,19 @@ impl Entry {
         let pairs = |map: &BTreeMap<String, Value>| -> Result<Vec<_>, ServerError> {
             map.iter().map(|(key, value)| Ok((key.clone(), word(value)?))).collect()
         };
-        let transport = self.transport.as_ref().map(|transport| transport.trim().to_lowercase());
-        let mut server = match (transport.as_deref(), &self.command, &self.url) {
+        let command = match &self.command {
+            Some(Value::Array(words)) => words.as_slice(),
+            program => program.as_slice(),
+        };
+        let url = self.url.as_ref().or(self.server_url.as_ref()).or(self.http_url.as_ref());
+        let mut server = match (transport.as_deref(), command, url) {
             (Some("sse"), ..) => return Err(ServerError::Sse),
-            (None | Some("stdio"), Some(command), None) if !command.is_empty() => {
-                McpServer::stdio(name, text(command)?)
-                    .with_args(self.args.iter().map(word).collect::<Result<Vec<_>, _>>()?)
-                    .with_env(pairs(&self.env)?)
+            (None | Some("stdio" | "local"), [Value::String(program), args @ ..], None) if !program.is_empty() => {
+                McpServer::stdio(name, text(program)?)
+                    .with_args(args.iter().chain(&self.args).map(word).collect::<Result<Vec<_>, _>>()?)
+                    .with_env([pairs(&self.environment)?, pairs(&self.env)?].concat())
             }
-            (None | Some("http" | "streamable-http" | "streamablehttp"), None, Some(url)) => {
+            (None | Some("http" | "streamable-http" | "streamablehttp" | "remote"), [], Some(url)) => {
                 McpServer::http(name, text(url)?).with_headers(pairs(&self.headers)?)
             }
             _ => return Err(ServerError::CommandOrUrl),

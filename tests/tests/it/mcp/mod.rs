@@ -3,6 +3,7 @@
 mod approval;
 mod blocking;
 mod client;
+mod client_entries;
 mod direct_calls;
 pub mod http;
 mod own_main;
