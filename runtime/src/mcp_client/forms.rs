@@ -1,4 +1,4 @@
-//! A server's form, put to the person one field at a time.
+//! A server's form, put to the person one field at a time and then as a whole.
 
 use helve::Ui;
 use helve_core::schema::Checker;
@@ -6,12 +6,22 @@ use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use serde_json::{Map, Value};
 
 const LEAVE_OUT: &str = "(leave out)";
+const SEND: &str = "Send";
+const DECLINE: &str = "Decline";
 const ATTEMPTS: usize = 3;
 
 /// A field of a form.
 struct Field<'a> {
+    name: &'a str,
     schema: &'a Value,
     is_required: bool,
+}
+
+impl Field<'_> {
+    fn prompt(&self, heading: &str) -> String {
+        let label = [&self.schema["description"], &self.schema["title"]].into_iter().find_map(Value::as_str);
+        format!("{heading}\n{}", label.unwrap_or(self.name))
+    }
 }
 
 /// One thing that a field can be.
@@ -29,28 +39,52 @@ pub(super) async fn fill(server: &str, request: &ElicitRequestParams, ui: Option
         return declined;
     };
     let schema = serde_json::to_value(requested_schema).unwrap_or_default();
-    let fields = schema["properties"].as_object().cloned().unwrap_or_default();
+    let mut fields = Vec::new();
+    for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+        fields.push(Field { name, schema: field, is_required: helve::__private::is_required(&schema, name) });
+    }
     let heading = format!("The MCP server `{server}` asks: {message}");
     if fields.is_empty() && !ui.confirm(&heading).await {
         return declined;
     }
+    answer(&ui, &heading, &fields).await.unwrap_or_else(|| ElicitResult::new(ElicitationAction::Cancel))
+}
+
+/// Nothing if the person gave up.
+async fn answer(ui: &Ui, heading: &str, fields: &[Field<'_>]) -> Option<ElicitResult> {
     let mut content = Map::new();
-    for (name, field) in &fields {
-        let label = [&field["description"], &field["title"]].into_iter().find_map(Value::as_str).unwrap_or(name);
-        let field = Field { schema: field, is_required: helve::__private::is_required(&schema, name) };
-        match ask(&ui, &format!("{heading}\n{label}"), field).await {
-            Some(Value::Null) => {}
-            Some(value) => {
-                content.insert(name.clone(), value);
+    for field in fields {
+        content.insert(field.name.into(), ask(ui, &field.prompt(heading), field).await?);
+    }
+    // Whoever answers a single field has the whole form in view.
+    if fields.len() > 1 {
+        let change = |field: &Field<'_>| format!("Change {}", field.name);
+        let options: Vec<String> =
+            [SEND.into()].into_iter().chain(fields.iter().map(change)).chain([DECLINE.into()]).collect();
+        loop {
+            let chosen = ui.select(&summary(heading, &content), &options).await?;
+            match fields.iter().find(|field| change(field) == chosen) {
+                Some(field) => content[field.name] = ask(ui, &field.prompt(heading), field).await?,
+                None if chosen == SEND => break,
+                None => return Some(ElicitResult::new(ElicitationAction::Decline)),
             }
-            None => return ElicitResult::new(ElicitationAction::Cancel),
         }
     }
-    ElicitResult::new(ElicitationAction::Accept).with_content(content.into())
+    content.retain(|_, value| !value.is_null());
+    Some(ElicitResult::new(ElicitationAction::Accept).with_content(content.into()))
+}
+
+fn summary(heading: &str, content: &Map<String, Value>) -> String {
+    let mut summary = format!("{heading}\nYour answers:");
+    for (name, value) in content {
+        let shown = if value.is_null() { LEAVE_OUT.to_owned() } else { value.to_string() };
+        summary += &format!("\n  {name}: {shown}");
+    }
+    summary
 }
 
 /// The field's value, null if it is left out, or nothing if the person gave up.
-async fn ask(ui: &Ui, prompt: &str, Field { schema: field, is_required }: Field<'_>) -> Option<Value> {
+async fn ask(ui: &Ui, prompt: &str, &Field { schema: field, is_required, .. }: &Field<'_>) -> Option<Value> {
     let default = &field["default"];
     let may_be_empty = !is_required || !default.is_null();
     let mut options = choices(field);

@@ -13,9 +13,9 @@ use super::http::Site;
 use crate::process::{Sandbox, eventually};
 use crate::workshop::{eventually_async, skip_time};
 
-const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture");
+pub(super) const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture");
 
-fn mock(quirks: &[&str]) -> Value {
+pub(super) fn mock(quirks: &[&str]) -> Value {
     json!({ "command": FIXTURE, "args": ([&["mcp-mock"], quirks].concat()), "trustHints": true })
 }
 
@@ -24,7 +24,7 @@ fn with(mut server: Value, key: &str, value: impl Into<Value>) -> Value {
     server
 }
 
-fn sandbox(servers: Value) -> Sandbox {
+pub(super) fn sandbox(servers: Value) -> Sandbox {
     let sandbox = Sandbox::new("served");
     sandbox.configure("mcp.json", json!({ "mcpServers": servers }));
     sandbox
@@ -35,14 +35,14 @@ async fn agent(sandbox: &Sandbox, mode: Mode, script: Script) -> TestAgent {
     builder.mode(mode).model(script).start().await
 }
 
-async fn connected(sandbox: &Sandbox) -> TestAgent {
+pub(super) async fn connected(sandbox: &Sandbox) -> TestAgent {
     let agent = agent(sandbox, Mode::Guided, Script::new()).await;
     agent.connect_servers().await;
     agent
 }
 
 /// The imported tools that `tools` lists, and what it said on stderr.
-fn imported(sandbox: &Sandbox) -> (Vec<String>, String) {
+pub(super) fn imported(sandbox: &Sandbox) -> (Vec<String>, String) {
     let listing = sandbox.run(&["tools", "--json"]);
     let tools = listing.json();
     let names = tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap().to_owned());
@@ -50,15 +50,15 @@ fn imported(sandbox: &Sandbox) -> (Vec<String>, String) {
 }
 
 #[track_caller]
-fn assert_fails(output: &Output, words: &str) {
+pub(super) fn assert_fails(output: &Output, words: &str) {
     assert!(output.is_error() && output.to_text().contains(words), "no error with `{words}`: {output:?}");
 }
 
 /// Gives these answers in turn, and keeps the questions.
 #[derive(Default)]
-struct Person(Mutex<VecDeque<&'static str>>, Mutex<Vec<Question>>);
+pub(super) struct Person(Mutex<VecDeque<&'static str>>, pub(super) Mutex<Vec<Question>>);
 
-fn person(answers: &[&'static str]) -> Arc<Person> {
+pub(super) fn person(answers: &[&'static str]) -> Arc<Person> {
     Arc::new(Person(Mutex::new(answers.iter().copied().collect()), Mutex::default()))
 }
 
@@ -241,7 +241,7 @@ async fn progress_and_forms_reach_the_caller() {
     let parsed = |output: Output| serde_json::from_str::<Value>(&output.to_text()).unwrap();
     let ask = || agent.call("mcp__m__ask", form.clone());
     let content = json!({ "age": 30, "city": "Oslo", "size": "l", "sure": true });
-    let answered = parsed(ask().ui(person(&["-1", "30", "", "", "Large", "yes"])).await);
+    let answered = parsed(ask().ui(person(&["-1", "30", "", "", "Large", "yes", "Send"])).await);
     assert_eq!(answered, json!({ "action": "accept", "content": content }));
     assert_eq!(parsed(ask().ui(person(&["30"])).await), json!({ "action": "cancel" }));
     assert_eq!(parsed(ask().await), json!({ "action": "decline" }));
