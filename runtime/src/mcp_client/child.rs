@@ -1,6 +1,7 @@
 //! The process of a stdio server, and all that it starts.
 
-use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,10 +14,11 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
 use tokio::process::ChildStdin;
 use tokio::task::JoinHandle;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::context::ClientContext;
 use super::error::ServerError;
+use super::unreadable;
 
 /// What a program needs to find its way about, and nothing that could be a credential.
 #[cfg(not(windows))]
@@ -24,6 +26,9 @@ const INHERITED: &str = "HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER
 #[cfg(windows)]
 const INHERITED: &str = "APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATH PATHEXT PROCESSOR_ARCHITECTURE \
                          PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE";
+/// How to get through a proxy, and whom to believe behind it.
+const NETWORK: &str = "ALL_PROXY HTTP_PROXY HTTPS_PROXY NO_PROXY all_proxy http_proxy https_proxy no_proxy \
+                       NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE SSL_CERT_DIR SSL_CERT_FILE";
 
 /// How long a server gets to leave after its input ends, and again after it is told to.
 const GRACE: Duration = Duration::from_secs(1);
@@ -50,10 +55,12 @@ impl Child {
         context: &ClientContext,
     ) -> Result<(Self, Pipes), ServerError> {
         let dir = server.cwd().map_or_else(|| context.working_dir.clone(), |cwd| context.working_dir.join(cwd));
-        let inherited = INHERITED.split_whitespace().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let variables =
+            |names: &'static str| names.split_whitespace().filter_map(|name| Some((name, std::env::var_os(name)?)));
+        let network = variables(NETWORK).filter(|(name, value)| !has_login(name, &value.to_string_lossy()));
+        let inherited = variables(INHERITED).chain(network);
         let inherited = inherited.filter(|(_, value)| !context.redactor.finds(&value.to_string_lossy()));
-        // Platforms disagree on what a relative path is relative to.
-        let path: OsString = if program.contains('/') { dir.join(program).into() } else { program.into() };
+        let path = locate(program, server, &dir);
         let mut command = CommandWrap::with_new(path, |command| {
             command.args(server.args()).current_dir(&dir).env_clear().envs(inherited).envs(server.env().to_vec());
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -72,9 +79,34 @@ impl Child {
         let log = Log { server: server.name().into(), redactor: context.redactor.clone() };
         let (messages, sifted) = tokio::io::duplex(PIECE as usize);
         let last_words = Arc::default();
-        tokio::spawn(log.clone().sift(stdout, messages));
+        tokio::spawn(log.clone().sift(stdout, messages, context.limits.message_bytes));
         let stderr = tokio::spawn(log.keep(stderr, Arc::clone(&last_words)));
         Ok((Self { process, stderr, last_words }, Pipes { output: sifted, input: stdin }))
+    }
+
+    /// Waits for the process to fail. Nothing, if it ends well: a launcher may leave its pipes to the server.
+    pub(super) async fn until_crashed(&mut self) -> Option<()> {
+        if self.process.inner_mut().wait().await.ok()?.success() {
+            return None;
+        }
+        self.release_pipes().await;
+        Some(())
+    }
+
+    /// Waits for the process to end. Nothing, if it was a launcher and has ended well already.
+    pub(super) async fn until_dead(&mut self) -> Option<()> {
+        if self.process.inner_mut().try_wait().ok()?.is_some_and(|status| status.success()) {
+            return None;
+        }
+        self.process.inner_mut().wait().await.ok()?;
+        self.release_pipes().await;
+        Some(())
+    }
+
+    /// Kills what a dead server left behind, which may hold its pipes, and leaves time to read its last answers.
+    async fn release_pipes(&mut self) {
+        let _ = self.process.start_kill();
+        sleep(GRACE).await;
     }
 
     /// How the process ended and what it last said, if it has ended or is about to.
@@ -104,6 +136,23 @@ impl Drop for Child {
     }
 }
 
+/// Whether a variable is a proxy's address with a user's name or password in it.
+fn has_login(name: &str, value: &str) -> bool {
+    name.to_lowercase().ends_with("_proxy") && value.contains('@')
+}
+
+fn locate(program: &str, server: &McpServer, dir: &Path) -> PathBuf {
+    // Platforms disagree on what a relative path is relative to.
+    let path = if program.contains(std::path::is_separator) { dir.join(program) } else { program.into() };
+    // By itself Windows tries only `.exe`, and `npx` is `npx.cmd`.
+    if cfg!(windows) {
+        let own = server.env().iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
+        let folders = own.map(|(_, folders)| folders.into()).or_else(|| std::env::var_os("PATH"));
+        return which::which_in(&path, folders, dir).unwrap_or(path);
+    }
+    path
+}
+
 #[derive(Clone)]
 struct Log {
     server: Arc<str>,
@@ -112,24 +161,26 @@ struct Log {
 
 impl Log {
     /// Passes messages on, and logs the banners and stray prints between them.
-    async fn sift(self, stdout: impl AsyncRead + Unpin, mut messages: DuplexStream) {
-        let (mut stdout, mut piece) = (BufReader::new(stdout), Vec::new());
-        let mut open_line = None;
-        while next_piece(&mut stdout, &mut piece).await {
-            let is_whole = piece.ends_with(b"\n");
-            let is_message = open_line.unwrap_or_else(|| {
-                let text = String::from_utf8_lossy(&piece);
-                let start = text.trim_start_matches('\u{feff}').trim_start();
-                let is_message = start.starts_with('{') && (!is_whole || text.contains("\"jsonrpc\""));
-                if !is_message && !start.is_empty() {
-                    let line = self.shown(&piece);
-                    tracing::warn!("the MCP server `{}` printed a line that isn't MCP: {line}", self.server);
-                }
-                is_message
-            });
-            open_line = (!is_whole).then_some(is_message);
-            if is_message && messages.write_all(&piece).await.is_err() {
-                return;
+    async fn sift(self, stdout: impl AsyncRead + Unpin, mut messages: DuplexStream, limit: usize) -> io::Result<()> {
+        let (mut stdout, mut line) = (BufReader::new(stdout), Vec::new());
+        loop {
+            line.clear();
+            line.shrink_to(PIECE as usize);
+            if (&mut stdout).take(limit as u64).read_until(b'\n', &mut line).await? == 0 {
+                return Ok(());
+            }
+            let text = String::from_utf8_lossy(&line);
+            let start = text.trim_start_matches('\u{feff}').trim();
+            let is_whole = line.ends_with(b"\n") || line.len() < limit;
+            if !is_whole && start.starts_with('{') {
+                // rmcp finds the request of an answer that is too large, without keeping it.
+                messages.write_all(&line).await?;
+                pass_rest_of_line(&mut stdout, &mut messages).await?;
+            } else if let Some(message) = unreadable::readable(start) {
+                messages.write_all(format!("{message}\n").as_bytes()).await?;
+            } else if !start.is_empty() {
+                let line = self.shown(&line);
+                tracing::warn!("the MCP server `{}` printed a line that isn't MCP: {line}", self.server);
             }
         }
     }
@@ -153,6 +204,14 @@ impl Log {
     fn shown(&self, line: &[u8]) -> String {
         printable(&shortened(self.redactor.text(&String::from_utf8_lossy(line)).trim(), 400)).into_owned()
     }
+}
+
+async fn pass_rest_of_line(from: &mut BufReader<impl AsyncRead + Unpin>, to: &mut DuplexStream) -> io::Result<()> {
+    let mut piece = Vec::new();
+    while !piece.ends_with(b"\n") && next_piece(from, &mut piece).await {
+        to.write_all(&piece).await?;
+    }
+    Ok(())
 }
 
 async fn next_piece(from: &mut BufReader<impl AsyncRead + Unpin>, piece: &mut Vec<u8>) -> bool {

@@ -19,7 +19,7 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::error::ServerError;
 use super::handler::Handler;
-use super::{forms, import};
+use super::{forms, results};
 
 const MOST_PAGES: usize = 1000;
 /// How often one call may come back asking for input.
@@ -46,7 +46,9 @@ impl Connection {
     }
 
     pub(super) fn is_closed(&self) -> bool {
-        self.handler.closed.load(Ordering::Acquire) || self.peer.is_transport_closed()
+        self.handler.closed.load(Ordering::Acquire)
+            || self.handler.session_lost.is_cancelled()
+            || self.peer.is_transport_closed()
     }
 
     pub(super) fn is_busy(&self) -> bool {
@@ -82,7 +84,10 @@ impl Connection {
             let mut request = ClientRequest::from(CallToolRequest::new(params.clone()));
             request.extensions_mut().insert(Arc::downgrade(&call));
             let wanted = match self.request(request).await? {
-                ServerResult::CallToolResult(result) => return import::output(result),
+                ServerResult::CallToolResult(result) => {
+                    return results::output(&serde_json::to_value(result).unwrap_or_default());
+                }
+                ServerResult::CustomResult(result) => return results::output(&result.0),
                 ServerResult::InputRequiredResult(wanted) => wanted,
                 ServerResult::EmptyResult(_) | ServerResult::TaskAckResult(_) => return Ok(Output::new()),
                 _ => return Err(ServerError::NoResult),

@@ -7,7 +7,11 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use rmcp::service::ClientInitializeError;
+#[cfg(feature = "http")]
+use rmcp::transport::streamable_http_client::StreamableHttpError;
 use rmcp::{ErrorData, ServiceError};
+
+use super::unreadable;
 
 /// Each message is a phrase that follows the server's name.
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +29,9 @@ pub(super) enum ServerError {
     #[cfg(feature = "http")]
     #[error("has a header `{name}` whose name or value HTTP doesn't allow")]
     WrongHeader { name: String },
+    #[cfg(feature = "http")]
+    #[error("answered with HTTP {status}{}{}", doubt(*status), quoting(body))]
+    Status { status: http::StatusCode, body: String },
     #[error("refused: {}", .0.message)]
     Refused(#[source] ErrorData),
     #[error("wants authorisation (HTTP 401); check the entry's `headers`")]
@@ -41,6 +48,8 @@ pub(super) enum ServerError {
     Ended { status: ExitStatus, last_words: Vec<String> },
     #[error("closed the connection")]
     Closed,
+    #[error("no longer takes the session's requests; the next call starts a new one")]
+    SessionLost,
     #[error("went away before it answered, so the effects are unknown; the next call connects again")]
     WentAway,
     #[error("answered with an error: {}", .0.message)]
@@ -51,8 +60,8 @@ pub(super) enum ServerError {
     NoList,
     #[error("sent something other than a tool's result")]
     NoResult,
-    #[error("sent media that aren't valid base64")]
-    WrongMedia(#[from] base64::DecodeError),
+    #[error("sent an answer that can't be read, so the effects are unknown: {}", .0.message)]
+    Unreadable(#[source] ErrorData),
     #[error("asked for sampling or roots, which this client doesn't offer")]
     NotOffered,
     #[error("still wanted input after {rounds} rounds")]
@@ -62,6 +71,18 @@ pub(super) enum ServerError {
 }
 
 impl ServerError {
+    /// Why a message couldn't be sent, or got no answer.
+    pub(super) fn of_transport(error: Box<dyn Error + Send + Sync>) -> Self {
+        #[cfg(feature = "http")]
+        let error = match error.downcast::<StreamableHttpError<Self>>().map(|error| *error) {
+            Ok(StreamableHttpError::Client(ours)) => return ours,
+            Ok(StreamableHttpError::SessionRecoveryTimeout) => return Self::WentAway,
+            Ok(other) => other.into(),
+            Err(other) => other,
+        };
+        Self::Unreachable(error)
+    }
+
     /// Whether it lies in the server's entry, so that no other way of greeting it could help.
     pub(super) fn is_in_entry(&self) -> bool {
         match self {
@@ -78,9 +99,10 @@ impl ServerError {
 impl From<ServiceError> for ServerError {
     fn from(error: ServiceError) -> Self {
         match error {
+            ServiceError::McpError(error) if unreadable::is_stand_in(&error) => Self::Unreadable(error),
             ServiceError::McpError(error) => Self::Answered(error),
             ServiceError::TransportClosed => Self::WentAway,
-            ServiceError::TransportSend(error) => Self::Unreachable(error.error),
+            ServiceError::TransportSend(error) => Self::of_transport(error.error),
             ServiceError::ResponseTooLarge { max_line_length } => Self::TooLarge { limit: max_line_length },
             other => Self::Other(Box::new(other)),
         }
@@ -97,6 +119,17 @@ fn causes(error: &(dyn Error + 'static)) -> String {
         }
     }
     all
+}
+
+/// A server, or a gateway before it, may fail after the call has run.
+#[cfg(feature = "http")]
+fn doubt(status: http::StatusCode) -> &'static str {
+    if status.is_server_error() { ", so the effects are unknown" } else { "" }
+}
+
+#[cfg(feature = "http")]
+fn quoting(body: &str) -> String {
+    if body.is_empty() { String::new() } else { format!(": {body}") }
 }
 
 fn saying(last_words: &[String]) -> String {

@@ -6,13 +6,14 @@ use std::sync::{Arc, Weak};
 use helve::{Call, Progress};
 use parking_lot::Mutex;
 use rmcp::model::{
-    ClientCapabilities, ClientConfig, ClientJsonRpcMessage, ElicitRequestParams, ElicitResult, GetExtensions, GetMeta,
-    Implementation, JsonRpcMessage, ProgressNotificationParam, ProgressToken, RequestId, ServerJsonRpcMessage,
-    ServerNotification,
+    ClientCapabilities, ClientConfig, ClientJsonRpcMessage, ClientNotification, ClientRequest, ElicitRequestParams,
+    ElicitResult, ErrorCode, GetExtensions, GetMeta, Implementation, JsonRpcMessage, ProgressNotificationParam,
+    ProgressToken, RequestId, ServerJsonRpcMessage, ServerNotification,
 };
 use rmcp::service::{InboundStreamOrigin, RequestContext};
 use rmcp::transport::Transport;
 use rmcp::{ClientHandler, ErrorData, RoleClient};
+use tokio_util::sync::CancellationToken;
 
 use super::forms;
 
@@ -23,6 +24,8 @@ pub(super) struct Handler {
     pub(super) server: String,
     pub(super) announce: Announce,
     pub(super) closed: AtomicBool,
+    /// Cancelled when an HTTP server no longer takes the session's requests.
+    pub(super) session_lost: CancellationToken,
     calls: Mutex<Vec<SentRequest>>,
 }
 
@@ -35,7 +38,13 @@ struct SentRequest {
 
 impl Handler {
     pub(super) fn new(server: &str, announce: Announce) -> Arc<Self> {
-        Arc::new(Self { server: server.into(), announce, closed: AtomicBool::new(false), calls: Mutex::default() })
+        Arc::new(Self {
+            server: server.into(),
+            announce,
+            closed: AtomicBool::new(false),
+            session_lost: CancellationToken::new(),
+            calls: Mutex::default(),
+        })
     }
 
     fn progress(&self, update: &ProgressNotificationParam) {
@@ -81,8 +90,57 @@ impl ClientHandler for Handler {
 /// Shows the handler each message in the order of arrival. rmcp handles notifications on tasks of
 /// their own, where a call's result could overtake its progress or the news of a changed list.
 pub(super) struct Watched<T> {
-    pub(super) transport: T,
-    pub(super) handler: Arc<Handler>,
+    transport: T,
+    handler: Arc<Handler>,
+    /// The requests that wait for an answer, without subscriptions.
+    unanswered: Vec<RequestId>,
+}
+
+impl<T> Watched<T> {
+    pub(super) fn new(transport: T, handler: Arc<Handler>) -> Self {
+        Self { transport, handler, unanswered: Vec::new() }
+    }
+
+    fn note_sent(&mut self, message: &ClientJsonRpcMessage) {
+        match message {
+            JsonRpcMessage::Request(sent) if !matches!(sent.request, ClientRequest::SubscriptionsListenRequest(_)) => {
+                self.unanswered.push(sent.id.clone());
+            }
+            JsonRpcMessage::Notification(sent) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &sent.notification {
+                    self.unanswered.retain(|id| Some(id) != cancelled.params.request_id.as_ref());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// When either side can't parse a message, its id may be lost too. If only one request waits, that is the one.
+    fn note_received(&mut self, message: &mut ServerJsonRpcMessage) {
+        if let JsonRpcMessage::Error(failure) = message
+            && failure.id.is_none()
+        {
+            match self.unanswered.as_slice() {
+                [only] if failure.error.code == ErrorCode::PARSE_ERROR => failure.id = Some(only.clone()),
+                _ => {
+                    let (server, code) = (&self.handler.server, failure.error.code.0);
+                    tracing::warn!("an error of the MCP server `{server}` names no request (code {code})");
+                }
+            }
+        }
+        if let Some(answered) = answered_id(message) {
+            self.unanswered.retain(|id| id != answered);
+        }
+    }
+}
+
+/// The request that a message answers.
+pub(super) fn answered_id(message: &ServerJsonRpcMessage) -> Option<&RequestId> {
+    match message {
+        JsonRpcMessage::Response(answer) => Some(&answer.id),
+        JsonRpcMessage::Error(failure) => failure.id.as_ref(),
+        _ => None,
+    }
 }
 
 impl<T: Transport<RoleClient>> Transport<RoleClient> for Watched<T> {
@@ -101,18 +159,19 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Watched<T> {
             calls.retain(|sent| sent.call.strong_count() > 0);
             calls.push(SentRequest { id: sent.id.clone(), token, call: call.clone() });
         }
+        self.note_sent(&message);
         self.transport.send(message)
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        let message = self.transport.receive().await;
-        match &message {
+        let mut message = self.transport.receive().await;
+        match &mut message {
             Some(JsonRpcMessage::Notification(news)) => match &news.notification {
                 ServerNotification::ProgressNotification(update) => self.handler.progress(&update.params),
                 ServerNotification::ToolListChangedNotification(_) => (self.handler.announce)(),
                 _ => {}
             },
-            Some(_) => {}
+            Some(other) => self.note_received(other),
             None => self.handler.closed.store(true, Ordering::Release),
         }
         message

@@ -1,18 +1,16 @@
-//! A server's tools and results, as ours.
+//! A server's tools, as ours.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use helve::catalog::McpServer;
-use helve::{Args, BoxFuture, Call, Failure, Output, ToolDefinition};
+use helve::{Args, BoxFuture, Call, Output, ToolDefinition};
 use helve_core::agent::{ImportedTool, imported_names};
 use helve_core::schema::{Checker, SchemaError};
 use helve_core::text::{printable, shortened};
-use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
 
-use super::error::ServerError;
+use super::patterns;
 
 /// Calls the server's tool that has this name there.
 pub(super) type Forward = Arc<dyn Fn(Arc<str>, Args, Call) -> BoxFuture<'static, helve::Result<Output>> + Send + Sync>;
@@ -58,6 +56,10 @@ fn tool(server: &McpServer, entry: &Value, forward: Forward) -> Result<ToolDefin
     if *schema.entry("type").or_insert("object".into()) != "object" {
         return Err(Unusable::NotAnObject);
     }
+    for pattern in patterns::remove_unusable(&mut schema) {
+        let what = format!("`{own_name}` of the MCP server `{}`: {pattern}", server.name());
+        tracing::warn!("a pattern can't be checked here, in the tool {}", printable(&shortened(&what, 400)));
+    }
     let title = entry["title"].as_str().or(entry["annotations"]["title"].as_str());
     let description = entry["description"].as_str().or(title).unwrap_or(&own_name).to_owned();
     let name = imported_names::imported(server.name(), &own_name);
@@ -74,34 +76,4 @@ fn tool(server: &McpServer, entry: &Value, forward: Forward) -> Result<ToolDefin
     }
     Checker::of(&tool).map_err(|reason| Unusable::WrongSchema(reason.clone()))?;
     Ok(tool)
-}
-
-pub(super) fn output(result: CallToolResult) -> Result<Output, ServerError> {
-    let bytes = |data: String| BASE64_STANDARD.decode(data.replace(['\r', '\n'], ""));
-    let mut output = Output::new();
-    for block in result.content {
-        output = match block {
-            ContentBlock::Text(text) => output.with_text(text.text),
-            ContentBlock::Image(image) => output.with_image(image.mime_type, bytes(image.data)?),
-            ContentBlock::Audio(audio) => output.with_audio(audio.mime_type, bytes(audio.data)?),
-            ContentBlock::ResourceLink(link) => output.with_link(link.uri, link.name),
-            ContentBlock::Resource(embedded) => match embedded.resource {
-                ResourceContents::TextResourceContents { uri, mime_type, text, .. } => {
-                    output.with_resource(uri, mime_type.as_deref().unwrap_or("text/plain"), text)
-                }
-                ResourceContents::BlobResourceContents { uri, mime_type, blob, .. } => {
-                    output.with_blob(uri, mime_type.as_deref().unwrap_or("application/octet-stream"), bytes(blob)?)
-                }
-                _ => output.with_text("[a resource of an unknown kind]"),
-            },
-            _ => output.with_text("[content of an unknown kind]"),
-        };
-    }
-    if let Some(value) = result.structured_content {
-        if output.content().is_empty() {
-            output = output.with_text(value.to_string());
-        }
-        output = output.with_value(value);
-    }
-    Ok(if result.is_error == Some(true) { output.with_failure(Failure::Failed) } else { output })
 }

@@ -1,6 +1,7 @@
 //! Opens a connection, in whichever era of the protocol the server speaks, and ends it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use helve::catalog::McpServer;
 use rmcp::RoleClient;
@@ -18,10 +19,12 @@ use super::connection::{BRIEFLY, Connection};
 use super::context::ClientContext;
 use super::error::ServerError;
 use super::handler::{Announce, Handler, Watched};
+use super::probe::{LONGEST_SILENCE, Probing};
 
 /// Dropping this ends the connection and kills its process.
 pub(super) struct ConnectionOwner {
     connection: Arc<Connection>,
+    handler: Arc<Handler>,
     stop: Option<RunningServiceCancellationToken>,
     service: AbortOnDropHandle<()>,
     child: Option<Child>,
@@ -38,7 +41,13 @@ impl ConnectionOwner {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: Some(ProtocolVersion::V_2025_11_25),
         };
-        let mut owner = match Self::attempt(server, context, announce.clone(), either).await {
+        let first = Self::attempt(server, context, announce.clone(), either);
+        let first = match server.command() {
+            Some(_) => first.await,
+            // Over HTTP nothing can follow a first request that stays open.
+            None => timeout(LONGEST_SILENCE, first).await.unwrap_or(Err(ServerError::Silent)),
+        };
+        let mut owner = match first {
             Ok(owner) => owner,
             Err(error) if error.is_in_entry() => return Err(error),
             // Some older servers exit, or answer oddly, when their first request isn't `initialize`.
@@ -64,10 +73,13 @@ impl ConnectionOwner {
             Some(program) => {
                 let (child, Pipes { output, input }) = Child::start(server, program, context)?;
                 let pipes = AsyncRwTransport::new_client(output, input).with_max_line_length(most);
-                Self::greet(pipes, handler, mode, Some(child)).await
+                Self::greet(Probing::new(pipes), handler, mode, Some(child)).await
             }
             #[cfg(feature = "http")]
-            None => Self::greet(over_http(server, most)?, handler, mode, None).await,
+            None => {
+                let transport = super::http::transport(server, most, handler.session_lost.clone())?;
+                Self::greet(transport, handler, mode, None).await
+            }
             #[cfg(not(feature = "http"))]
             None => Err(ServerError::NoHttp),
         }
@@ -79,15 +91,21 @@ impl ConnectionOwner {
         mode: ClientLifecycleMode,
         mut child: Option<Child>,
     ) -> Result<Self, ServerError> {
-        let transport = Watched { transport, handler: handler.clone() };
-        let service = match serve_client_with_lifecycle(handler.clone(), transport, mode).await {
+        let transport = Watched::new(transport, handler.clone());
+        let greeted = tokio::select! {
+            greeted = serve_client_with_lifecycle(handler.clone(), transport, mode) => greeted,
+            Some(()) = async { child.as_mut()?.until_crashed().await } => {
+                return Err(ending_of(child.as_mut()).await.unwrap_or(ServerError::Closed));
+            }
+        };
+        let service = match greeted {
             Ok(service) => service,
             Err(error) => return Err(handshake_error(error, child.as_mut()).await),
         };
-        let connection = Arc::new(Connection::new(service.peer().clone(), handler));
+        let connection = Arc::new(Connection::new(service.peer().clone(), handler.clone()));
         let stop = Some(service.cancellation_token());
         let service = tokio::spawn(async move { drop(service.waiting().await) });
-        Ok(Self { connection, stop, service: AbortOnDropHandle::new(service), child, listener: None })
+        Ok(Self { connection, handler, stop, service: AbortOnDropHandle::new(service), child, listener: None })
     }
 
     pub(super) fn connection(&self) -> Arc<Connection> {
@@ -95,8 +113,15 @@ impl ConnectionOwner {
     }
 
     pub(super) async fn until_lost(&mut self) -> ServerError {
-        let _ = (&mut self.service).await;
-        self.stop = None;
+        tokio::select! {
+            _ = &mut self.service => {}
+            Some(()) = async { self.child.as_mut()?.until_dead().await } => {}
+            () = self.handler.session_lost.cancelled() => return ServerError::SessionLost,
+        }
+        self.handler.closed.store(true, Ordering::Release);
+        if let Some(stop) = self.stop.take() {
+            stop.cancel();
+        }
         ending_of(self.child.as_mut()).await.unwrap_or(ServerError::Closed)
     }
 
@@ -129,25 +154,11 @@ async fn handshake_error(error: ClientInitializeError, child: Option<&mut Child>
         return ending;
     }
     match error {
-        ClientInitializeError::TransportError { error, .. } => ServerError::Unreachable(error.error),
+        ClientInitializeError::TransportError { error, .. } => match ServerError::of_transport(error.error) {
+            // No call was under way.
+            ServerError::WentAway => ServerError::Closed,
+            other => other,
+        },
         other => ServerError::Handshake(Box::new(other)),
     }
-}
-
-#[cfg(feature = "http")]
-fn over_http(server: &McpServer, most: usize) -> Result<impl Transport<RoleClient> + 'static, ServerError> {
-    use http::{HeaderName, HeaderValue};
-    use rmcp::transport::streamable_http_client::{StreamableHttpClientTransport, StreamableHttpClientTransportConfig};
-
-    let url = server.url().and_then(|url| url::Url::parse(url).ok());
-    let url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(ServerError::WrongUrl)?;
-    let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-    for (name, value) in server.headers() {
-        let (Ok(name), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
-            return Err(ServerError::WrongHeader { name: name.clone() });
-        };
-        value.set_sensitive(true);
-        config.custom_headers.insert(name, value);
-    }
-    Ok(StreamableHttpClientTransport::from_config(config.max_sse_event_size(most).max_json_response_size(most)))
 }

@@ -168,7 +168,11 @@ impl Link {
             () = self.until_idle(&connection) => None,
             () = self.stopped.cancelled() => None,
         };
+        let may_still_answer = matches!(failure, Some(ServerError::SessionLost));
         self.ended(failure);
+        if may_still_answer {
+            self.stopped.run_until_cancelled(connection.drain()).await;
+        }
         owner.close().await;
     }
 

@@ -7,11 +7,19 @@ mod child;
 mod connection;
 mod context;
 mod error;
+#[cfg(feature = "http")]
+mod events;
 mod forms;
 mod handler;
+#[cfg(feature = "http")]
+mod http;
 mod import;
 mod lifecycle;
 mod link;
+mod patterns;
+mod probe;
+mod results;
 mod servers;
+mod unreadable;
 
 pub(crate) use servers::Servers;

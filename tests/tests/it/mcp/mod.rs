@@ -3,8 +3,11 @@
 mod approval;
 mod blocking;
 mod client;
+mod client_answers;
+mod client_connections;
 mod client_entries;
 mod client_forms;
+mod client_http;
 mod direct_calls;
 pub mod http;
 mod own_main;
