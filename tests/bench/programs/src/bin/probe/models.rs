@@ -53,7 +53,7 @@ pub async fn tool_loop() -> Result<Value> {
         let mut items = rigs.prompt(PROMPT).max_turns(TURNS).stream();
         while let Some(item) = items.next().await {
             if let MultiTurnStreamItem::FinalResponse(response) = item? {
-                ensure!(response.output == answer, "rig gave a wrong answer");
+                ensure!(response.output() == answer, "rig gave a wrong answer");
                 return Ok(());
             }
         }
