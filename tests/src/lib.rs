@@ -18,6 +18,7 @@ pages! {
     hosting = "docs/hosting.md",
     mcp_server = "docs/mcp-server.md",
     plugins = "docs/plugins.md",
+    prompts = "docs/prompts.md",
     schemas = "docs/schemas.md",
     tools = "docs/tools.md",
     workflows = "docs/workflows.md",
