@@ -15,7 +15,8 @@ const OUTPUT_TOKENS: u32 = 16;
 /// Prints what it learns, and gives the fault if the model didn't answer.
 pub(super) async fn run(agent: &Agent) -> Result<Option<String>, Exit> {
     let (core, view) = (agent.core(), agent.core().view());
-    let model = ReadyModel::new(core, &view, view.choose_model(core.options.model.as_deref())?).await?;
+    let chosen = view.choose_model(core.options.model.as_deref())?;
+    let model = ReadyModel::new(core, &view, chosen.clone(), &chosen).await?;
     let settings = &view.settings.agent;
     let request = Request::default().with_model(model.name()).with_max_tokens(OUTPUT_TOKENS);
     let mut request = request.with_messages([Message::user("Reply with OK.")]);

@@ -20,18 +20,19 @@ pub(super) fn holder(model: &ChosenModel) -> &str {
     model.account.as_ref().map_or(model.definition.key(), |account| account.qualified_name())
 }
 
-pub(super) fn base_url<'a>(agent: &'a AgentCore, model: &'a ChosenModel) -> Option<&'a str> {
-    agent.options.base_url.as_deref().or(model.definition.base_url())
-}
-
 /// What the request has already, as from a hook, wins. The key is read anew, so that a fresh one counts.
-pub(super) async fn address(agent: &AgentCore, model: &ChosenModel, mut request: Request) -> Result<Addressed, Error> {
+pub(super) async fn address(
+    agent: &AgentCore,
+    model: &ChosenModel,
+    given_url: Option<&str>,
+    mut request: Request,
+) -> Result<Addressed, Error> {
     let provider = &model.definition;
     let credential = model.account.as_ref().map_or_else(|| provider.credential().clone(), |it| it.credential());
     let token = Tokens::of(agent).get(agent, holder(model), &credential).await?;
     let key = match &token {
         Some(token) => Some(token.clone()),
-        None => fixed_key(agent, model, &credential)?,
+        None => fixed_key(agent, model, given_url, &credential)?,
     };
     let mut headers = headers(agent, model)?;
     match (key, provider.key_header()) {
@@ -55,16 +56,21 @@ pub(super) async fn address(agent: &AgentCore, model: &ChosenModel, mut request:
     if let Some(has_marks) = provider.has_cache_marks() {
         request = request.with_cache_marks(has_marks);
     }
-    if let Some(url) = base_url(agent, model) {
+    if let Some(url) = given_url.or(provider.base_url()) {
         request = request.with_base_url(url);
     }
     Ok(Addressed { request, token })
 }
 
-fn fixed_key(agent: &AgentCore, model: &ChosenModel, credential: &Credential) -> Result<Option<Secret>, Error> {
+fn fixed_key(
+    agent: &AgentCore,
+    model: &ChosenModel,
+    given_url: Option<&str>,
+    credential: &Credential,
+) -> Result<Option<Secret>, Error> {
     match agent.key(credential) {
         // A server that the person points us at may well need none.
-        Err(_) if agent.options.base_url.is_some() => Ok(None),
+        Err(_) if given_url.is_some() => Ok(None),
         Err(_) if model.account.is_none() && is_redirected(&model.definition) => Ok(None),
         key => key.map_err(|missing| {
             let message = format!("`{}` needs a key; {missing}", model.definition.key());

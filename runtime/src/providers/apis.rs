@@ -24,18 +24,16 @@ impl BuiltIn {
     }
 }
 
-/// Fails for a picture or a file that this provider's API doesn't take. One of a user's own judges for itself.
+/// The place of a picture or a file that this provider's API doesn't take, and why. A user's own judges for itself.
 #[cfg(feature = "providers")]
-pub(crate) fn check_media(provider: &ProviderDefinition, part: &Part) -> helve::Result<()> {
-    match provider.__own() {
-        Some(_) => Ok(()),
-        None => Ok(helve_providers::check_media(provider.wire(), part)?),
-    }
+pub(crate) fn unusable_media(provider: &ProviderDefinition, parts: &[Part]) -> Option<(usize, helve::Error)> {
+    let found = helve_providers::check_media(provider.wire(), parts).err().filter(|_| provider.__own().is_none());
+    found.map(|(place, why)| (place, why.into()))
 }
 
 #[cfg(not(feature = "providers"))]
-pub(crate) fn check_media(_: &ProviderDefinition, _: &Part) -> helve::Result<()> {
-    Ok(())
+pub(crate) fn unusable_media(_: &ProviderDefinition, _: &[Part]) -> Option<(usize, helve::Error)> {
+    None
 }
 
 /// The dialect in which this provider gets schemas.

@@ -5,5 +5,5 @@ mod apis;
 mod ready;
 mod tokens;
 
-pub(crate) use apis::{check_media, dialect, max_tools};
+pub(crate) use apis::{dialect, max_tools, unusable_media};
 pub(crate) use ready::ReadyModel;

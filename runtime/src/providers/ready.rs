@@ -31,8 +31,8 @@ struct Models {
 #[derive(Default)]
 struct Facts {
     told: OnceCell<Option<Model>>,
-    /// The window that an overflow named, where that was less than we thought.
-    refused_beyond: Mutex<Option<u64>>,
+    /// The windows that overflows named, each by the one in the settings that it proved wrong.
+    corrected: Mutex<HashMap<Option<u64>, u64>>,
 }
 
 pub(crate) struct ReadyModel {
@@ -41,11 +41,21 @@ pub(crate) struct ReadyModel {
     facts: Arc<Facts>,
     /// That of `agent.json`.
     agents_window: Option<u64>,
+    /// That of `--base-url`, if it is meant for this model.
+    given_url: Option<String>,
 }
 
 impl ReadyModel {
     /// Fails if it has no key. Its provider is asked about it, unless that has been done.
-    pub(crate) async fn new(agent: &AgentCore, view: &View, chosen: ChosenModel) -> Result<Self, Error> {
+    ///
+    /// `--base-url` is for the provider of the `main` model. A fallback's or a sub-agent's key must not go there.
+    pub(crate) async fn new(
+        agent: &AgentCore,
+        view: &View,
+        chosen: ChosenModel,
+        main: &ChosenModel,
+    ) -> Result<Self, Error> {
+        let given_url = agent.options.base_url.clone().filter(|_| main.definition.key() == chosen.definition.key());
         let models = agent.linked.models.get_or_init(|| Arc::new(Models::default()));
         let models: &Models = models.downcast_ref().expect("only this fills the cell");
         let definition = &chosen.definition;
@@ -55,12 +65,12 @@ impl ReadyModel {
         });
         let (provider, inner) = built.map_err(|error| ErrorKind::Configuration.caused_by(error))?;
         let question = Request::default().with_model(chosen.model.name());
-        let question = addressing::address(agent, &chosen, question).await?.request;
+        let question = addressing::address(agent, &chosen, given_url.as_deref(), question).await?.request;
         let key = [chosen.model.qualified_name(), question.base_url().unwrap_or_default()].map(String::from);
         let facts = models.facts.lock().entry(key).or_default().clone();
         // The error is one that took no time, and may be gone at the next run.
         let _ = facts.told.get_or_try_init(|| look_up(&provider, &inner, &question)).await;
-        Ok(Self { chosen, provider, facts, agents_window: view.settings.agent.context_window })
+        Ok(Self { chosen, provider, facts, agents_window: view.settings.agent.context_window, given_url })
     }
 
     /// Its id: `provider/name`.
@@ -103,12 +113,12 @@ impl ReadyModel {
     /// Settings win over what is told, and a refusal over both.
     pub(crate) fn window(&self) -> Option<u64> {
         let believed = self.window_as_set().or_else(|| self.as_told()?.context_window());
-        [believed, *self.facts.refused_beyond.lock()].into_iter().flatten().min()
+        self.facts.corrected.lock().get(&self.window_as_set()).copied().or(believed)
     }
 
     pub(crate) fn learn_window(&self, window: u64) {
         if self.window().is_none_or(|believed| window < believed) {
-            *self.facts.refused_beyond.lock() = Some(window);
+            self.facts.corrected.lock().insert(self.window_as_set(), window);
         }
     }
 
@@ -134,7 +144,7 @@ impl ReadyModel {
         if let Some(window) = self.window().filter(|_| request.context_window().is_none()) {
             request = request.with_context_window(window);
         }
-        addressing::address(agent, &self.chosen, request).await
+        addressing::address(agent, &self.chosen, self.given_url.as_deref(), request).await
     }
 
     pub(crate) async fn forget_token(&self, agent: &AgentCore, refused: &Secret) {

@@ -39,18 +39,21 @@ enum Unfit {
 }
 
 pub(super) fn parts(attachments: &[Attachment], model: &ReadyModel, limits: &Limits) -> Result<Vec<Part>, Error> {
+    let name_of = |place: usize| attachments[place].name.as_ref().map(|name| text::printable(name).replace('\n', " "));
+    let refused = |place: usize, unfit: Unfit| {
+        let which = name_of(place).map_or_else(|| format!("attachment {}", place + 1), |name| format!("`{name}`"));
+        let is_too_large = matches!(unfit, Unfit::Size { .. } | Unfit::Window { .. });
+        let error = ErrorKind::Usage.because(format!("{which} can't be attached: {unfit}")).with_source(unfit);
+        if is_too_large { error.with_reason(Reason::OverLimit) } else { error }
+    };
     let mut parts = Vec::new();
-    for (number, attachment) in (1..).zip(attachments) {
-        let name = attachment.name.as_ref().map(|name| text::printable(name).replace('\n', " "));
-        let part = attachment.part(name.as_deref(), model, limits).map_err(|unfit| {
-            let which = name.map_or_else(|| format!("attachment {number}"), |name| format!("`{name}`"));
-            let is_too_large = matches!(unfit, Unfit::Size { .. } | Unfit::Window { .. });
-            let error = ErrorKind::Usage.because(format!("{which} can't be attached: {unfit}")).with_source(unfit);
-            if is_too_large { error.with_reason(Reason::OverLimit) } else { error }
-        })?;
-        parts.push(part);
+    for (place, attachment) in attachments.iter().enumerate() {
+        parts.push(attachment.part(name_of(place).as_deref(), model, limits).map_err(|unfit| refused(place, unfit))?);
     }
-    Ok(parts)
+    match providers::unusable_media(model.definition(), &parts) {
+        Some((place, why)) => Err(refused(place, Unfit::Api(why))),
+        None => Ok(parts),
+    }
 }
 
 impl Attachment {
@@ -77,7 +80,6 @@ impl Attachment {
         } else {
             return Err(Unfit::Type(text::printable(&text::shortened(&mime, 100)).into()));
         };
-        providers::check_media(model.definition(), &part).map_err(Unfit::Api)?;
         Ok(part)
     }
 

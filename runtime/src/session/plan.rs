@@ -66,6 +66,19 @@ impl SessionCore {
         view.choose_model(chosen.as_deref().or_else(|| self.chosen_profile(view)?.model()))
     }
 
+    /// The model of the session at the top, if there is one.
+    fn main_model(&self, view: &View) -> Result<ChosenModel, Error> {
+        let Some(delegated) = &self.delegated else { return self.chosen_model(view) };
+        match Self::of(&delegated.parent) {
+            Some(above) => above.main_model(view),
+            None => view.choose_model(self.agent().options.model.as_deref()).or_else(|_| self.chosen_model(view)),
+        }
+    }
+
+    async fn ready(&self, model: ChosenModel, view: &View) -> Result<ReadyModel, Error> {
+        ReadyModel::new(self.agent(), view, model, &self.main_model(view)?).await
+    }
+
     pub(super) fn chosen_thinking(&self, view: &View) -> Option<Thinking> {
         let chosen = self.history.lock().thinking;
         chosen.or_else(|| self.chosen_profile(view)?.thinking()).or(view.settings.agent.thinking)
@@ -99,7 +112,7 @@ impl SessionCore {
 
     pub(super) async fn plan(self: &Arc<Self>, choices: Choices) -> Result<Plan, Error> {
         let view = self.context().view().clone();
-        let model = ReadyModel::new(self.agent(), &view, self.chosen_model(&view)?).await?;
+        let model = self.ready(self.chosen_model(&view)?, &view).await?;
         if !self.is_sub_agent() {
             self.agent().connect_servers().await;
         }
@@ -123,7 +136,7 @@ impl SessionCore {
         let view = plan.context.view();
         for (place, name) in plan.fallbacks.iter().enumerate() {
             let next = async {
-                let model = ReadyModel::new(self.agent(), view, view.choose_model(Some(name))?).await?;
+                let model = self.ready(view.choose_model(Some(name))?, view).await?;
                 let context = self.for_tools_of(&model, plan.context.clone());
                 self.plan_for(model, context, plan.system.clone(), plan.choices.clone())
             };
@@ -155,11 +168,15 @@ impl SessionCore {
         system: String,
         choices: Choices,
     ) -> Result<Plan, Error> {
-        let mut tools = offered(&context, &model)?;
+        let (mut tools, mut sources) = offered(&context, &model);
         check_choice(&choices.tool_choice, &tools)?;
         let callable = Some(tools.as_slice()).filter(|_| model.can("tools") && choices.tool_choice != ToolChoice::None);
         let output = choices.output.clone().map(|wanted| OutputPlan::new(wanted, &model, callable));
-        tools.extend(output.as_ref().and_then(|output| output.tool.clone()));
+        if let Some(tool) = output.as_ref().and_then(|output| output.tool.clone()) {
+            tools.push(tool);
+            sources.insert("the prompt's schema".to_owned(), 1);
+        }
+        check_count(&sources, &model)?;
         let whole_system =
             paragraphs([system.clone(), output.as_ref().map(OutputPlan::instructions).unwrap_or_default()]);
         let prefix = serde_json::json!([model.id(), whole_system, tools]).to_string();
@@ -210,7 +227,8 @@ fn check_choice(choice: &ToolChoice, tools: &[OfferedTool]) -> Result<(), Error>
     Err(ErrorKind::Usage.because(format!("the model can't be made to call a tool: {fault}")))
 }
 
-fn offered(context: &CallContext, model: &ReadyModel) -> Result<Vec<OfferedTool>, Error> {
+/// The tools, and how many are from each source.
+fn offered(context: &CallContext, model: &ReadyModel) -> (Vec<OfferedTool>, BTreeMap<String, usize>) {
     let dialect = providers::dialect(model.definition());
     let mut sources: BTreeMap<String, usize> = BTreeMap::new();
     let mut tools = Vec::new();
@@ -225,17 +243,22 @@ fn offered(context: &CallContext, model: &ReadyModel) -> Result<Vec<OfferedTool>
         tools.push(OfferedTool::__new(tool.name().into(), tool.description().into(), lowered.schema, lowered.strict));
         *sources.entry(entry.origin().to_string()).or_default() += 1;
     }
+    (tools, sources)
+}
+
+fn check_count(sources: &BTreeMap<String, usize>, model: &ReadyModel) -> Result<(), Error> {
+    let count: usize = sources.values().sum();
     match providers::max_tools(model.definition()) {
-        Some(most) if tools.len() > most => {
+        Some(most) if count > most => {
             let totals: Vec<String> = sources.iter().map(|(source, count)| format!("{count} from {source}")).collect();
             Err(ErrorKind::Configuration.because(format!(
                 "there are {} tools ({}), and `{}` takes at most {most}. Narrow them with `exclude` in capabilities.json or with a \
                  profile, or switch an extension or an MCP server off",
-                tools.len(),
+                count,
                 totals.join(", "),
                 model.definition().key()
             )).with_reason(Reason::OverLimit))
         }
-        _ => Ok(tools),
+        _ => Ok(()),
     }
 }

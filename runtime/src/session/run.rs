@@ -100,19 +100,26 @@ impl SessionCore {
             run.stop = Stop::Budget;
         }
         // A guard that failed has cancelled the run, and is the reason to give.
-        let ended = self.guards_held().and(ended);
+        let held = self.guards_held();
+        let ended = held.clone().and(ended);
         // A session in which nothing was ever said isn't kept for its failure's sake.
         if let Some(error) = ended.as_ref().err().filter(|_| !self.history.lock().messages.is_empty()) {
             self.record(Entry::Failed { error: error.to_string() });
         }
-        let ended = ended.and(self.flush().await).map_err(|error| self.redacted(error));
+        let saved = self.flush().await;
+        let ended = ended.and(saved.clone()).map_err(|error| self.redacted(error));
         for waiting in run.waiting {
             let unanswered = |error: &Error| Unanswered::__new(error.to_string()).into();
             let _ = waiting.send(ended.as_ref().map(|()| String::new()).map_err(unanswered));
         }
         let error = ended.as_ref().err().map(Error::to_string);
         self.observe(|session| RunEnd::__new(session, run.reply.clone(), error));
-        let result = ended.and(self.observed().await);
+        let observed = self.observed().await;
+        // A run that was stopped on purpose is no error to every caller, and must not hide one that is.
+        let mut result = ended.and(observed.clone());
+        if let (Stop::Budget | Stop::Hook(_), Err(error)) = (&run.stop, held.and(saved).and(observed)) {
+            (run.stop, result) = (Stop::Done, Err(self.redacted(error)));
+        }
         let completion = Completion { reply: run.reply, stop: run.stop, usage: spending.used() };
         self.emit(make::run_end(
             completion.reply.clone(),

@@ -124,6 +124,8 @@ impl SessionCore {
             };
             overflows += 1;
             if overflows > MOST_OVERFLOWS || !self.make_room(plan, run, &failure, overflows).await? {
+                // Whatever was too large, it wasn't what a guess could mend.
+                *self.fit.lock() = Fit::default();
                 failure.error = self.too_large(plan, run, failure.error);
                 return Err(failure);
             }

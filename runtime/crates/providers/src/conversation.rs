@@ -103,9 +103,14 @@ pub(crate) fn turns<'a>(wire: Wire, request: &'a Request, lessons: &Lessons) -> 
             turns.push(Turn::Model(Said::new(wire, request, lessons, &group[0])));
             continue;
         }
+        let setting = match group[0].parts().first() {
+            Some(Part::Text(text)) => text,
+            Some(Part::Result(result)) => result.id(),
+            _ => "",
+        };
         let (mut contents, mut results) = (Vec::new(), Vec::new());
         for part in group.iter().flat_map(Message::parts).rev() {
-            match (part, Media::of(wire, part).map(|media| room.admit(media?))) {
+            match (part, Media::of(wire, part).map(|media| room.admit(media?.within(setting)))) {
                 (Part::Text(text), _) if !text.trim().is_empty() => contents.push(Content::Text(text.into())),
                 (Part::Result(result), _) => results.push(result),
                 (_, Some(Ok(media))) => contents.push(Content::Media(media)),

@@ -92,10 +92,11 @@ impl Refusal {
         let passes = status
             .map_or(!self.is_labelled(&LASTING), |it| matches!(it, 408 | 409 | 425 | 429 | 500 | 502..=504 | 520..));
         let should_retry = self.headers.get("x-should-retry").map(|value| value == "true");
-        if overflow::is_overflow(self) {
-            ProviderErrorKind::Overflow
-        } else if self.is_labelled(&["tool_use_failed"]) || self.says(&["error parsing tool call"]) {
+        // First, as it quotes the model, which may have written anything.
+        if self.is_labelled(&["tool_use_failed"]) || self.says(&["error parsing tool call"]) {
             ProviderErrorKind::BadCall
+        } else if overflow::is_overflow(self) {
+            ProviderErrorKind::Overflow
         } else if status == Some(401) || self.says(&["api key not valid", "incorrect api key"]) {
             ProviderErrorKind::Unauthorized
         } else if !should_retry.unwrap_or(passes && !self.is_labelled(&NO_CREDIT)) {

@@ -11,7 +11,7 @@ use reqwest::Response;
 use serde_json::Value;
 use sse_stream::SseStream;
 
-use crate::failure::{Failure, Refusal, root_cause};
+use crate::failure::{Failure, Refusal, broke, root_cause};
 use crate::reading::{Flow, Reader};
 use crate::shown::Shown;
 
@@ -27,7 +27,8 @@ pub(crate) enum Ending {
     Marked,
     /// It just stopped.
     Unmarked,
-    Broken(String),
+    /// It became unreadable, which matters only if the reply wasn't complete by then.
+    Broken(ProviderError),
 }
 
 /// Feeds one response to a reader.
@@ -65,11 +66,14 @@ impl Frames<'_, '_> {
         while let Some(event) = events.next().await {
             let data = match event {
                 Ok(event) => event.data.unwrap_or_default(),
-                Err(sse_stream::Error::Body(error)) => return broken(error.downcast_ref(), &*error),
-                Err(_) => return Err(self.foreign()),
+                Err(sse_stream::Error::Body(error)) => return self.broken(error.downcast_ref(), &*error),
+                Err(_) => return Ok(Ending::Broken(self.foreign())),
             };
-            if data.trim() == "[DONE]" || self.frame(data.as_bytes())? == Flow::Over {
+            if data.trim() == "[DONE]" {
                 return Ok(Ending::Marked);
+            }
+            if let Some(ending) = self.frame(data.as_bytes())? {
+                return Ok(ending);
             }
         }
         Ok(Ending::Unmarked)
@@ -81,12 +85,14 @@ impl Frames<'_, '_> {
         while let Some(chunk) = chunks.next().await {
             let chunk = match chunk {
                 Ok(chunk) => chunk,
-                Err(error) => return broken(Some(&error), &error),
+                Err(error) => return self.broken(Some(&error), &error),
             };
             for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
                 line.extend_from_slice(piece);
-                if piece.ends_with(b"\n") && self.frame(&std::mem::take(&mut line))? == Flow::Over {
-                    return Ok(Ending::Marked);
+                if piece.ends_with(b"\n")
+                    && let Some(ending) = self.frame(&std::mem::take(&mut line))?
+                {
+                    return Ok(ending);
                 }
             }
         }
@@ -99,7 +105,7 @@ impl Frames<'_, '_> {
         while let Some(chunk) = chunks.next().await {
             match chunk {
                 Ok(chunk) => body.extend(chunk),
-                Err(error) => return broken(Some(&error), &error),
+                Err(error) => return self.broken(Some(&error), &error),
             }
         }
         let replies = match serde_json::from_slice(&body).map_err(|_| self.foreign())? {
@@ -115,21 +121,29 @@ impl Frames<'_, '_> {
         Ok(Ending::Marked)
     }
 
-    fn frame(&mut self, data: &[u8]) -> Result<Flow, Failure> {
+    /// Gives the ending, if this is the last frame.
+    fn frame(&mut self, data: &[u8]) -> Result<Option<Ending>, Failure> {
         if data.trim_ascii().is_empty() {
-            return Ok(Flow::GoesOn);
+            return Ok(None);
         }
-        let frame: Value = serde_json::from_slice(data).map_err(|error| match error.classify() {
-            serde_json::error::Category::Eof => cut_short().into(),
-            _ => self.foreign(),
-        })?;
+        let frame: Value = match serde_json::from_slice(data) {
+            Ok(frame) => frame,
+            Err(error) if error.is_eof() => return Ok(Some(Ending::Broken(cut_short()))),
+            Err(_) => return Ok(Some(Ending::Broken(self.foreign()))),
+        };
         refuse_errors(&frame)?;
-        Ok(self.reader.frame(frame, self.shown)?)
+        Ok((self.reader.frame(frame, self.shown)? == Flow::Over).then_some(Ending::Marked))
     }
 
-    fn foreign(&self) -> Failure {
-        let origin = &self.origin;
-        ProviderError::transient(format!("{origin} sent something that is not a reply in this API's format")).into()
+    fn foreign(&self) -> ProviderError {
+        ProviderError::transient(format!("{} sent something that is not a reply in this API's format", self.origin))
+    }
+
+    fn broken(&self, cause: Option<&io::Error>, error: &(dyn std::error::Error + 'static)) -> Result<Ending, Failure> {
+        if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::FileTooLarge) {
+            return Err(ProviderError::fatal(format!("the reply is over {} MiB long", MOST_BYTES >> 20)).into());
+        }
+        Ok(Ending::Broken(broke(&self.origin, &root_cause(error))))
     }
 }
 
@@ -146,13 +160,6 @@ fn refuse_errors(frame: &Value) -> Result<(), Failure> {
         Some(error) => Err(Refusal::in_stream(error).into()),
         None => Ok(()),
     }
-}
-
-fn broken(cause: Option<&io::Error>, error: &(dyn std::error::Error + 'static)) -> Result<Ending, Failure> {
-    if cause.is_some_and(|cause| cause.kind() == io::ErrorKind::FileTooLarge) {
-        return Err(ProviderError::fatal(format!("the reply is over {} MiB long", MOST_BYTES >> 20)).into());
-    }
-    Ok(Ending::Broken(root_cause(error)))
 }
 
 /// The body's chunks, up to the first error.

@@ -12,12 +12,10 @@ use crate::media::Medium;
 use crate::outgoing::Outgoing;
 
 /// A field that was sent, the words that blame it, and what follows.
-const FIELDS: [(&str, &[&str], Quirk); 15] = [
+const FIELDS: [(&str, &[&str], Quirk); 13] = [
     ("/stream_options", &["stream_options"], Quirk::NoStreamOptions),
     ("/prompt_cache_key", &["prompt_cache_key"], Quirk::NoCacheKey),
     ("/max_tokens", &["use 'max_completion_tokens'"], Quirk::MaxCompletionTokens),
-    ("/temperature", &["temperature"], Quirk::NoTemperature),
-    ("/generationConfig/temperature", &["temperature"], Quirk::NoTemperature),
     ("/stop", &["stop"], Quirk::NoStopSequences),
     ("/stop_sequences", &["stop_sequences"], Quirk::NoStopSequences),
     ("/reasoning/summary", &["summary", "summaries"], Quirk::NoSummary),
@@ -57,7 +55,9 @@ const BEFORE_LEVELS: [&str; 5] = ["supported values", "supported levels", "valid
 pub(crate) fn lessons_of(refusal: &Refusal, outgoing: &Outgoing<'_>, body: &Value) -> Vec<Lesson> {
     // llama.cpp answers 500 to a picture that its model can't see.
     let is_about_the_request = match refusal.kind() {
-        ProviderErrorKind::Fatal => true,
+        // Other statuses are about the account, and may be gone in a minute.
+        ProviderErrorKind::Fatal => matches!(refusal.status(), None | Some(400 | 404 | 415 | 422)),
+        ProviderErrorKind::Overflow if refusal.status() == Some(413) => return of_bytes(outgoing),
         ProviderErrorKind::Transient => refusal.says(&["image input is not supported", "required for image input"]),
         _ => false,
     };
@@ -69,12 +69,19 @@ pub(crate) fn lessons_of(refusal: &Refusal, outgoing: &Outgoing<'_>, body: &Valu
     }
     let blamed = FIELDS.iter().filter(|(field, words, _)| body.pointer(field).is_some() && refusal.says(words));
     let mut lessons: Vec<Lesson> = blamed.map(|(.., quirk)| Lesson::Quirk(*quirk)).collect();
+    lessons.extend(of_temperature(refusal, outgoing).map(Lesson::Quirk));
     lessons.extend(of_output_and_tools(refusal, outgoing).map(Lesson::Quirk));
     lessons.extend(of_output_limit(refusal, body));
     lessons.extend(of_media(refusal, outgoing));
     lessons.extend(of_reasoning(refusal, outgoing));
     lessons.extend(of_level(refusal, outgoing));
     lessons
+}
+
+fn of_temperature(refusal: &Refusal, outgoing: &Outgoing<'_>) -> Option<Quirk> {
+    outgoing.temperature().filter(|_| refusal.says(&["temperature"]))?;
+    let is_about_the_value = refusal.says(&["range", "less than", "greater than", "between", "maximum"]);
+    Some(if is_about_the_value { Quirk::TemperatureOutOfRange } else { Quirk::NoTemperatureWith(outgoing.thought()) })
 }
 
 fn of_output_and_tools(refusal: &Refusal, outgoing: &Outgoing<'_>) -> Option<Quirk> {
@@ -119,6 +126,13 @@ fn of_reasoning(refusal: &Refusal, outgoing: &Outgoing<'_>) -> Vec<Lesson> {
     lessons
 }
 
+/// Pictures and files have far more bytes than tokens, so the older half of them goes before any text does.
+fn of_bytes(outgoing: &Outgoing<'_>) -> Vec<Lesson> {
+    let of_turn = |turn: &Turn<'_>| [turn.fingerprints(Medium::Picture), turn.fingerprints(Medium::Document)].concat();
+    let all: Vec<u64> = outgoing.turns.iter().flat_map(of_turn).collect();
+    vec![Lesson::Pieces(all[..all.len().div_ceil(2)].to_vec())]
+}
+
 /// A refusal doesn't say which piece it means. Those since the model's last reply are the likeliest.
 fn of_media(refusal: &Refusal, outgoing: &Outgoing<'_>) -> Vec<Lesson> {
     let latest = outgoing.turns.iter().rposition(|turn| matches!(turn, Turn::Model(_))).unwrap_or(0);
@@ -126,7 +140,8 @@ fn of_media(refusal: &Refusal, outgoing: &Outgoing<'_>) -> Vec<Lesson> {
     for (medium, words) in [(Medium::Document, &ABOUT_DOCUMENTS[..]), (Medium::Picture, &ABOUT_PICTURES[..])] {
         let among = |turns: &[Turn<'_>]| turns.iter().flat_map(|turn| turn.fingerprints(medium)).collect::<Vec<u64>>();
         let all = among(&outgoing.turns);
-        if all.is_empty() || !refusal.says(words) {
+        let is_about_pictures = refusal.says(&["image"]) && !refusal.says(&["pdf", "document"]);
+        if all.is_empty() || !refusal.says(words) || (medium == Medium::Document && is_about_pictures) {
             continue;
         }
         if medium == Medium::Document && refusal.says(&["document_url", ".file: "]) {

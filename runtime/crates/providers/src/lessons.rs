@@ -12,6 +12,10 @@ const MOST_REFUSED: usize = 100_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Quirk {
     NoTemperature,
+    /// Many models take one only while they don't think.
+    NoTemperatureWith(Thought),
+    /// This holds for one request.
+    TemperatureOutOfRange,
     NoStopSequences,
     NoForcedTool,
     /// It can be made to call some tool, but not a certain one.
@@ -43,6 +47,14 @@ pub(crate) enum Quirk {
     NoVendorFields,
 }
 
+/// What a request says of thinking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Thought {
+    Unsaid,
+    Off,
+    On,
+}
+
 pub(crate) enum Lesson {
     Quirk(Quirk),
     /// It lacks these levels.
@@ -50,6 +62,13 @@ pub(crate) enum Lesson {
     OutputLimit(u32),
     /// It doesn't take the pictures, files or reasoning with these fingerprints.
     Pieces(Vec<u64>),
+}
+
+impl Lesson {
+    /// Whether it is about the model, and not just about one request.
+    pub(crate) fn lasts(&self) -> bool {
+        !matches!(self, Self::Quirk(Quirk::NoOutputSchema | Quirk::TemperatureOutOfRange))
+    }
 }
 
 #[derive(Clone, Default)]

@@ -42,11 +42,18 @@ pub(crate) struct Media<'a> {
     pub(crate) name: &'a str,
     pub(crate) base64: &'a str,
     longest_side: usize,
+    /// What tells its message from others. A refusal may have been meant for a neighbour, so it holds only there.
+    setting: &'a str,
 }
 
-/// Fails for a picture or a file that this API doesn't take.
-pub fn check_media(wire: Wire, part: &Part) -> Result<(), UnusableMedia> {
-    Media::of(wire, part).transpose().map(drop)
+/// Fails, with its place, for the first picture or file of one message that this API doesn't take beside the others.
+pub fn check_media(wire: Wire, parts: &[Part]) -> Result<(), (usize, UnusableMedia)> {
+    let lessons = Lessons::default();
+    let mut room = MediaRoom::new(wire, &lessons);
+    for (place, part) in parts.iter().enumerate() {
+        Media::of(wire, part).map(|media| room.admit(media?)).transpose().map_err(|why| (place, why))?;
+    }
+    Ok(())
 }
 
 impl<'a> Media<'a> {
@@ -55,9 +62,14 @@ impl<'a> Media<'a> {
         Some(match part {
             Part::Image { base64, .. } => Self::picture(wire, base64),
             Part::Document { .. } if wire == Wire::Ollama => Err(UnusableMedia("Ollama takes no PDF files".into())),
-            Part::Document { name, base64, .. } => {
-                Ok(Self { medium: Medium::Document, mime: "application/pdf", name, base64, longest_side: 0 })
-            }
+            Part::Document { name, base64, .. } => Ok(Self {
+                medium: Medium::Document,
+                mime: "application/pdf",
+                name,
+                base64,
+                longest_side: 0,
+                setting: "",
+            }),
             _ => return None,
         })
     }
@@ -82,7 +94,11 @@ impl<'a> Media<'a> {
             let why = format!("it is {} by {} pixels, and a side may have {LONGEST_SIDE}", size.width, size.height);
             return Err(UnusableMedia(why.into()));
         }
-        Ok(Self { medium: Medium::Picture, mime, name: "", base64, longest_side })
+        Ok(Self { medium: Medium::Picture, mime, name: "", base64, longest_side, setting: "" })
+    }
+
+    pub(crate) fn within(self, setting: &'a str) -> Self {
+        Self { setting, ..self }
     }
 
     pub(crate) fn data_url(&self) -> String {
@@ -91,7 +107,7 @@ impl<'a> Media<'a> {
 
     pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        self.base64.hash(&mut hasher);
+        (self.base64, self.setting).hash(&mut hasher);
         hasher.finish()
     }
 }
@@ -119,7 +135,9 @@ impl<'a> MediaRoom<'a> {
         let is_large = self.wire == Wire::Anthropic && media.longest_side > LONGEST_SIDE_AMONG_MANY;
         let most = if is_large || self.has_large { MANY_PIECES } else { MOST_PIECES };
         if self.pieces >= most || media.base64.len() > self.bytes_left {
-            return Err(UnusableMedia("the request has no more room for such".into()));
+            return Err(UnusableMedia(
+                "one request has no room for so many pictures and files, or such large ones".into(),
+            ));
         }
         self.pieces += 1;
         self.bytes_left -= media.base64.len();

@@ -5,7 +5,7 @@ use helve::model::{OfferedTool, OutputSchema, Request, Thinking, ToolChoice};
 use serde_json::Value;
 
 use crate::conversation::{self, Content, Turn};
-use crate::lessons::{Lessons, Quirk};
+use crate::lessons::{Lessons, Quirk, Thought};
 use crate::reading::Reader;
 
 /// No API takes more. Any others are looked for in the reply.
@@ -34,12 +34,17 @@ impl<'a> Outgoing<'a> {
             ToolChoice::Tool(name) => Some(format!("[Call the tool `{name}` now.]")),
             _ => None,
         };
-        if let Some(plea) = plea {
-            match turns.last_mut() {
-                Some(Turn::User(contents)) => contents.push(Content::Text(plea.into())),
-                _ => turns.push(Turn::User(vec![Content::Text(plea.into())])),
-            }
+        if plea.is_some() {
             notices.push("This model can't be made to call a tool, so it is asked to.".into());
+        }
+        let schema = request.output_schema().filter(|_| lessons.has(Quirk::NoOutputSchema)).map(OutputSchema::schema);
+        let form =
+            schema.map(|schema| format!("[Answer with just one JSON object that fits this JSON Schema: {schema}]"));
+        for text in plea.into_iter().chain(form) {
+            match turns.last_mut() {
+                Some(Turn::User(contents)) => contents.push(Content::Text(text.into())),
+                _ => turns.push(Turn::User(vec![Content::Text(text.into())])),
+            }
         }
         Self { request, lessons, turns, notices }
     }
@@ -59,8 +64,17 @@ impl<'a> Outgoing<'a> {
         self.lessons.nearest(self.request.thinking()?)
     }
 
+    pub(crate) fn thought(&self) -> Thought {
+        match self.level() {
+            None => Thought::Unsaid,
+            Some(Thinking::Off) => Thought::Off,
+            Some(_) => Thought::On,
+        }
+    }
+
     pub(crate) fn temperature(&self) -> Option<f64> {
-        self.request.temperature().filter(|it| it.is_finite() && !self.has(Quirk::NoTemperature))
+        let quirks = [Quirk::NoTemperature, Quirk::NoTemperatureWith(self.thought()), Quirk::TemperatureOutOfRange];
+        self.request.temperature().filter(|it| it.is_finite() && !quirks.into_iter().any(|quirk| self.has(quirk)))
     }
 
     pub(crate) fn max_tokens(&self) -> Option<u32> {
@@ -100,7 +114,7 @@ impl<'a> Outgoing<'a> {
         let mut notices = self.notices.clone();
         let places = [body, &body["generationConfig"], &body["options"]];
         if self.request.temperature().is_some() && places.iter().all(|place| place["temperature"].is_null()) {
-            notices.push("This model takes no temperature at this thinking level, so none is sent.".into());
+            notices.push("This model doesn't take that temperature at this thinking level, so none is sent.".into());
         }
         match (self.request.thinking(), self.level()) {
             (Some(wanted), Some(sent)) if wanted != sent => {

@@ -31,6 +31,9 @@ const BEFORE_WINDOW: [&str; 9] = [
     "> ",
 ];
 
+/// A smaller number is something else that was taken for the window.
+const LEAST_WINDOW: u64 = 256;
+
 pub(crate) fn is_overflow(refusal: &Refusal) -> bool {
     // Groq answers 413 to a request that is larger than an account's allowance for a minute.
     let is_rate_limit = refusal.status() == Some(429) || refusal.says(&["per minute"]);
@@ -45,5 +48,5 @@ pub(crate) fn window_in(refusal: &Refusal) -> Option<u64> {
     };
     // A 413 is about bytes.
     let in_words = || BEFORE_WINDOW.iter().find_map(after).filter(|_| refusal.status() != Some(413));
-    refusal.error["n_ctx"].as_u64().or_else(in_words).filter(|window| *window > 0)
+    refusal.error["n_ctx"].as_u64().or_else(in_words).filter(|window| *window >= LEAST_WINDOW)
 }

@@ -13,7 +13,7 @@ use crate::address::Base;
 use crate::client::{Clients, Server};
 use crate::failure::{self, Failure, Refusal};
 use crate::frames::{self, Ending, Frames};
-use crate::lessons::{Lesson, Lessons, Quirk};
+use crate::lessons::{Lesson, Lessons};
 use crate::outgoing::{Outgoing, Written};
 use crate::reading::{self, Read, Reader};
 use crate::shown::{self, Show, Shown};
@@ -108,7 +108,7 @@ impl Adapter {
             return Err(Refusal::of_response(response).await.into());
         }
         let headers = response.headers().clone();
-        let mut frames = Frames { wire: self.wire, origin: origin.clone(), reader: &mut *reader, shown };
+        let mut frames = Frames { wire: self.wire, origin, reader: &mut *reader, shown };
         let ending = frames.read(response).await.map_err(|mut failure| {
             if let Failure::Refused(refusal) = &mut failure {
                 refusal.headers = headers;
@@ -120,7 +120,7 @@ impl Adapter {
             // Some servers give no reason, and just say that they are done.
             _ if read.reason.is_some() => {}
             Ending::Marked if !read.parts.is_empty() => {}
-            Ending::Broken(cause) => return Err(failure::broke(&origin, &cause).into()),
+            Ending::Broken(error) => return Err(error.into()),
             _ if !read.parts.is_empty() => return Err(frames::cut_short().into()),
             _ => {
                 let advice = "check that the base URL is that of this API";
@@ -160,7 +160,7 @@ impl Adapter {
         mut notices: Vec<String>,
     ) -> Vec<String> {
         self.known(server, request, |known| {
-            for lesson in lessons.iter().filter(|lesson| !matches!(lesson, Lesson::Quirk(Quirk::NoOutputSchema))) {
+            for lesson in lessons.iter().filter(|lesson| lesson.lasts()) {
                 Arc::make_mut(&mut known.lessons).add(lesson);
             }
             notices.retain(|notice| known.notices.insert(notice.clone()));

@@ -91,10 +91,12 @@ async fn old_pictures_make_way_where_a_request_would_have_too_many() {
     let mock = Mock::start(Vendor::Anthropic, 1_000_000, counting);
     let agent = at(Vendor::Anthropic, &mock, "alder").start().await;
     let session = agent.conversation().await;
-    for (side, shown) in [(100, "100 0 false"), (3000, "20 0 false")] {
-        let prompt = (0..110).fold(session.prompt("Look."), |prompt, _| prompt.attach(png(side, side), "image/png"));
-        assert_eq!(prompt.await.unwrap().reply(), shown);
+    let with =
+        |count: usize, side| (0..count).fold(session.prompt("Look."), |it, _| it.attach(png(side, side), "image/png"));
+    for (count, side, shown) in [(60, 100, "60 0 false"), (60, 100, "100 0 false"), (15, 3000, "20 0 false")] {
+        assert_eq!(with(count, side).await.unwrap().reply(), shown);
     }
+    assert_has(with(21, 3000).await.unwrap_err(), &["attachment 21 can't be attached", "no room"]);
     assert_eq!(broken_rules(&mock), [""; 0]);
 }
 

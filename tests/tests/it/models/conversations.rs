@@ -145,7 +145,7 @@ impl Talk<'_> {
                     continue;
                 }
                 let is_about_one_piece = matches!(refusal.rule, "picture" | "part-type");
-                let level = session.thinking().filter(|_| refusal.rule == "effort");
+                let level = session.thinking().filter(|_| matches!(refusal.rule, "effort" | "sampling"));
                 let is_new = self.learned.insert(format!("{model} {level:?} {}", refusal.body)) || is_about_one_piece;
                 if refusal.kind != RefusalKind::Unsupported || !LEARNED.contains(&refusal.rule) || !is_new {
                     faults.push(format!("{vendor:?} {model} {:?} {}: {}", refusal.kind, refusal.rule, refusal.body));

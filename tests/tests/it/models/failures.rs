@@ -152,3 +152,13 @@ async fn when_every_model_fails_the_run_fails_and_the_log_says_so() {
     assert_eq!((failed.after(), failed.error()), (1, "spare/m: gone"));
     assert!(first.requests()[1].messages().iter().all(|message| !message.text().contains("gone")));
 }
+
+#[tokio::test]
+async fn the_base_url_of_the_main_model_gets_no_other_providers_request() {
+    let main = ModelServer::start(Wire::OpenAiCompatible, [Turn::status(400, "no"), Turn::status(400, "no")]);
+    let other = ModelServer::start(Wire::Anthropic, [Turn::say("from the other")]);
+    let fallbacks = json!(["openai-compatible/spare", "anthropic/m"]);
+    let settings = json!({"fallback_models": fallbacks, "providers": {"anthropic": {"base_url": other.url()}}});
+    assert_eq!(agent(&main, settings, None).await.run("Go.").await.reply(), "from the other");
+    assert_eq!((main.requests().len(), &main.body(1)["model"]), (2, &json!("spare")));
+}

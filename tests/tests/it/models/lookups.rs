@@ -172,3 +172,22 @@ async fn a_gateways_row_yields_whole_to_a_provider_of_its_name() {
         Some("https://api.groq.com/openai/v1")
     );
 }
+
+#[tokio::test]
+async fn the_clouds_documented_addresses_lead_to_their_endpoints() {
+    let clouds = [
+        (Wire::OpenAi, "/openai/v1", "/responses"),
+        (Wire::Anthropic, "/anthropic", "/v1/messages"),
+        (
+            Wire::Gemini,
+            "/v1/projects/p/locations/global/publishers/google",
+            "/models/mock:streamGenerateContent?alt=sse",
+        ),
+    ];
+    for (wire, base, endpoint) in clouds {
+        let server = ModelServer::start(wire, [model_server::Turn::say("hi")]);
+        let settings = json!({"model": "cloud/mock", "providers": {"cloud": {"api": wire.name(), "base_url": server.url() + base}}});
+        TestAgent::builder().extension::<NoTools>().settings(settings).start().await.run("Go.").await;
+        assert_eq!(server.requests()[0].path, format!("{base}{endpoint}"));
+    }
+}

@@ -5,6 +5,7 @@ mod budgets;
 mod conversations;
 mod failures;
 mod keys;
+mod lessons;
 mod lookups;
 mod replay;
 mod sampling;

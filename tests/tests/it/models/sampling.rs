@@ -75,7 +75,7 @@ async fn the_operator_is_told_once_of_a_setting_that_is_left_out() {
     let mock = Mock::start(Vendor::Responses, 50_000, saying([]));
     let agent =
         at(Vendor::Responses, &mock, "birch").settings(json!({"temperature": 0.2, "thinking": "max"})).start().await;
-    assert_has(notices(&agent.run("Go.").await).concat(), &["no temperature", "level max, so it gets high"]);
+    assert_has(notices(&agent.run("Go.").await).concat(), &["that temperature", "level max, so it gets high"]);
     assert_eq!(notices(&agent.run("Go.").await), [""; 0]);
 }
 

@@ -144,3 +144,11 @@ async fn a_reply_that_is_nested_too_deep_for_the_log_leaves_it_readable() {
     let transcript = agent.transcript(agent.conversation().await.id()).await.unwrap();
     assert!(matches!(transcript.messages()[1].parts(), [Part::Call(_)]));
 }
+
+#[tokio::test]
+async fn what_follows_a_complete_reply_does_not_spoil_it() {
+    for junk in ["data: {\"usage\": {\"prom", "data: bye\n\n"] {
+        let body = format!("data: {}\n\ndata: {}\n\n{junk}", content("hi"), finish("stop"));
+        assert_eq!(run(Wire::OpenAiCompatible, [Turn::body(200, body)]).await.0.reply(), "hi");
+    }
+}

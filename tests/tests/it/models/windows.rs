@@ -169,3 +169,23 @@ async fn a_wish_guides_the_summary() {
     agent.conversation().await.compact_with("keep the file names").await.unwrap();
     assert_has(model.requests()[1].system(), &["keep the file names"]);
 }
+
+#[tokio::test]
+async fn a_server_that_only_ever_sends_empty_summaries_does_not_block_the_session() {
+    let mock = Mock::start(Vendor::Gemini, 4000, |seen| Turn::say(if is_for_a_summary(seen) { "" } else { "done" }));
+    let agent = at(Vendor::Gemini, &mock, "alder").settings(json!({"limits": {"model_attempts": 1}})).start().await;
+    for _ in 0..3 {
+        assert_eq!(agent.run(&"word ".repeat(2000)).await.reply(), "done");
+    }
+}
+
+#[tokio::test]
+async fn compacting_gets_rid_of_a_message_that_the_provider_filters() {
+    let filtered = Reply::new([]).with_stop(StopReason::Filtered);
+    let model = Script::new().reply(filtered.clone()).reply(filtered).say("fine");
+    let agent = scripted(&model, 100_000).start().await;
+    assert!(agent.run("Something awful.").await.error().is_some());
+    agent.conversation().await.compact().await.unwrap();
+    assert_eq!(agent.run("Hello.").await.reply(), "fine");
+    assert!(model.requests()[2].messages().iter().all(|message| !message.text().contains("awful")));
+}

@@ -16,6 +16,7 @@ use crate::catalog::{Ledger, replay};
 use crate::{Error, ErrorKind, text};
 
 /// The model of one run, and how to reach it.
+#[derive(Clone)]
 pub struct ChosenModel {
     pub model: Model,
     pub definition: Arc<ProviderDefinition>,

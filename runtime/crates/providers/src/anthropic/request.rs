@@ -25,7 +25,10 @@ pub(crate) fn write(outgoing: &Outgoing<'_>) -> Written {
     });
     let tools: Vec<Value> = tools.collect();
     let messages = Messages::of(outgoing, &tools, &aliases);
-    let max_tokens = outgoing.max_tokens().or(outgoing.lessons.output_limit).unwrap_or(USUAL_MAX_TOKENS);
+    // Other servers of this API count the limit as a part of the window.
+    let fifth = outgoing.request.context_window().and_then(|window| u32::try_from(window / 5).ok());
+    let usual = USUAL_MAX_TOKENS.min(fifth.unwrap_or(u32::MAX)).max(1);
+    let max_tokens = outgoing.max_tokens().or(outgoing.lessons.output_limit).unwrap_or(usual);
 
     let mut body = json!({"model": outgoing.request.model(), "max_tokens": max_tokens, "stream": true});
     add_thinking(&mut body, outgoing, max_tokens, messages.opening);
