@@ -257,7 +257,7 @@ impl Particular {
     /// Takes JSON as text.
     #[tool]
     fn raw(&self, value: Box<RawValue>) -> String {
-        value.get().to_owned()
+        Box::<str>::from(value).into()
     }
 
     /// Flattens twice.
