@@ -50,5 +50,7 @@ fn start_of(path: &Path, length: u64) -> std::io::Result<Vec<u8>> {
 /// It is read as a settings file is, with comments and in any encoding.
 pub(super) fn schema(path: &Path, limits: &Limits) -> Result<Value, Exit> {
     let missing = || Exit::usage(format_args!("there is no JSON Schema in `{}`", path.display()));
-    Ok(Document::read(path, limits).map_err(Exit::usage)?.ok_or_else(missing)?.value().clone())
+    let schema = Document::read(path, limits).map_err(Exit::usage)?.map(|document| document.value().clone());
+    // An empty file reads as `{}`, which would accept anything.
+    schema.filter(|schema| schema.as_object().is_none_or(|keywords| !keywords.is_empty())).ok_or_else(missing)
 }

@@ -68,7 +68,7 @@ pub fn models(report: &mut Report) -> Result<()> {
     let rig = Rival { name: "rig", figure: figure(&figures, "rig")? };
     report.compare("A tool loop of 100 turns, CPU ms", figure(&figures, "helve")?, rig, Target::AtMost(1.0));
     let streams = probe("streams")?;
-    let rows = [("frame", "One frame of 40 MiB, CPU ms", "4 MiB"), ("frames", "100,000 frames, CPU ms", "10,000")];
+    let rows = [("frame", "One frame of 10 MiB, CPU ms", "1 MiB"), ("frames", "100,000 frames, CPU ms", "10,000")];
     for (key, what, name) in rows {
         let short = Rival { name, figure: figure(&streams[key], "short")? };
         report.compare(what, figure(&streams[key], "long")?, short, Target::AtMost(10.0 * NOISE));

@@ -59,6 +59,8 @@ fn with_a_schema_stdout_is_the_json_alone() {
     let ended = sandbox.run(&["run", "How many?", "--schema", "number.json"]);
     ended.fails(1, "fits the schema");
     assert_eq!(ended.stdout, "");
+    sandbox.write("empty.json", "");
+    sandbox.run(&["run", "Where?", "--schema", "empty.json"]).fails(2, "no JSON Schema in `empty.json`");
     sandbox.write("broken.json", "{\"type\": ");
     sandbox.run(&["run", "Where?", "--schema", "broken.json"]).fails(2, "broken.json");
     sandbox.run(&["run", "Where?", "--schema", "gone.json"]).fails(2, "gone.json");

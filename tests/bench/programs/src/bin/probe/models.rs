@@ -78,7 +78,8 @@ pub async fn streams() -> Result<Value> {
             ensure!(session.run(format!("{frames}x{bytes}")).await?.len() == frames * bytes, "text was lost");
             Ok(())
         };
-        for (shape, short, long) in [("frame", (1, 4 << 20), (1, 40 << 20)), ("frames", (10_000, 4), (100_000, 4))] {
+        // Beyond 32 MiB glibc maps each block anew, which doubles the cost of a byte whatever we do.
+        for (shape, short, long) in [("frame", (1, 1 << 20), (1, 10 << 20)), ("frames", (10_000, 4), (100_000, 4))] {
             let mut rounds = Vec::new();
             for _ in 0..5 {
                 rounds.push([
