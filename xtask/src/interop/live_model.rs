@@ -44,6 +44,7 @@ fn llama_cpp(weights: &Path) -> Result<Server> {
     llama.arg("--model").arg(weights).args(["--host", "127.0.0.1", "--port", &port.to_string()]);
     llama.args(["--jinja", "--chat-template-file"]).arg(peers::script("tools.jinja"));
     llama.args(["--offline", "--no-ui", "--parallel", "1", "--threads", "2", "--temp", "0"]);
+    llama.args(["--flash-attn", "off"]);
     let mut server = Server::start(llama.args(["--ctx-size", &WINDOW.to_string()]), port)?;
     // It listens at once, and answers 503 until the model is in memory.
     server.wait_until(|server| server.log().contains("model loaded")).context("llama-server did not load the model")?;
@@ -120,15 +121,20 @@ impl Agent<'_> {
         Ok(())
     }
 
-    /// Each digit is a token, so these lists have far more than they seem to. The third overflows before any estimate
-    /// of ours calls for a summary.
+    /// Each digit is a token, so these lists have far more than they seem to, and the second one overflows.
     fn outgrows_the_window(&self) -> Result<()> {
-        let run = |prompt: &str| self.events(json!({"max_output_tokens": 24}), &[prompt, "--session", "long"]);
+        // So small a model calls any tool that it has, and may write on for ever.
+        let (provider, name) = self.model.split_once('/').context("a model is written PROVIDER/MODEL")?;
+        let body =
+            if provider == "ollama" { json!({"options": {"num_predict": 40}}) } else { json!({"max_tokens": 40}) };
+        let settings = json!({"providers": {provider: {"body": body, "models": [{"name": name, "capabilities": []}]}}});
+        let run = |prompt: &str| self.events(settings.clone(), &[prompt, "--session", "long"]);
         let (mut notices, mut most) = (Vec::new(), 0);
-        for (part, count) in [(1, 250), (2, 10), (3, 260)] {
+        for (part, count) in [(1, 262), (2, 262)] {
             let numbers: Vec<String> =
                 (0..count).map(|number| (1_000_003 + number * 7919 * part).to_string()).collect();
-            let events = run(&format!("Here are some serial numbers: {}. Just say OK.", numbers.join(" ")))?;
+            let events =
+                run(&format!("Here are some serial numbers: {}. Do not repeat them. Just say OK.", numbers.join(" ")))?;
             let used = first(&events, "run_end")?["usage"]["input"].as_u64().unwrap_or(0);
             println!("part {part}: {used} tokens in");
             most = most.max(used);
