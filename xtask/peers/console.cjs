@@ -22,6 +22,7 @@ const server = http.createServer((request, response) => {
     response.statusCode = request.headers.authorization === `Bearer ${TOKEN}` ? 200 : 401;
     return response.end('<rss version="2.0"><channel><title>Release news</title></channel></rss>');
   }
+  if (request.method !== "POST") return response.writeHead(404).end();
   const frame = { choices: [{ delta: replies.shift(), finish_reason: "stop" }], usage: { prompt_tokens: 900, completion_tokens: 40 } };
   response.writeHead(200, { "content-type": "text/event-stream" }).end(`data: ${JSON.stringify(frame)}\n\ndata: [DONE]\n\n`);
 });
