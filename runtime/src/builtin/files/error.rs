@@ -6,7 +6,8 @@ use std::path::Path;
 use helve_core::redact::MARKER;
 
 /// A larger file is neither loaded nor made.
-pub(super) const LARGEST_MIB: usize = 32;
+pub(super) const LARGEST_BYTES: usize = LARGEST_MIB << 20;
+const LARGEST_MIB: usize = 32;
 
 /// What follows wherever a file is called binary.
 pub(super) const IF_IT_IS_TEXT: &str = "If it is text, such as UTF-16 with no byte-order mark, give its `encoding`";

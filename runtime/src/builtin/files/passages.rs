@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::error::TextError;
+use super::error::{LARGEST_BYTES, TextError};
 use super::lines::{Lines, folded, push_with_ends};
-use super::text::LARGEST_BYTES;
 
 /// One byte of a file is at most three of its text.
 const LONGEST_TEXT: usize = 3 * LARGEST_BYTES;

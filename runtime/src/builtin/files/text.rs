@@ -8,11 +8,9 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use helve::ReadPath;
 
 use super::charset::Charset;
-use super::error::{LARGEST_MIB, TextError};
+use super::error::{LARGEST_BYTES, TextError};
 use super::lines::{Line, Lines, number_after, push_with_ends, usual_end};
 use super::passages::{self, Occurrences};
-
-pub(super) const LARGEST_BYTES: usize = LARGEST_MIB << 20;
 
 /// What is shown in the place of a NUL, which many programs would take for the end of the text.
 pub(super) const SHOWN_NUL: &str = "␀";
