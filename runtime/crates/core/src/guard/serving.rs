@@ -28,4 +28,9 @@ impl Serving {
     pub fn during<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
         SERVING.scope(self, work)
     }
+
+    /// Like [`during`](Self::during), for work that doesn't wait.
+    pub(crate) fn within<T>(self, work: impl FnOnce() -> T) -> T {
+        SERVING.sync_scope(self, work)
+    }
 }

@@ -21,8 +21,8 @@ use crate::guard::Serving;
 pub struct CallContext {
     caller: Arc<Caller>,
     view: Arc<View>,
-    /// The tools that exist for it.
-    tools: Arc<Catalog<ToolDefinition>>,
+    /// The tools that exist for it, where they are not simply the view's.
+    tools: Option<Arc<Catalog<ToolDefinition>>>,
     rights: Rights,
     session: Option<Arc<dyn Conversation>>,
     origin: CallOrigin,
@@ -54,8 +54,7 @@ impl CallContext {
     /// Outside any session, with the catalogs as they are now.
     pub fn direct(caller: Arc<Caller>) -> Self {
         let view = caller.agent().view();
-        let (tools, rights) = (view.tools.clone(), Rights::default());
-        Self { caller, view, tools, rights, session: None, origin: CallOrigin::Direct }
+        Self { caller, view, tools: None, rights: Rights::default(), session: None, origin: CallOrigin::Direct }
     }
 
     pub fn of_session(caller: Arc<Caller>, session: Arc<dyn Conversation>) -> Self {
@@ -82,7 +81,7 @@ impl CallContext {
     }
 
     pub fn tools(&self) -> &Arc<Catalog<ToolDefinition>> {
-        &self.tools
+        self.tools.as_ref().unwrap_or(&self.view.tools)
     }
 
     pub fn conversation(&self) -> Option<&Arc<dyn Conversation>> {
@@ -130,19 +129,18 @@ impl CallContext {
         if self.rights.has_fixed_tools {
             return self;
         }
-        let view = self.agent().view();
-        Self { tools: view.tools.clone(), view, ..self }
+        Self { tools: None, view: self.agent().view(), ..self }
     }
 
     /// Only the tools that a face offers exist for it.
     pub(super) fn among(mut self, offered: Arc<Catalog<ToolDefinition>>) -> Self {
         self.rights.has_fixed_tools = true;
-        Self { tools: offered, ..self }
+        Self { tools: Some(offered), ..self }
     }
 
     /// What a run in this context has to choose its tools from.
     pub fn tools_for_run(&self, profile: Option<&str>) -> Arc<Catalog<ToolDefinition>> {
-        if self.rights.has_fixed_tools { self.tools.clone() } else { self.view.tools_for_run(profile) }
+        if self.rights.has_fixed_tools { self.tools().clone() } else { self.view.tools_for_run(profile) }
     }
 
     /// In a run, with what `choose` keeps of [`tools_for_run`](Self::tools_for_run) and the caller's scopes allow.
@@ -153,7 +151,8 @@ impl CallContext {
     ) -> Self {
         let all = self.tools_for_run(profile);
         let keep = choose(&all);
-        self.tools = Arc::new(all.__filtered(|entry| keep(entry) && self.missing_scope(entry.item()).is_none()));
+        let kept = all.__filtered(|entry| keep(entry) && self.missing_scope(entry.item()).is_none());
+        self.tools = Some(Arc::new(kept));
         self.rights.run.get_or_insert_with(|| Run { profile: profile.map(String::from) });
         self.rights.has_fixed_tools = true;
         self
@@ -183,8 +182,8 @@ impl CallContext {
         if !self.rights.has_fixed_tools {
             return self;
         }
-        let is_kept = |tool: &ToolDefinition| !tool.is_offered() || self.tools.get(tool.name()).is_some();
-        Self { tools: Arc::new(self.shaped_tools().__filtered(|entry| is_kept(entry.item()))), ..self }
+        let is_kept = |tool: &ToolDefinition| !tool.is_offered() || self.tools().get(tool.name()).is_some();
+        Self { tools: Some(Arc::new(self.shaped_tools().__filtered(|entry| is_kept(entry.item())))), ..self }
     }
 
     /// For an extension that calls an MCP server. A run's choice of tools binds it. What a face offers doesn't, as
@@ -207,7 +206,7 @@ impl CallContext {
         StoredRights {
             mode: self.mode(),
             run: self.rights.run.clone(),
-            tools: self.tools.list().map(|tool| tool.name().to_owned()).collect(),
+            tools: self.tools().list().map(|tool| tool.name().to_owned()).collect(),
             read_only: self.rights.read_only,
             depth: self.rights.depth,
             scopes: (!identity.__has_all_scopes()).then(|| identity.scopes().to_vec()),
@@ -225,7 +224,7 @@ impl CallContext {
         let StoredRights { read_only, depth, .. } = *stored;
         self.rights = Rights { mode: Some(mode), run: stored.run.clone(), has_fixed_tools: true, read_only, depth };
         let was_there = |entry: &Entry<ToolDefinition>| stored.tools.iter().any(|name| name == entry.item().name());
-        self.tools = Arc::new(self.shaped_tools().__filtered(was_there));
+        self.tools = Some(Arc::new(self.shaped_tools().__filtered(was_there)));
         Self { origin: CallOrigin::Approved(Arc::new(approved)), ..self }
     }
 }

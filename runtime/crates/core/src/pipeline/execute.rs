@@ -3,10 +3,10 @@
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use helve::__private::{BadArgument, Invocation, Outcome};
+use helve::__private::{BadArgument, Invocation, Outcome, ToolFuture};
 use helve::catalog::{Entry, Origin};
 use helve::{Output, ToolDefinition};
 use serde_json::Value;
@@ -18,7 +18,7 @@ use super::defaults::Defaults;
 use super::exclusive::{ExclusiveHold, InstanceId};
 use super::state::{CallState, Placement};
 use super::stop::{Interruption, Stop};
-use crate::guard::{self, Code, Serving};
+use crate::guard::{self, Code, Panic, Serving};
 
 /// Tells a tool that is left behind, as a plain `fn` can be, that nobody waits for it any more.
 struct StopOnDrop<'a>(Option<&'a CallState>);
@@ -29,6 +29,12 @@ impl Drop for StopOnDrop<'_> {
             call.stop();
         }
     }
+}
+
+/// How far a tool got when it was first polled.
+enum Start<'a> {
+    Finished(Outcome),
+    Waiting(ToolFuture<'a>),
 }
 
 pub(super) async fn run(call: &Arc<CallState>, entry: &Entry<ToolDefinition>, invocation: Invocation) -> Output {
@@ -42,15 +48,14 @@ pub(super) async fn run(call: &Arc<CallState>, entry: &Entry<ToolDefinition>, in
     };
     let mut unfinished = StopOnDrop(Some(call));
     let finished = if call.placement == Placement::InPlace && !tool.__is_blocking() && !tool.is_exclusive() {
-        let work = guard::catch_future(async { invocation.run().await });
-        let mut work = pin!(Serving::Actor(call.clone()).during(work).instrument(span));
-        // Most quick tools are done at the first poll, and then no timer is ever set.
-        match poll_fn(|cx| Poll::Ready(work.as_mut().poll(cx))).await {
-            Poll::Ready(finished) => finished.map_err(Stop::Panicked),
-            Poll::Pending => {
+        match poll_fn(|cx| Poll::Ready(span.in_scope(|| start_in_place(call, &invocation, cx)))).await {
+            Ok(Start::Finished(outcome)) => Ok(outcome),
+            Ok(Start::Waiting(rest)) => {
                 call.claim_start();
-                Box::pin(within_limits(call, tool, async { work.await.map_err(Stop::Panicked) })).await
+                let rest = Serving::Actor(call.clone()).during(guard::catch_future(rest)).instrument(span);
+                Box::pin(within_limits(call, tool, async { rest.await.map_err(Stop::Panicked) })).await
             }
+            Err(panic) => Err(Stop::Panicked(panic)),
         }
     } else {
         // Passed by reference, or the future would have room for it twice.
@@ -64,6 +69,22 @@ pub(super) async fn run(call: &Arc<CallState>, entry: &Entry<ToolDefinition>, in
     let refused_by_type = |BadArgument(why)| Stop::bad_arguments(format_args!("Invalid argument {why}"));
     let output = finished.and_then(|outcome| outcome.map_err(refused_by_type));
     output.unwrap_or_else(|stop| stop.into_output(tool.name()))
+}
+
+/// Most quick tools are done at the first poll, and then need no timer and none of the wrappers of a future.
+fn start_in_place<'a>(
+    call: &Arc<CallState>,
+    invocation: &'a Invocation,
+    cx: &mut Context<'_>,
+) -> Result<Start<'a>, Panic> {
+    let first_poll = || {
+        let mut work = invocation.run();
+        match work.as_mut().poll(cx) {
+            Poll::Ready(outcome) => Start::Finished(outcome),
+            Poll::Pending => Start::Waiting(work),
+        }
+    };
+    Serving::Actor(call.clone()).within(|| guard::catch(first_poll))
 }
 
 /// Waits for the tool's turn, and runs it on other threads.

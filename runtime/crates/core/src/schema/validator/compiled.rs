@@ -56,6 +56,9 @@ impl Validator {
     }
 
     pub fn judge(&self, schema: SchemaId, value: &Value) -> Verdict {
+        if self.schemas[schema.0].takes_by_type_alone(value) {
+            return Verdict::Fits;
+        }
         let mut evaluation = Evaluation::new(&self.schemas);
         if !evaluation.fits(schema, value, None) || evaluation.gave_up {
             Verdict::Refused

@@ -33,6 +33,17 @@ pub(super) struct Schema {
     pub(super) dynamic_scope: Option<ResourceId>,
 }
 
+impl Schema {
+    /// Whether it only names types, as that of most parameters does, and the value plainly has one of them.
+    pub(super) fn takes_by_type_alone(&self, value: &Value) -> bool {
+        let [Assertion::Type(types)] = self.assertions[..] else { return false };
+        let looks_inside =
+            !self.applicators.is_empty() || self.unevaluated_items.is_some() || self.unevaluated_fields.is_some();
+        let given = Types::of(value);
+        !looks_inside && given != Types::WHOLE_FLOAT && types.includes(given)
+    }
+}
+
 /// A rule for values of another type holds.
 pub(super) enum Assertion {
     Never,
