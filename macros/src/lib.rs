@@ -28,6 +28,8 @@ macro_rules! members {
 
 members! {
     tool = Tool,
+    resource = Resource,
+    template = Template,
     create = Create,
     prompt = Prompt,
     hook = Hook,

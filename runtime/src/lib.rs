@@ -4,7 +4,7 @@
 //! - [`Host`] puts agents and their sessions inside a program of your own.
 //! - [`testing`] calls an extension through the real pipeline, with a scripted model.
 //!
-//! The features `cli`, `providers`, `mcp`, `http` and `console` are on by default. [`Host`] and [`testing`] need none.
+//! The features `cli`, `providers`, `mcp`, `http`, `jwt` and `console` are on by default. [`Host`] and [`testing`] need none.
 
 mod address;
 mod builtin;

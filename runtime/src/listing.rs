@@ -4,8 +4,8 @@
 
 use helve::ToolDefinition;
 use helve::catalog::{
-    Account, Command, Credential, Instruction, Item, McpServer, Model, Origin, Profile, ProviderDefinition,
-    ServerStatus, Skill, SubAgent, Wire,
+    Account, Command, Credential, Instruction, Item, McpServer, Model, Origin, Profile, ProviderDefinition, Resource,
+    ServerStatus, Skill, SubAgent, Template, Wire,
 };
 use helve::model::Thinking;
 use serde::Serialize;
@@ -16,6 +16,8 @@ use crate::Agent;
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Kind {
     Tools,
+    Resources,
+    Templates,
     Commands,
     Instructions,
     Skills,
@@ -31,8 +33,10 @@ pub(crate) enum Kind {
 
 #[cfg(feature = "console")]
 impl Kind {
-    pub(crate) const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::Tools,
+        Self::Resources,
+        Self::Templates,
         Self::Commands,
         Self::Instructions,
         Self::Skills,
@@ -47,6 +51,8 @@ impl Kind {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Tools => ToolDefinition::KIND,
+            Self::Resources => Resource::KIND,
+            Self::Templates => Template::KIND,
             Self::Commands => Command::KIND,
             Self::Instructions => Instruction::KIND,
             Self::Skills => Skill::KIND,
@@ -80,6 +86,17 @@ enum Details {
         description: String,
         read_only: bool,
         locked: Option<String>,
+    },
+    Resource {
+        name: String,
+        description: String,
+        mime: Option<String>,
+        scopes: Vec<String>,
+    },
+    Template {
+        description: String,
+        input_schema: serde_json::Value,
+        scopes: Vec<String>,
     },
     Command {
         description: String,
@@ -155,6 +172,8 @@ impl Listed {
     pub(crate) fn about(&self) -> &str {
         match &self.details {
             Details::Tool { description, .. }
+            | Details::Resource { description, .. }
+            | Details::Template { description, .. }
             | Details::Command { description }
             | Details::Skill { description, .. }
             | Details::Profile { description, .. }
@@ -203,6 +222,8 @@ impl Listed {
 pub(crate) fn items(agent: &Agent, kind: Kind) -> Vec<Listed> {
     match kind {
         Kind::Tools => entries(agent, tool),
+        Kind::Resources => entries(agent, resource),
+        Kind::Templates => entries(agent, template),
         Kind::Commands => entries(agent, command),
         Kind::Instructions => entries(agent, instruction),
         Kind::Skills => entries(agent, skill),
@@ -234,6 +255,23 @@ fn tool(tool: &ToolDefinition) -> Details {
         description: tool.description().into(),
         read_only: tool.is_read_only(),
         locked: tool.locked().map(String::from),
+    }
+}
+
+fn resource(resource: &Resource) -> Details {
+    Details::Resource {
+        name: resource.name().into(),
+        description: resource.description().into(),
+        mime: resource.mime().map(String::from),
+        scopes: resource.scopes().to_vec(),
+    }
+}
+
+fn template(template: &Template) -> Details {
+    Details::Template {
+        description: template.description().into(),
+        input_schema: template.input_schema().clone(),
+        scopes: template.scopes().to_vec(),
     }
 }
 

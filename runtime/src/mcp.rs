@@ -15,10 +15,14 @@
 //! A program that is only a server builds sooner on the crate `helve-mcp`, which does the serving here too.
 
 use helve_mcp::__private::{Description, ResourceTool, of_open_agent};
-#[cfg(feature = "http")]
-pub use helve_mcp::Http;
+#[cfg(feature = "jwt")]
+pub use helve_mcp::Claims;
 pub use helve_mcp::Streams;
+#[cfg(feature = "http")]
+pub use helve_mcp::{Authenticated, Http, HttpBody, HttpService};
 
+#[cfg(feature = "http")]
+pub use crate::mcp_client::Login;
 use crate::{Agent, Error};
 
 /// An agent as an MCP server.
@@ -56,11 +60,66 @@ impl Server {
         self
     }
 
-    /// The key, of at least 32 bytes, that seals requests for approval. Replicas must share one.
+    /// The key, of at least 32 bytes, that seals questions and their answers. Replicas must share one.
     /// Without it the process makes up its own.
     pub fn sealing_key(mut self, key: impl Into<String>) -> Self {
         self.description.sealing_key = Some(key.into());
         self
+    }
+
+    /// Its name for people.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.description.title = Some(title.into());
+        self
+    }
+
+    /// The address of its website.
+    pub fn website(mut self, url: impl Into<String>) -> Self {
+        self.description.website = Some(url.into());
+        self
+    }
+
+    /// Adds an icon, by its `https:` or `data:` address.
+    pub fn icon(mut self, url: impl Into<String>) -> Self {
+        self.description.icons.push(url.into());
+        self
+    }
+
+    /// Says whom each HTTP request is from, as [`helve_mcp::ServerBuilder::authenticate`] does.
+    #[cfg(feature = "http")]
+    pub fn authenticate<F>(mut self, identify: impl Fn(http::request::Parts) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output: Authenticated> + Send + 'static,
+    {
+        self.description.access.authenticate(identify);
+        self
+    }
+
+    /// Makes it an OAuth resource server, as [`helve_mcp::ServerBuilder::oauth`] does.
+    #[cfg(feature = "jwt")]
+    pub fn oauth(mut self, issuer: impl Into<String>, audience: impl Into<String>) -> Self {
+        self.description.access.oauth(issuer.into(), audience.into());
+        self
+    }
+
+    /// Accepts this name in the `Host` header, beside the loopback names.
+    #[cfg(feature = "http")]
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.description.access.hosts.push(host.into());
+        self
+    }
+
+    /// Lets pages of this origin call it from a browser.
+    #[cfg(feature = "http")]
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.description.access.origins.push(origin.into());
+        self
+    }
+
+    /// Gives a tower service, to mount in an app that has its own port. Closing it leaves the agent open.
+    #[cfg(feature = "http")]
+    pub async fn service(self) -> Result<HttpService, Error> {
+        Ok(of_open_agent(self.agent.owners_context(), self.description).await?.service())
     }
 
     /// Serves one client, who counts as the agent's owner, until its input ends or `stop` resolves.

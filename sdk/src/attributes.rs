@@ -29,6 +29,8 @@
 /// | `concurrent`, `concurrent = method` | May run beside its session's other calls; the method takes [`&Args`](crate::Args) |
 /// | `exclusive` | One of the instance's exclusive calls runs at a time, whoever makes them |
 /// | `scopes = ["orders:write"]` | Only for an [`Identity`](crate::Identity) that has them all |
+/// | `hints(destructive, idempotent, open_world = false)` | What MCP clients are told. No hint adds or lifts a gate |
+/// | `deferred` | Left out of a model's requests; the model looks it up with `find_tools` |
 /// | `self_asking` | Asks the person itself, so interactive mode doesn't |
 /// | `replaces` | Takes the place of another extension's tool of this name |
 /// | `timeout = "30s"` | Replaces the agent's time limit |
@@ -41,6 +43,51 @@
 /// `#[arg(…)]` on a parameter takes `default`, `min`, `max`, `min_len`, `max_len`, `pattern`,
 /// `rename` and `flatten`.
 pub use helve_macros::tool;
+
+/// Makes a function a [`Resource`](crate::catalog::Resource): data that is read at an address.
+///
+/// The address is an RFC 6570 template, and its variables are the function's parameters. The function returns text, a
+/// `Vec<u8>`, an [`Output`](crate::Output) or any `Serialize` value; an `Option` of one, where `None` is "not found";
+/// or a `Result` of either. It may also take the [`&Call`](crate::Call).
+///
+/// ```
+/// use helve::prelude::*;
+///
+/// /// The capital of a country.
+/// #[resource(uri = "capitals://{country}", mime = "text/plain")]
+/// fn capital(#[arg(complete = countries)] country: &str) -> Option<&'static str> {
+///     (country == "norway").then_some("Oslo")
+/// }
+///
+/// fn countries() -> Vec<&'static str> {
+///     vec!["norway"]
+/// }
+/// ```
+///
+/// It takes `uri` and `mime`, and as a [`tool`] does, `name`, `title`, `description`, `scopes` and `timeout`.
+///
+/// `#[arg(complete = function)]` suggests values while a person types. The function may be `async`, and returns a list
+/// or a `Result` of one. It may take `&self`, the text so far (`&str`), the other arguments ([`&Args`](crate::Args))
+/// and the `&Call`. If it doesn't take the text, those of its values that start with the text are suggested.
+pub use helve_macros::resource;
+
+/// Makes a function a [`Template`](crate::catalog::Template): an MCP prompt, and a slash command in a chat.
+///
+/// Its parameters are those of a [`tool`], and can be completed as those of a [`resource`] are. It returns text, a
+/// [`Message`](crate::model::Message) or a `Vec` of them, an [`Output`](crate::Output), or a `Result` of one.
+///
+/// ```
+/// use helve::prelude::*;
+///
+/// /// Asks for a review.
+/// #[template]
+/// fn review(topic: &str, #[arg(default = 3)] points: u8) -> String {
+///     format!("Review {topic}. Give at most {points} points.")
+/// }
+/// ```
+///
+/// It takes `name`, `title`, `description`, `scopes` and `timeout`.
+pub use helve_macros::template;
 
 /// Declares an extension on a type, or adds members to it on any number of `impl` blocks.
 ///
@@ -93,6 +140,7 @@ pub use helve_macros::create;
 /// Text that the model is always told: a `String`, a `&str` or an `Option` of one.
 ///
 /// It is read at the start of each run. Keep it the same between runs, so that providers' caches work.
+/// What MCP calls a prompt, which a person picks and gives arguments, is a [`template`].
 ///
 /// ```
 /// #[helve::prompt]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::__private::{CallHost, Steps};
-use crate::{Output, Program, ProgramOutput, Result, Session, Ui};
+use crate::{McpRequest, Output, Program, ProgramOutput, Result, Session, Ui};
 
 /// The call that a tool is serving. Take it as `call: &Call`; it is no part of the schema.
 ///
@@ -92,6 +92,11 @@ impl Call {
     #[inline]
     pub fn session(&self) -> Option<Session> {
         self.0.session()
+    }
+
+    /// The request of an MCP client that this call serves, itself or as a call below that one.
+    pub fn mcp_request(&self) -> Option<McpRequest> {
+        self.0.mcp_request()
     }
 
     /// Runs a program to its end. See [`Program`].

@@ -71,6 +71,14 @@ impl Handle {
         self.0.reload();
     }
 
+    /// Tells the MCP clients that subscribe to this address that what is there has changed.
+    ///
+    /// It reaches the clients of this process, and of those only the ones who can read the address, or could before.
+    #[inline]
+    pub fn resource_changed(&self, uri: impl AsRef<str>) {
+        self.0.resource_changed(uri.as_ref());
+    }
+
     /// A catalog as it is now.
     pub fn catalog<T: Item>(&self) -> Arc<Catalog<T>> {
         self.0.catalog(TypeId::of::<T>()).and_then(|found| found.downcast().ok()).unwrap_or_default()

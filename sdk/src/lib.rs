@@ -32,6 +32,7 @@ pub mod events;
 mod handle;
 mod hook;
 mod locked;
+mod mcp_request;
 pub mod model;
 mod output;
 mod paths;
@@ -49,9 +50,10 @@ mod writing;
 #[doc(hidden)]
 pub mod signature {
     pub use crate::__private::{
-        Absent, Arg, Borrowed, CallJudge, CommandParameter, ContextParameter, Create, Decoded, Fallible, FilterResult,
-        HasMembers, HookParameter, Instance, Judge, Known, LentArgument, MemberResult, OfTheCall, Plain, PromptText,
-        SameArgument, SchemaValue, SharedByThreads, SharedField, Slice, Steps, Supplied, Text, ToolEvent,
+        Absent, Arg, AsContents, AsMessages, Borrowed, CallJudge, CommandParameter, Completer, ContextParameter,
+        Create, Decoded, Fallible, FilterResult, HasMembers, HookParameter, Instance, Judge, Known, LentArgument,
+        MemberResult, OfTheCall, Plain, PromptText, ResourceResult, ResourceValue, SameArgument, SchemaValue,
+        SharedByThreads, SharedField, Slice, Steps, Supplied, TemplateResult, TemplateValue, Text, ToolEvent,
         ToolParameter, ToolResult, ToolValue, TransformParameter, TwiceFallible, Unnamed, WrittenByModel,
         drop_values_that_are_not_send_before_await, is_shared_by_threads, only_reading,
     };
@@ -72,6 +74,7 @@ pub use handle::{Delivery, Handle, Registration, Unanswered};
 pub use hook::Hook;
 pub use identity::Identity;
 pub use locked::LockedFolder;
+pub use mcp_request::McpRequest;
 pub use output::{Content, Failure, Output};
 pub use paths::{ReadPath, WritePath};
 pub use program::{Program, ProgramOutput};
@@ -89,7 +92,7 @@ pub type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a
 /// What most extensions need: `use helve::prelude::*;`.
 pub mod prelude {
     pub use crate::attributes::{
-        command, connect, contribute, create, extension, hook, prompt, start, stop, tool, transform,
+        command, connect, contribute, create, extension, hook, prompt, resource, start, stop, template, tool, transform,
     };
     pub use crate::events::{AfterTool, BeforeModel, BeforeRun, BeforeTool, Input};
     pub use crate::{

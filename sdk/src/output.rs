@@ -89,6 +89,8 @@ pub enum Failure {
     TimedOut,
     /// The caller stopped the call.
     Cancelled,
+    /// There is no resource at that address.
+    NotFound,
 }
 
 named!(Failure {
@@ -100,6 +102,7 @@ named!(Failure {
     Panicked = "panicked",
     TimedOut = "timed_out",
     Cancelled = "cancelled",
+    NotFound = "not_found",
 });
 
 impl Output {

@@ -1,6 +1,11 @@
 use std::sync::Arc;
 
-use crate::__private::UiHost;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::__private::{FORM_ATTEMPTS, UiHost, asked_again};
 
 /// Speaks to the person. With nobody there, questions get `None` or `false` at once.
 #[derive(Clone)]
@@ -18,6 +23,9 @@ pub enum Question {
     Confirm(String),
     /// A prompt. The answer is any text.
     Input(String),
+    /// A prompt and the JSON Schema of an object whose fields are texts, numbers, booleans and choices. The answer is
+    /// that object as JSON. Only an interface that says that it takes forms is asked this.
+    Form(String, Value),
 }
 
 impl Ui {
@@ -42,6 +50,44 @@ impl Ui {
     /// Asks for a line of text.
     pub async fn input(&self, prompt: &str) -> Option<String> {
         self.0.ask(Question::Input(prompt.to_owned())).await
+    }
+
+    /// Has the person fill in a value, and gives `None` if they decline or nobody is there.
+    ///
+    /// The fields' doc comments, defaults and bounds are shown. An answer that doesn't fit is asked for again.
+    ///
+    /// **Ask before you act.** An MCP client of 2026-07-28 can't be asked in mid-call. The call is dropped at the
+    /// question, and the tool runs again from its start with the answers so far. It must then ask the same question,
+    /// or that counts as a new one.
+    ///
+    /// ```
+    /// use helve::prelude::*;
+    ///
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Booking {
+    ///     /// How many are coming.
+    ///     guests: u8,
+    ///     outside: Option<bool>,
+    /// }
+    ///
+    /// /// Books a table.
+    /// #[tool]
+    /// async fn book(call: &Call) -> Result<String> {
+    ///     let booking: Booking = call.ui().form("Which table?").await.ok_or("nothing was booked")?;
+    ///     Ok(format!("Booked for {}.", booking.guests))
+    /// }
+    /// ```
+    pub async fn form<T: DeserializeOwned + JsonSchema>(&self, prompt: &str) -> Option<T> {
+        let generator = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+        let schema: Value = generator.into_generator().into_root_schema_for::<T>().into();
+        let mut asked = prompt.to_owned();
+        for _ in 0..FORM_ATTEMPTS {
+            match serde_json::from_str(&self.0.ask(Question::Form(asked, schema.clone())).await?) {
+                Ok(value) => return Some(value),
+                Err(error) => asked = asked_again(prompt, &error),
+            }
+        }
+        None
     }
 
     /// Shows a message that the model doesn't see.

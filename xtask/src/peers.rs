@@ -13,10 +13,13 @@ use crate::workspace;
 const PYTHON_PACKAGES: &[&str] = &["mcp==2.4.1", "openai==3.76.1", "anthropic==2.25.0", "google-genai==3.12.0"];
 const NPM_PACKAGES: &[&str] = &[
     "@copilotkit/aimock@1.44.0",
+    "@eslint/js@10.0.1",
     "@modelcontextprotocol/conformance@0.2.0-alpha.12",
     "@modelcontextprotocol/inspector@2.12.0",
     "@modelcontextprotocol/server-everything@2026.8.31",
     "@modelcontextprotocol/server-filesystem@2026.8.31",
+    "eslint@10.17.0",
+    "oauth2-mock-server@9.3.0",
     "playwright-core@1.64.1",
 ];
 /// The conformance suite crashes on anything older.

@@ -26,6 +26,9 @@ struct Config {
     /// The groups that a model is offered. The others are still there for `call` and workflows.
     #[serde(default)]
     groups: Vec<String>,
+    /// Lets a model look up the tools of the other groups with `find_tools`, which keeps its requests small.
+    #[serde(default)]
+    defer: bool,
     #[serde(flatten)]
     script: script::Limits,
 }
@@ -34,7 +37,7 @@ struct Config {
 impl Toolbox {
     #[create]
     fn new(cx: Context<Config>) -> Result<Self> {
-        let Config { groups, script } = cx.config();
+        let Config { groups, defer, script } = cx.config();
         let tools: Vec<_> = presets().into_iter().chain([script::tool(*script)]).collect();
         let mut known: Vec<&str> = tools.iter().filter_map(ToolDefinition::group).collect();
         known.dedup();
@@ -43,7 +46,7 @@ impl Toolbox {
         }
         let offer = |tool: ToolDefinition| {
             let is_named = groups.iter().any(|group| tool.group() == Some(group));
-            tool.with_offered(is_named)
+            tool.with_offered(is_named || *defer).with_deferred(!is_named && *defer)
         };
         Ok(Self { tools: tools.into_iter().map(offer).collect() })
     }

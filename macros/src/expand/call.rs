@@ -7,6 +7,46 @@ use quote::{quote, quote_spanned};
 
 use crate::validate::{Callee, Receiver};
 
+/// What a function's value is turned into.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Returns {
+    /// Of a tool or a command.
+    Result,
+    /// Of a resource.
+    Contents,
+    /// Of a template.
+    Messages,
+}
+
+impl Returns {
+    /// The SDK's trait for what may be returned.
+    pub fn judge(self) -> TokenStream {
+        match self {
+            Self::Result => quote!(ToolResult<_>),
+            Self::Contents => quote!(ResourceResult<_>),
+            Self::Messages => quote!(TemplateResult<_>),
+        }
+    }
+
+    /// The SDK's function that tells a value's shape.
+    fn probe(self) -> TokenStream {
+        match self {
+            Self::Result => quote!(probe),
+            Self::Contents => quote!(probe_resource),
+            Self::Messages => quote!(probe_template),
+        }
+    }
+
+    /// The same for the future of a value.
+    pub fn probe_future(self) -> TokenStream {
+        match self {
+            Self::Result => quote!(probe_future),
+            Self::Contents => quote!(probe_resource_future),
+            Self::Messages => quote!(probe_template),
+        }
+    }
+}
+
 /// The call, not yet awaited. `instance` is an expression for the `&Shared`.
 pub fn start(callee: &Callee, instance: &TokenStream, arguments: &[TokenStream]) -> TokenStream {
     let Callee { name, owner, .. } = callee;
@@ -27,8 +67,9 @@ pub fn returned_as(callee: &Callee, judge: &TokenStream) -> TokenStream {
 }
 
 /// Turns a call's result into an `Outcome`.
-pub fn outcome(callee: &Callee, call: &TokenStream) -> TokenStream {
-    let result = returned_as(callee, &quote!(ToolResult<_>));
+pub fn outcome(callee: &Callee, call: &TokenStream, returns: Returns) -> TokenStream {
+    let result = returned_as(callee, &returns.judge());
+    let probe = returns.probe();
     let finish = if callee.may_fail {
         quote! {
             let __helve_causes = helve::__private::probe_causes(&__helve_value, &__helve_shape).helve_causes();
@@ -39,7 +80,7 @@ pub fn outcome(callee: &Callee, call: &TokenStream) -> TokenStream {
     };
     quote! {
         let __helve_value = #call;
-        let __helve_shape = helve::__private::probe(&__helve_value).helve_shape();
+        let __helve_shape = helve::__private::#probe(&__helve_value).helve_shape();
         #finish
     }
 }

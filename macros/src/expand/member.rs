@@ -1,10 +1,11 @@
-//! The descriptors of the members other than tools.
+//! A member's descriptor.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
+use super::call::{self, Returns};
 use super::syntax::{option, text_or_empty};
-use super::{call, tool};
+use super::{readable, tool};
 use crate::validate::{Callee, Command, ContextType, Hook, Member, Receiver, Role};
 
 /// A `Member`, or for `#[create]` a `Constructor`.
@@ -16,7 +17,12 @@ pub fn descriptor(member: &Member) -> TokenStream {
         routine(callee, &quote!(helve::__private::boxed(#value?)))
     };
     let variant = match &member.role {
-        Role::Tool(declared) => return tool::descriptor(declared, callee),
+        Role::Tool(declared) => {
+            let spec = tool::spec(declared, callee, Returns::Result);
+            quote!(Tool(&#spec))
+        }
+        Role::Resource(declared) => readable::resource(declared, callee),
+        Role::Template(declared) => readable::template(declared, callee),
         Role::Create(context) => {
             let wanted = callee.owner.clone().unwrap_or_default();
             return constructor(
@@ -94,7 +100,7 @@ fn command(command: &Command, callee: &Callee) -> TokenStream {
     let Command { name, description, parameters } = command;
     let take = |ty| quote!(<#ty as helve::__private::CommandParameter<'_>>::take(&__helve_command));
     let arguments: Vec<TokenStream> = parameters.iter().map(take).collect();
-    let outcome = call::outcome(callee, &called(callee, &arguments));
+    let outcome = call::outcome(callee, &called(callee, &arguments), Returns::Result);
     let body = quote! {
         let __helve_command: helve::__private::CommandInput = helve::__private::unbox(__helve_input);
         let __helve_outcome = { #outcome };

@@ -7,6 +7,7 @@ mod argument;
 mod call;
 mod judge;
 mod member;
+mod readable;
 mod suitability;
 mod syntax;
 mod tool;

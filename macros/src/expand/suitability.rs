@@ -3,13 +3,13 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use crate::validate::{ArgKey, Argument, Block, DoubtfulKey, Role};
+use crate::validate::{ArgKey, Argument, Block, DoubtfulKey};
 
 /// These stand outside the block's constant, which allows what is deprecated.
 pub fn checks(block: &Block) -> TokenStream {
     let mut checks = TokenStream::new();
     for member in &block.members {
-        let Role::Tool(tool) = &member.role else { continue };
+        let Some(tool) = member.role.tool() else { continue };
         for argument in &tool.arguments {
             for doubtful in &argument.doubtful_keys {
                 checks.extend([member.conditions.clone(), check(argument, doubtful)]);

@@ -5,22 +5,25 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::argument::as_parameter;
+use super::call::{self, Returns};
 use super::syntax::{line, option, text_or_empty};
-use super::{call, tool_options};
+use super::tool_options;
 use crate::validate::{Argument, Callee, DefaultValue, Receiver, Tool};
 
-pub fn descriptor(tool: &Tool, callee: &Callee) -> TokenStream {
-    let Tool { name, description, .. } = tool;
+pub fn spec(tool: &Tool, callee: &Callee, returned: Returns) -> TokenStream {
+    let name = &tool.name;
+    let description = text_or_empty(Some(&tool.description).filter(|text| !text.is_empty()));
+    let only_reads = tool.options.is_read_only || returned != Returns::Result;
     let line = line(callee.name.span());
-    let parameters = tool.arguments.iter().map(|argument| parameter(argument, tool));
+    let parameters = tool.arguments.iter().map(|argument| parameter(argument, only_reads));
     let options = tool_options::list(tool, callee);
-    let returns = match &callee.returns {
+    let returns = match callee.returns.as_ref().filter(|_| returned == Returns::Result) {
         Some(ty) => quote!([helve::__private::Known::<#ty>::OK_SCHEMA, helve::__private::Known::<#ty>::SCHEMA]),
         None => quote!([::core::option::Option::None; 2]),
     };
-    let run = run(tool, callee);
+    let run = run(tool, callee, returned);
     quote! {
-        helve::__private::Member::Tool(&helve::__private::ToolSpec {
+        helve::__private::ToolSpec {
             name: #name,
             description: #description,
             line: #line,
@@ -28,12 +31,12 @@ pub fn descriptor(tool: &Tool, callee: &Callee) -> TokenStream {
             returns: #returns,
             options: #options,
             run: #run,
-        })
+        }
     }
 }
 
 /// A named function, unlike a closure, is checked on its own and needs no shim to become a pointer.
-fn run(tool: &Tool, callee: &Callee) -> TokenStream {
+fn run(tool: &Tool, callee: &Callee, returned: Returns) -> TokenStream {
     let mut takes = TokenStream::new();
     let mut arguments = Vec::new();
     for (index, argument) in tool.arguments.iter().enumerate() {
@@ -44,7 +47,7 @@ fn run(tool: &Tool, callee: &Callee) -> TokenStream {
     }
     let started = call::start(callee, &quote!(__helve_call.instance()), &arguments);
     if callee.is_async {
-        let body = start_future(tool, callee, started);
+        let body = start_future(tool, callee, started, returned);
         quote!({
             fn __helve_run(__helve_call: &helve::__private::Invocation) -> helve::__private::Started<'_> {
                 #takes
@@ -53,7 +56,7 @@ fn run(tool: &Tool, callee: &Callee) -> TokenStream {
             helve::__private::ToolFn::Async(__helve_run)
         })
     } else {
-        let body = call::outcome(callee, &started);
+        let body = call::outcome(callee, &started, returned);
         quote!({
             fn __helve_run(__helve_call: &helve::__private::Invocation) -> helve::__private::Outcome {
                 #takes
@@ -65,12 +68,13 @@ fn run(tool: &Tool, callee: &Callee) -> TokenStream {
 }
 
 /// Gives the future of an `async` tool, without awaiting it.
-fn start_future(tool: &Tool, callee: &Callee, started: TokenStream) -> TokenStream {
+fn start_future(tool: &Tool, callee: &Callee, started: TokenStream, returned: Returns) -> TokenStream {
     let lends = callee.receiver == Receiver::ArcReference || tool.arguments.iter().any(|argument| argument.is_lent);
     // What is lent needs an owner for as long as the future runs.
     let future = if lends { quote_spanned!(call::at_name(callee)=> async move { #started.await }) } else { started };
     let future = call::boxed(callee, &future);
-    let result = call::returned_as(callee, &quote!(ToolResult<_>));
+    let result = call::returned_as(callee, &returned.judge());
+    let probe = returned.probe_future();
     let finished = if callee.may_fail {
         let causes = quote!(helve::__private::probe_future_causes(&__helve_future, &__helve_shape).helve_causes());
         quote!({
@@ -82,12 +86,12 @@ fn start_future(tool: &Tool, callee: &Callee, started: TokenStream) -> TokenStre
     };
     quote! {
         let __helve_future = #future;
-        let __helve_shape = helve::__private::probe_future(&__helve_future).helve_shape();
+        let __helve_shape = helve::__private::#probe(&__helve_future).helve_shape();
         ::core::result::Result::Ok(#finished)
     }
 }
 
-fn parameter(argument: &Argument, tool: &Tool) -> TokenStream {
+fn parameter(argument: &Argument, only_reads: bool) -> TokenStream {
     let Argument { ty, flatten, .. } = argument;
     let name = argument.name.as_deref().unwrap_or_default();
     let description = text_or_empty(argument.description.as_ref());
@@ -97,7 +101,7 @@ fn parameter(argument: &Argument, tool: &Tool) -> TokenStream {
         quote!(<#ty as helve::__private::Unnamed>)
     };
     let at_type = Span::call_site().located_at(ty.span());
-    let kind = if tool.options.is_read_only {
+    let kind = if only_reads {
         quote_spanned!(at_type=> helve::__private::only_reading(#kind::KIND))
     } else {
         quote!(#kind::KIND)

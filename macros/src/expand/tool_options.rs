@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::judge;
 use super::syntax::option;
-use crate::validate::{Approval, Callee, Concurrency, Folded, Need, Preview, Tool};
+use crate::validate::{Approval, Callee, Concurrency, Folded, Hints, Need, Preview, Tool};
 
 pub fn list(tool: &Tool, callee: &Callee) -> TokenStream {
     let mut variants = behaviour(tool, callee);
@@ -66,6 +66,13 @@ fn presentation(tool: &Tool) -> Vec<TokenStream> {
     let mut variants = Vec::new();
     if let Some(title) = &options.title {
         variants.push(quote!(Title(#title)));
+    }
+    let Hints { destructive, idempotent, open_world } = options.hints;
+    variants.extend(destructive.map(|hint| quote!(DestructiveHint(#hint))));
+    variants.extend(idempotent.map(|hint| quote!(IdempotentHint(#hint))));
+    variants.extend(open_world.map(|hint| quote!(OpenWorldHint(#hint))));
+    if options.is_deferred {
+        variants.push(quote!(Deferred));
     }
     if options.label.is_some() || options.folded.is_some() {
         let line = options.label.as_ref().unwrap_or(&tool.name);

@@ -62,6 +62,14 @@ impl Entry {
         if self.is_bare() { Ok(true) } else { Err(WrongForm) }
     }
 
+    /// A key that stands alone, or is set to `true` or `false`.
+    pub fn switch(&self) -> Result<bool, WrongForm> {
+        if self.is_bare() {
+            return Ok(true);
+        }
+        syn::parse2::<syn::LitBool>(self.value()?).map(|literal| literal.value).map_err(|_| WrongForm)
+    }
+
     /// The entries in its brackets.
     pub fn nested(&self) -> Result<TokenStream, WrongForm> {
         match &self.form {

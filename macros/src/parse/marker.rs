@@ -10,6 +10,8 @@ use super::tokens::{Syntax, tokens_until};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Tool,
+    Resource,
+    Template,
     Create,
     Prompt,
     Hook,
@@ -22,8 +24,10 @@ pub enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 12] = [
         Self::Tool,
+        Self::Resource,
+        Self::Template,
         Self::Create,
         Self::Prompt,
         Self::Hook,
@@ -38,6 +42,8 @@ impl Kind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Tool => "tool",
+            Self::Resource => "resource",
+            Self::Template => "template",
             Self::Create => "create",
             Self::Prompt => "prompt",
             Self::Hook => "hook",
@@ -48,6 +54,11 @@ impl Kind {
             Self::Stop => "stop",
             Self::Connect => "connect",
         }
+    }
+
+    /// Whether its parameters are read from arguments, as a tool's are.
+    pub fn takes_arguments(self) -> bool {
+        matches!(self, Self::Tool | Self::Resource | Self::Template)
     }
 
     /// Another crate's attribute of the same name, such as `tauri::command`, is not ours.

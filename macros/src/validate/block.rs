@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 
 use super::extension;
-use super::member::Member;
+use super::member::{Member, Role};
 use crate::errors::Errors;
 use crate::parse::{Function, ImplBlock, Kind};
 
@@ -84,6 +84,10 @@ impl Block {
             |other: &&Member| other.role.clashes_with(&member.role) && other.conditions.to_string() == conditions;
         let Some(first) = self.members.iter().find(same) else { return true };
         let first = &first.callee.name;
+        if let Role::Resource(resource) = &member.role {
+            errors.at(&resource.uri, format!("this is already the address of `fn {first}`; give one another"));
+            return false;
+        }
         match member.role.name() {
             Some(name) => {
                 let taken = name.value();

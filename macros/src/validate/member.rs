@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{LitStr, Type};
 
+use super::readable::{self, Resource};
 use super::signature::{self, Callee, LocalNames, Signature, TypedParameter, bare};
 use super::tool::{self, Tool};
 use super::{parameter, values};
@@ -28,6 +29,8 @@ pub struct Member {
 
 pub enum Role {
     Tool(Box<Tool>),
+    Resource(Box<Resource>),
+    Template(Box<Tool>),
     Create(Option<ContextType>),
     Connect(Option<ContextType>),
     Prompt,
@@ -64,15 +67,27 @@ impl Role {
     /// The name that it is called by, if it has one.
     pub(super) fn name(&self) -> Option<&LitStr> {
         match self {
-            Self::Tool(tool) => Some(&tool.name),
+            Self::Tool(tool) | Self::Template(tool) => Some(&tool.name),
             Self::Command(command) => Some(&command.name),
+            _ => None,
+        }
+    }
+
+    /// The function's arguments, as a tool has them.
+    pub fn tool(&self) -> Option<&Tool> {
+        match self {
+            Self::Tool(tool) | Self::Template(tool) => Some(tool),
+            Self::Resource(resource) => Some(&resource.reader),
             _ => None,
         }
     }
 
     pub(super) fn clashes_with(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Tool(one), Self::Tool(other)) => one.name.value() == other.name.value(),
+            (Self::Tool(one), Self::Tool(other)) | (Self::Template(one), Self::Template(other)) => {
+                one.name.value() == other.name.value()
+            }
+            (Self::Resource(one), Self::Resource(other)) => one.uri.value() == other.uri.value(),
             (Self::Command(one), Self::Command(other)) => one.name.value() == other.name.value(),
             (Self::Create(_), Self::Create(_)) | (Self::Connect(_), Self::Connect(_)) => true,
             _ => false,
@@ -92,7 +107,7 @@ impl Member {
         let before = errors.count();
         let names = LocalNames::of(function, block);
         let Signature { callee, parameters } = signature::check(function, marker.kind, &names, errors);
-        if marker.kind != Kind::Tool {
+        if !marker.kind.takes_arguments() {
             check_shape(function, marker, &parameters, &names, errors);
         }
         let role = role(function, marker, &parameters, &names, errors);
@@ -113,6 +128,10 @@ fn check_shape(
         Kind::Hook => (1..=1, "one event, such as `event: &mut BeforeTool`"),
         Kind::Transform => (1..=1, "one editor, such as `tools: &mut Editor<ToolDefinition>`"),
         Kind::Command => (0..=2, "at most the text after the command (`&str`) and the `&Session`"),
+        Kind::Prompt => (
+            0..=0,
+            "nothing but `&self`, as the model is always told it; for a prompt that a person picks and gives arguments, write `#[template]`",
+        ),
         _ => (0..=0, "nothing but `&self`; keep what it needs in the extension, from `#[create]`"),
     };
     if !allowed.contains(&parameters.len()) {
@@ -125,7 +144,7 @@ fn check_shape(
     if !matches!(marker.kind, Kind::Hook | Kind::Command) && !marker.options.is_empty() {
         errors.at(&marker.options, format!("`#[{attribute}]` takes no keys; remove them"));
     }
-    let is_tool_too = function.markers.iter().any(|marker| marker.kind == Kind::Tool);
+    let is_tool_too = function.markers.iter().any(|marker| marker.kind.takes_arguments());
     if !is_tool_too && let Some(options) = parameters.iter().find_map(|parameter| parameter.written.options.first()) {
         errors.at(options, "`#[arg]` is for the parameters of a `#[tool]`; remove it");
     }
@@ -153,6 +172,14 @@ fn role(
         Kind::Tool => {
             let arguments = parameter::check_all(parameters, names, errors);
             Role::Tool(Box::new(tool::check(function, marker.options.clone(), arguments, names, errors)))
+        }
+        Kind::Resource => {
+            let arguments = parameter::check_all(parameters, names, errors);
+            Role::Resource(Box::new(readable::resource(function, marker.options.clone(), arguments, names, errors)))
+        }
+        Kind::Template => {
+            let arguments = parameter::check_all(parameters, names, errors);
+            Role::Template(Box::new(readable::template(function, marker.options.clone(), arguments, names, errors)))
         }
         Kind::Create => Role::Create(context()),
         Kind::Connect => Role::Connect(context()),

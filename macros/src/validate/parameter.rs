@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::{GenericArgument, LitStr, PathArguments, Token, Type};
 
-use super::signature::{LocalNames, TypedParameter, bare};
+use super::signature::{LocalNames, TypedParameter, bare, last_name, referent};
 use super::suitability::{DoubtfulKey, doubtful_keys};
 use super::values;
 use crate::errors::Errors;
@@ -22,6 +22,7 @@ const KEYS: Keys = Keys {
         Key::new("pattern", &["pattern = \"^[a-z]+$\""]),
         Key::new("rename", &["rename = \"maxResults\""]),
         Key::flag("flatten"),
+        Key::new("complete", &["complete = method"]),
     ],
     inner: &[],
 };
@@ -34,6 +35,8 @@ pub struct Argument {
     pub name: Option<String>,
     /// The name that its pattern binds, which `rename` doesn't change.
     binding: Option<String>,
+    /// As written, where a mistake about the parameter as a whole is shown.
+    pub(super) pattern: TokenStream,
     pub description: Option<TokenStream>,
     /// The type that is decoded.
     pub ty: TokenStream,
@@ -42,10 +45,19 @@ pub struct Argument {
     /// `Option<&[u8]>` could also be borrowed from a string, so the SDK must be told.
     pub is_optional_slice: bool,
     pub looks_like_state: bool,
+    /// Then a resource's address needs no variable for it.
+    pub(super) is_spelt_as_call: bool,
+    pub completion: Option<Completion>,
     pub flatten: bool,
     pub default: Option<DefaultValue>,
     pub rules: Vec<Rule>,
     pub doubtful_keys: Vec<DoubtfulKey>,
+}
+
+/// `complete = function`.
+pub struct Completion {
+    pub(super) key: Ident,
+    pub function: TokenStream,
 }
 
 /// A bound or a pattern that the argument must meet.
@@ -69,6 +81,7 @@ pub(super) fn check_all(
     let mut arguments: Vec<Argument> = Vec::new();
     for TypedParameter { written: parameter, ty } in parameters {
         let mut argument = Argument::of_type(ty, names, errors);
+        argument.pattern = parameter.pattern.clone();
         argument.description = description(&parameter.attributes);
         let renamed = argument.read_options(parameter, names, errors);
         let bound = binding(&parameter.pattern);
@@ -133,11 +146,14 @@ impl Argument {
         Self {
             name: None,
             binding: None,
+            pattern: TokenStream::new(),
             description: None,
             is_lent: list.is_some(),
             is_optional_slice: inside_option(written).and_then(slice).is_some(),
             ty: names.export(list.unwrap_or(tokens)),
             looks_like_state,
+            is_spelt_as_call: last_name(referent(written).unwrap_or(written)).is_some_and(|name| name == "Call"),
+            completion: None,
             flatten: false,
             default: None,
             rules: Vec::new(),
@@ -158,6 +174,10 @@ impl Argument {
                 "rename" => renamed = Some(entry.literal()?),
                 "default" if entry.is_bare() => self.default = Some(DefaultValue::OfType),
                 "default" => self.default = Some(DefaultValue::Given(names.export(entry.expression()?))),
+                "complete" => {
+                    let function = names.function(&entry.path()?);
+                    self.completion = Some(Completion { key: entry.key.clone(), function });
+                }
                 "pattern" => self.rules.push(rule(entry.text()?)),
                 "min" | "max" | "min_len" | "max_len" => self.rules.push(rule(bound(entry)?)),
                 _ => return Err(WrongForm),

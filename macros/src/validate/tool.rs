@@ -18,6 +18,8 @@ const KEYS: Keys = Keys {
         Key::new("description", &["description = \"Finds notes.\""]),
         Key::flag("read_only"),
         Key::flag("destructive"),
+        Key::new("hints", &["hints(idempotent, open_world = false)"]),
+        Key::flag("deferred"),
         Key::new("concurrent", &["concurrent", "concurrent = method"]),
         Key::flag("exclusive"),
         Key::flag("self_asking"),
@@ -32,7 +34,7 @@ const KEYS: Keys = Keys {
         Key::new("scopes", &["scopes = [\"notes:read\"]"]),
         Key::new("approval", &["approval", "approval(preview = \"Delete {id}\")"]),
     ],
-    inner: &[&approval::KEYS, &NEEDS],
+    inner: &[&approval::KEYS, &NEEDS, &HINTS],
 };
 
 const NEEDS: Keys = Keys {
@@ -41,6 +43,16 @@ const NEEDS: Keys = Keys {
         Key::new("secret", &["secret = \"token\""]).repeatable(),
         Key::new("program", &["program = \"git\""]).repeatable(),
         Key::new("feature", &["feature = \"browser\""]).repeatable(),
+    ],
+    inner: &[],
+};
+
+const HINTS: Keys = Keys {
+    attribute: "hints",
+    known: &[
+        Key::new("destructive", &["destructive", "destructive = false"]),
+        Key::new("idempotent", &["idempotent", "idempotent = false"]),
+        Key::new("open_world", &["open_world", "open_world = false"]),
     ],
     inner: &[],
 };
@@ -59,6 +71,8 @@ pub struct ToolOptions {
     pub is_read_only: bool,
     /// The key, where a conflict with `read_only` is shown.
     pub destructive: Option<Ident>,
+    pub hints: Hints,
+    pub is_deferred: bool,
     pub concurrency: Option<Concurrency>,
     pub is_exclusive: bool,
     pub is_self_asking: bool,
@@ -72,6 +86,13 @@ pub struct ToolOptions {
     pub needs: Vec<Need>,
     pub scopes: Vec<LitStr>,
     pub approval: Option<Approval>,
+}
+
+#[derive(Default)]
+pub struct Hints {
+    pub destructive: Option<bool>,
+    pub idempotent: Option<bool>,
+    pub open_world: Option<bool>,
 }
 
 pub enum Concurrency {
@@ -99,12 +120,7 @@ pub(super) fn check(
     names: &LocalNames<'_>,
     errors: &mut Errors,
 ) -> Tool {
-    let mut tool = Tool {
-        name: values::published(&function.name),
-        description: description(&function.attributes).unwrap_or_default(),
-        arguments,
-        options: ToolOptions::default(),
-    };
+    let mut tool = Tool::of(function, arguments);
     let errors_before = errors.count();
     KEYS.read(entries, errors, &mut |entry, errors| tool.read(entry, names, errors));
 
@@ -119,11 +135,28 @@ pub(super) fn check(
     {
         errors.at(key, "a tool can't be both `read_only` and `destructive`; remove one");
     }
+    if tool.options.is_read_only && tool.options.hints.destructive == Some(true) {
+        errors.at(&function.name, "a `read_only` tool can't be hinted `destructive`; remove one");
+    }
+    for completion in tool.arguments.iter().filter_map(|argument| argument.completion.as_ref()) {
+        let reason = "a model writes a tool's arguments, so nothing completes them";
+        errors.at(&completion.key, format!("{reason}; `complete` is for a `#[resource]` or a `#[template]`"));
+    }
     tool
 }
 
 impl Tool {
-    fn read(&mut self, entry: &Entry, names: &LocalNames<'_>, errors: &mut Errors) -> Result<(), WrongForm> {
+    /// As its function describes it, before any key is read.
+    pub(super) fn of(function: &Function, arguments: Vec<Argument>) -> Self {
+        Self {
+            name: values::published(&function.name),
+            description: description(&function.attributes).unwrap_or_default(),
+            arguments,
+            options: ToolOptions::default(),
+        }
+    }
+
+    pub(super) fn read(&mut self, entry: &Entry, names: &LocalNames<'_>, errors: &mut Errors) -> Result<(), WrongForm> {
         let options = &mut self.options;
         match entry.name.as_str() {
             "name" => self.name = entry.literal()?,
@@ -132,6 +165,8 @@ impl Tool {
             "description" => self.description = names.export(entry.text()?),
             "read_only" => options.is_read_only = entry.flag()?,
             "destructive" => options.destructive = entry.flag()?.then(|| entry.key.clone()),
+            "hints" => options.hints = read_hints(entry, errors)?,
+            "deferred" => options.is_deferred = entry.flag()?,
             "concurrent" if entry.is_bare() => options.concurrency = Some(Concurrency::Always),
             "concurrent" => options.concurrency = Some(Concurrency::When(names.function(&entry.path()?))),
             "exclusive" => options.is_exclusive = entry.flag()?,
@@ -150,6 +185,20 @@ impl Tool {
         }
         Ok(())
     }
+}
+
+fn read_hints(entry: &Entry, errors: &mut Errors) -> Result<Hints, WrongForm> {
+    let mut hints = Hints::default();
+    HINTS.read(entry.nested()?, errors, &mut |entry, _| {
+        match entry.name.as_str() {
+            "destructive" => hints.destructive = Some(entry.switch()?),
+            "idempotent" => hints.idempotent = Some(entry.switch()?),
+            "open_world" => hints.open_world = Some(entry.switch()?),
+            _ => return Err(WrongForm),
+        }
+        Ok(())
+    });
+    Ok(hints)
 }
 
 fn read_folded(entry: &Entry, errors: &mut Errors) -> Result<Folded, WrongForm> {

@@ -1,5 +1,6 @@
 //! The tools that come with the runtime. They are ordinary extensions.
 
+mod deferred;
 mod files;
 mod flows;
 mod session;

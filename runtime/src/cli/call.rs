@@ -1,6 +1,7 @@
 //! `call`: one call of one tool.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use helve::{Output, ToolDefinition};
 use helve_core::command_line::flags::{Flag, ToolWords};
@@ -21,6 +22,9 @@ pub(super) struct Arguments {
     /// Write the result's picture, sound or binary document to this new file; goes before TOOL
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+    /// The time limit of this call, such as `30s`; goes before TOOL
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
     /// The tool, then its arguments: JSON, `-` for JSON on stdin, or `--PARAM VALUE`...; `TOOL --help` lists them
     #[arg(value_name = "TOOL", required = true, trailing_var_arg = true)]
     words: Vec<String>,
@@ -49,7 +53,7 @@ async fn open(setup: &Setup, given: &ToolWords<Options>) -> Result<Agent, Exit> 
     }
 }
 
-pub(super) async fn run(setup: &Setup, Arguments { save, words }: Arguments) -> Outcome {
+pub(super) async fn run(setup: &Setup, Arguments { save, timeout, words }: Arguments) -> Outcome {
     let (name, words) = words.split_first().expect("clap requires the tool");
     if let Some(path) = &save {
         result::check_unused(path)?;
@@ -62,7 +66,7 @@ pub(super) async fn run(setup: &Setup, Arguments { save, words }: Arguments) -> 
         return Ok(());
     }
     let arguments = given.arguments(tool.as_ref(), agent.limits()).await?;
-    let output = attend(&agent, name, arguments).await;
+    let output = attend(&agent, name, arguments, timeout).await;
     print(&output)?;
     match save {
         Some(path) => Ok(result::save_binary(&output, &path)?),
@@ -103,11 +107,14 @@ async fn prepare(setup: &Setup, name: &str, words: &[String]) -> Result<Prepared
 }
 
 /// Makes the call, showing its progress and putting its questions to the person.
-async fn attend(agent: &Agent, name: &str, arguments: crate::Arguments<'_>) -> Output {
+async fn attend(agent: &Agent, name: &str, arguments: crate::Arguments<'_>, timeout: Option<Duration>) -> Output {
     let (person, requests) = Person::new();
     let (report, events) = mpsc::unbounded_channel();
     let mut call =
         agent.call(name, arguments).isolated().ui(person.clone()).on_event(move |event| drop(report.send(event)));
+    if let Some(limit) = timeout {
+        call = call.timeout(limit);
+    }
     if let Some(approver) = person.approver() {
         call = call.approver(approver);
     }

@@ -21,7 +21,7 @@ pub(super) struct Arguments {
 pub(super) async fn list(setup: &Setup, Arguments { kind, json }: Arguments) -> Outcome {
     let agent = setup.open(Purpose::Listing).await?;
     match kind {
-        Kind::Tools => connect_servers(&agent).await,
+        Kind::Tools | Kind::Resources | Kind::Templates => connect_servers(&agent).await,
         Kind::McpServers => agent.connect_servers().await,
         _ => {}
     }

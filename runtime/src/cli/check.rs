@@ -94,7 +94,10 @@ fn hidden_commands(agent: &Agent) -> Vec<String> {
 /// Only a warning, as the tool may come with other settings. A guard with a misspelt name guards nothing.
 fn idle_hooks(agent: &Agent) -> Vec<String> {
     let view = agent.core().view();
-    let tools: Vec<&str> = view.tools.list().chain(view.registered_tools.list()).map(ToolDefinition::name).collect();
+    let readers =
+        view.resources.list().map(|it| &**it.__reader()).chain(view.templates.list().map(|it| &**it.__reader()));
+    let tools: Vec<&str> =
+        view.tools.list().chain(view.registered_tools.list()).chain(readers).map(ToolDefinition::name).collect();
     let say = |(extension, pattern): (&str, &str)| {
         let unknown = text::unknown("tool", pattern, view.tools.list().map(ToolDefinition::name));
         format!("a hook of `{extension}` never runs, as {unknown}")

@@ -10,7 +10,8 @@ use helve_mcp::__private::{TOKEN_VARIABLE, WebOptions, parse_address};
 use serde_json::{Value, json};
 
 use super::exit::{Exit, Outcome};
-use super::setup::Setup;
+use super::folder::Untrusted;
+use super::setup::{Setup, print_warnings};
 use super::{extensions, screen};
 use crate::Purpose;
 use crate::mcp::{Server, Streams};
@@ -47,29 +48,42 @@ struct WebArguments {
     /// Accept this Origin header; may be repeated
     #[arg(long, value_name = "ORIGIN", requires = "http")]
     allow_origin: Vec<String>,
+    /// Serve HTTP to the holders of this OAuth issuer's JWTs, each as a user of their own
+    #[cfg(feature = "jwt")]
+    #[arg(long, value_name = "URL", requires_all = ["http", "audience"])]
+    issuer: Option<String>,
+    /// The address at which clients reach /mcp, which their tokens must be for
+    #[cfg(feature = "jwt")]
+    #[arg(long, value_name = "URL", requires = "issuer")]
+    audience: Option<String>,
 }
 
 pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
     let selection = Selection { included: arguments.include, resources: arguments.resource, prompts: arguments.prompt };
+    let description = description(setup, selection);
     #[cfg(feature = "http")]
-    if let WebArguments { http: Some(address), allow_host: hosts, allow_origin: origins } = arguments.web {
-        let web = WebOptions { address, hosts, origins, token: setup.host.env(TOKEN_VARIABLE) };
+    if let Some(address) = arguments.web.http {
+        let description = arguments.web.added_to(description);
+        let (hosts, origins) = (arguments.web.allow_host, arguments.web.allow_origin);
+        let (token, has_users) = (setup.host.env(TOKEN_VARIABLE), description.access.has_users());
+        let web = WebOptions { address, hosts, origins, token, has_users };
         if arguments.print_config {
             print_entry(web.entry());
             return Ok(());
         }
         let http = web.bind()?;
-        let server = server(setup, selection).await?;
+        let server = server(setup, description, Untrusted::Stop).await?;
         let stop = setup.signals.first_signal();
         screen::note(web.announcement(&http));
         return Ok(server.serve_http(http, stop).await?);
     }
     if arguments.print_config {
-        print_entry(stdio_entry(setup, &selection)?);
+        print_entry(stdio_entry(setup, &description.selection)?);
         return Ok(());
     }
     let streams = Streams::claim_stdio()?;
-    let server = server(setup, selection).await?;
+    // A client starts it in whichever folder it has open, and nobody is there to be asked.
+    let server = server(setup, description, Untrusted::Skip).await?;
     Ok(server.serve(streams, setup.signals.first_signal()).await?)
 }
 
@@ -80,14 +94,36 @@ pub(super) fn secret_variables() -> &'static [&'static str] {
     if serves_http { &[KEY_VARIABLE, TOKEN_VARIABLE] } else { &[KEY_VARIABLE] }
 }
 
-async fn server(setup: &Setup, selection: Selection) -> Result<Server, Exit> {
-    let agent = setup.open(Purpose::LongRunning).await?;
+#[cfg(feature = "http")]
+impl WebArguments {
+    #[cfg_attr(not(feature = "jwt"), expect(unused_mut, reason = "only OAuth adds to it"))]
+    fn added_to(&self, mut description: Description) -> Description {
+        #[cfg(feature = "jwt")]
+        if let Some((issuer, audience)) = self.issuer.clone().zip(self.audience.clone()) {
+            description.access.oauth(issuer, audience);
+        }
+        description
+    }
+}
+
+fn description(setup: &Setup, selection: Selection) -> Description {
+    Description {
+        name: program::name(),
+        version: setup.host.version().unwrap_or("unknown").to_owned(),
+        selection,
+        sealing_key: setup.host.env(KEY_VARIABLE),
+        has_command_line: true,
+        ..Description::default()
+    }
+}
+
+async fn server(setup: &Setup, description: Description, untrusted: Untrusted) -> Result<Server, Exit> {
+    let agent = setup.open_with(&setup.options, Purpose::LongRunning, untrusted).await?;
+    print_warnings(&agent);
     for problem in extensions::problems(&agent) {
         screen::warn(problem);
     }
-    let version = setup.host.version().unwrap_or("unknown").to_owned();
-    let sealing_key = setup.host.env(KEY_VARIABLE);
-    Ok(Server::described(agent, Description { name: program::name(), version, selection, sealing_key }))
+    Ok(Server::described(agent, description))
 }
 
 fn print_entry(entry: Value) {

@@ -15,6 +15,8 @@ mod exit;
 mod extensions;
 mod flow;
 mod folder;
+#[cfg(feature = "http")]
+mod login;
 mod logs;
 #[cfg(feature = "mcp")]
 mod mcp;

@@ -89,8 +89,9 @@ pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
     let (person, requests) = Person::new();
     let session = session_with(&agent, &person, id.as_deref()).open().await?;
     let mut watcher = Watcher { activity: Activity::new(&agent), session: &session, json };
-    let prompt =
-        files.into_iter().fold(session.prompt(prompt), |it, file| it.attach_named(file.name, file.bytes, file.mime));
+    let prompt = files
+        .into_iter()
+        .fold(session.prompt(prompt).with_mentions(), |it, file| it.attach_named(file.name, file.bytes, file.mime));
     let answer = async {
         match schema {
             Some(schema) => prompt.output_matching(schema).await.map(Answer::Value),

@@ -7,6 +7,8 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 #[cfg(feature = "console")]
 use super::console;
 use super::exit::Outcome;
+#[cfg(feature = "http")]
+use super::login;
 #[cfg(feature = "mcp")]
 use super::mcp;
 use super::options::{Format, Options};
@@ -37,6 +39,12 @@ pub(super) enum Subcommand {
     /// Serve the tools to MCP clients, over stdio or HTTP
     #[cfg(feature = "mcp")]
     Mcp(mcp::Arguments),
+    /// Log in to an MCP server that uses OAuth
+    #[cfg(feature = "http")]
+    Login(login::Arguments),
+    /// Delete the tokens of a login
+    #[cfg(feature = "http")]
+    Logout(login::Chosen),
     /// List the extensions, and why any is inactive
     Extensions(Format),
     /// List one catalog, with where each item came from
@@ -98,6 +106,10 @@ pub(super) async fn dispatch(setup: &Setup, subcommand: Subcommand) -> Outcome {
         Subcommand::Call(arguments) => call::run(setup, arguments).await,
         #[cfg(feature = "mcp")]
         Subcommand::Mcp(arguments) => mcp::run(setup, arguments).await,
+        #[cfg(feature = "http")]
+        Subcommand::Login(arguments) => login::login(setup, arguments).await,
+        #[cfg(feature = "http")]
+        Subcommand::Logout(chosen) => login::logout(setup, chosen).await,
         Subcommand::Extensions(format) => extensions::list(setup, format).await,
         Subcommand::Catalog(arguments) => catalog::list(setup, arguments).await,
         Subcommand::Approvals(arguments) => approvals::list(setup, arguments).await,

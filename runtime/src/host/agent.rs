@@ -141,6 +141,24 @@ impl Agent {
         CallBuilder::__new(self.0.owner.clone(), tool, args.into())
     }
 
+    /// Reads a [resource](helve::catalog::Resource) through the pipeline. Each piece of the result is a document with an
+    /// address and a type. Where there is nothing, it fails with [`NotFound`](helve::Failure::NotFound).
+    pub fn read<'a>(&'a self, uri: &'a str) -> CallBuilder<'a> {
+        CallBuilder::__of_address(self.0.owner.clone(), uri)
+    }
+
+    /// Begins a participant's OAuth login to an MCP server. The issuer will send their browser to `redirect_uri`.
+    #[cfg(feature = "http")]
+    pub async fn login(&self, server: &str, participant: &str, redirect_uri: &str) -> Result<crate::mcp::Login, Error> {
+        crate::mcp::Login::begin(self.core(), server, participant, redirect_uri).await
+    }
+
+    /// Deletes a participant's tokens for an MCP server, and says whether there were any.
+    #[cfg(feature = "http")]
+    pub async fn logout(&self, server: &str, participant: &str) -> Result<bool, Error> {
+        crate::mcp::Login::forget(self.core(), server, participant).await
+    }
+
     /// A participant's sessions, newest first. The owner sees everyone's.
     pub async fn sessions(&self, participant: &str) -> Result<Vec<SessionInfo>, Error> {
         SessionInfo::list(self.core(), participant).await

@@ -35,8 +35,8 @@ pub struct PromptBuilder {
 }
 
 impl PromptBuilder {
-    pub(super) fn new(session: Arc<SessionCore>, text: String) -> Self {
-        Self { session, prompt: Prompt::new(text) }
+    pub(super) fn new(session: Arc<SessionCore>, prompt: Prompt) -> Self {
+        Self { session, prompt }
     }
 
     /// Adds a picture (PNG, JPEG, GIF or WebP), a PDF file or text, with its media type. It is kept in the log.
@@ -51,6 +51,13 @@ impl PromptBuilder {
     pub fn attach_named(mut self, name: impl Into<String>, bytes: impl AsRef<[u8]>, mime: impl Into<String>) -> Self {
         let (name, bytes) = (Some(name.into()), bytes.as_ref().to_vec());
         self.prompt.attachments.push(Attachment { name, bytes, mime: mime.into() });
+        self
+    }
+
+    /// Attaches each [resource](helve::catalog::Resource) that the text mentions as `@ADDRESS`, read as this session's
+    /// participant. If one can't be read, the run fails, and nothing of the prompt is stored.
+    pub fn with_mentions(mut self) -> Self {
+        self.prompt.reads_mentions = true;
         self
     }
 

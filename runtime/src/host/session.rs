@@ -9,7 +9,7 @@ use helve::{Identity, Mode, Output};
 use super::agent::Agent;
 use super::prompt::PromptBuilder;
 use crate::Error;
-use crate::session::{Opening, Prompt, SessionCore, Transcript, Whose};
+use crate::session::{NamedTemplate, Opening, Prompt, SessionCore, Transcript, Whose};
 use helve_core::event::Events;
 use helve_core::pipeline::{Approver, Arguments, Caller, UserInterface};
 
@@ -128,7 +128,16 @@ impl Session {
     /// # Ok(()) }
     /// ```
     pub fn prompt(&self, text: impl Into<String>) -> PromptBuilder {
-        PromptBuilder::new(self.core.clone(), text.into())
+        PromptBuilder::new(self.core.clone(), Prompt::new(text.into()))
+    }
+
+    /// Like [`prompt`](Self::prompt), with the messages of a [template](helve::catalog::Template).
+    ///
+    /// `typed` is what a person writes after `/NAME`: a word for each parameter in turn, the last of which takes all the
+    /// rest, or else a JSON object.
+    pub fn template(&self, name: impl Into<String>, typed: impl Into<String>) -> PromptBuilder {
+        let template = Some(NamedTemplate { name: name.into(), typed: typed.into() });
+        PromptBuilder::new(self.core.clone(), Prompt { template, ..Prompt::default() })
     }
 
     /// Stops the run or the call under way. Each open call still gets its result.

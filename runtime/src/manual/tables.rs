@@ -1,6 +1,6 @@
 //! The Markdown tables that describe one extension.
 
-use helve::__private::Member;
+use helve::__private::{Member, Shared};
 use helve::{Need, ToolDefinition};
 use serde_json::Value;
 
@@ -33,7 +33,15 @@ impl Tables {
         tools.sort_by(|a, b| a.name().cmp(b.name()));
         let (name, config, secrets) = (&*declared.name, declared.config_schema(), declared.secrets_schema());
         let all = [
-            Table { name: "tools", text: paragraphs([tools_table(&tools), commands_table(declared)]) },
+            Table {
+                name: "tools",
+                text: paragraphs([
+                    tools_table(&tools),
+                    resources_table(declared),
+                    templates_table(declared),
+                    commands_table(declared),
+                ]),
+            },
             Table { name: "config", text: config_table(&config) },
             Table { name: "secrets", text: secrets_table(name, &secrets) },
             Table { name: "admin", text: paragraphs([admin_table(name, &config, &secrets), connect_note(declared)]) },
@@ -58,12 +66,51 @@ impl Tables {
 }
 
 fn tools_table(tools: &[ToolDefinition]) -> String {
-    let rows = tools.iter().map(|tool| {
-        let parameters: Vec<String> = wording::fields(tool.input_schema()).iter().map(parameter).collect();
-        let summary = tool.description().lines().take_while(|line| !line.trim().is_empty()).collect::<Vec<_>>();
-        [code(tool.name()), prose(&summary.join(" ")), parameters.join("<br>"), rules(tool)]
-    });
+    let rows = tools
+        .iter()
+        .map(|tool| [code(tool.name()), summary(tool.description()), parameters(tool.input_schema()), rules(tool)]);
     table(["Tool", "What it does", "Parameters", "Rules"], rows)
+}
+
+fn resources_table(declared: &Declared) -> String {
+    let mut rows = Vec::new();
+    for member in &declared.members {
+        let Member::Resource(spec) = member else { continue };
+        let resource = spec.bind(&no_instance());
+        let mime = resource.mime().map(code).unwrap_or_default();
+        rows.push([code(resource.uri()), summary(resource.description()), mime, parameters(resource.input_schema())]);
+    }
+    rows.sort();
+    table(["Resource", "What it is", "Type", "Variables"], rows)
+}
+
+fn templates_table(declared: &Declared) -> String {
+    let mut rows = Vec::new();
+    for member in &declared.members {
+        let Member::Template(spec) = member else { continue };
+        let template = spec.bind(&no_instance());
+        rows.push([
+            code(&format!("/{}", template.name())),
+            summary(template.description()),
+            parameters(template.input_schema()),
+        ]);
+    }
+    rows.sort();
+    table(["Template", "What it asks", "Parameters"], rows)
+}
+
+/// What is bound to this can be looked at, but not run.
+fn no_instance() -> Shared {
+    std::sync::Arc::new(())
+}
+
+/// The first paragraph.
+fn summary(description: &str) -> String {
+    prose(&description.lines().take_while(|line| !line.trim().is_empty()).collect::<Vec<_>>().join(" "))
+}
+
+fn parameters(schema: &Value) -> String {
+    wording::fields(schema).iter().map(parameter).collect::<Vec<_>>().join("<br>")
 }
 
 fn parameter(field: &Field<'_>) -> String {
@@ -82,6 +129,7 @@ fn rules(tool: &ToolDefinition) -> String {
         (tool.is_destructive(), "destructive"),
         (tool.approval().is_some(), "approval"),
         (tool.is_self_asking(), "asks by itself"),
+        (tool.is_deferred(), "deferred"),
         (!tool.is_offered(), "not offered to models"),
     ];
     let needs = tool.needs().iter().filter_map(|need| match need {

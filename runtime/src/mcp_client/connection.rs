@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use helve::{Args, Call, Output};
+use helve::{Call, Failure, Output};
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientRequest, GetExtensions, InputRequest, InputResponses,
-    ListToolsRequest, PaginatedRequestParams, ServerResult, SubscriptionFilter,
+    ClientRequest, ErrorCode, GetExtensions, InputRequest, InputResponses, ServerResult, SubscriptionFilter,
 };
 use rmcp::service::{PeerRequestOptions, RequestHandle, Subscription};
 use rmcp::{Peer, RoleClient, ServiceError};
@@ -17,9 +16,10 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
+use super::asked::{Asked, List, Round};
 use super::error::ServerError;
+use super::forms;
 use super::handler::Handler;
-use super::{forms, results};
 
 const MOST_PAGES: usize = 1000;
 /// How often one call may come back asking for input.
@@ -55,42 +55,62 @@ impl Connection {
         !self.requests.is_empty()
     }
 
-    /// Every page of the list, as JSON, so that one malformed tool doesn't spoil the others.
-    pub(super) async fn list(&self) -> Result<Vec<Value>, ServerError> {
-        let (mut tools, mut seen, mut cursor) = (Vec::new(), HashSet::new(), None);
+    /// Whether the server has said that it has such a list.
+    pub(super) fn offers(&self, list: List) -> bool {
+        self.peer.peer_info().is_none_or(|info| match list {
+            List::Tools => info.capabilities.tools.is_some(),
+            List::Resources | List::ResourceTemplates => info.capabilities.resources.is_some(),
+            List::Prompts => info.capabilities.prompts.is_some(),
+        })
+    }
+
+    pub(super) fn offers_completions(&self) -> bool {
+        self.peer.peer_info().is_some_and(|info| info.capabilities.completions.is_some())
+    }
+
+    pub(super) fn instructions(&self) -> Option<String> {
+        self.peer.peer_info()?.instructions.clone().filter(|text| !text.trim().is_empty())
+    }
+
+    /// Every page of a list, as JSON, so that one malformed item doesn't spoil the others.
+    pub(super) async fn list(&self, list: List) -> Result<Vec<Value>, ServerError> {
+        let (mut items, mut seen, mut cursor) = (Vec::new(), HashSet::new(), None);
         loop {
-            let request = ListToolsRequest::with_param(PaginatedRequestParams::default().with_cursor(cursor));
-            let mut page = match self.request(request.into()).await {
+            let mut page = match self.request(list.request(cursor)).await {
                 Ok(page) => serde_json::to_value(page).unwrap_or_default(),
-                Err(_) if self.peer.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) => break,
+                Err(reason) if !self.offers(list) && !reason.wants_login() => break,
                 Err(reason) => return Err(reason),
             };
-            tools.append(page.get_mut("tools").and_then(Value::as_array_mut).ok_or(ServerError::NoList)?);
+            items.append(page.get_mut(list.key()).and_then(Value::as_array_mut).ok_or(ServerError::NoList)?);
             cursor = page["nextCursor"].as_str().map(str::to_owned);
             let Some(next) = &cursor else { break };
             if !seen.insert(next.clone()) || seen.len() == MOST_PAGES {
-                let server = &self.handler.server;
-                tracing::warn!("the MCP server `{server}` pages its tools without end; stopped at {}", tools.len());
+                let (server, what) = (&self.handler.server, list.key());
+                tracing::warn!("the MCP server `{server}` pages its {what} without end; stopped at {}", items.len());
                 break;
             }
         }
-        Ok(tools)
+        Ok(items)
     }
 
-    pub(super) async fn call(&self, tool: &str, args: Args, call: Call) -> Result<Output, ServerError> {
+    pub(super) async fn ask(&self, asked: &Asked, call: Call) -> Result<Output, ServerError> {
         let (call, _busy) = (Arc::new(call), self.requests.token());
-        let mut params = CallToolRequestParams::new(tool.to_owned()).with_arguments(args);
+        let mut next = Round::default();
         for round in 0..MOST_ROUNDS {
-            let mut request = ClientRequest::from(CallToolRequest::new(params.clone()));
+            let mut request = asked.request(next);
             request.extensions_mut().insert(Arc::downgrade(&call));
-            let wanted = match self.request(request).await? {
-                ServerResult::CallToolResult(result) => {
-                    return results::output(&serde_json::to_value(result).unwrap_or_default());
+            let wanted = match self.request(request).await {
+                Ok(ServerResult::InputRequiredResult(wanted)) => wanted,
+                Ok(ServerResult::EmptyResult(_) | ServerResult::TaskAckResult(_)) => return Ok(Output::new()),
+                Ok(result) => return asked.output(&serde_json::to_value(result).unwrap_or_default()),
+                // The code of an unknown address differs by version.
+                Err(ServerError::Answered(error))
+                    if matches!(asked, Asked::Resource { .. })
+                        && [ErrorCode::RESOURCE_NOT_FOUND, ErrorCode::INVALID_PARAMS].contains(&error.code) =>
+                {
+                    return Ok(Output::error(error.message).with_failure(Failure::NotFound));
                 }
-                ServerResult::CustomResult(result) => return results::output(&result.0),
-                ServerResult::InputRequiredResult(wanted) => wanted,
-                ServerResult::EmptyResult(_) | ServerResult::TaskAckResult(_) => return Ok(Output::new()),
-                _ => return Err(ServerError::NoResult),
+                Err(error) => return Err(error),
             };
             let mut answers = InputResponses::new();
             for (key, question) in wanted.input_requests.unwrap_or_default() {
@@ -103,8 +123,7 @@ impl Connection {
             if answers.is_empty() {
                 sleep(Duration::from_millis(50) * round).await;
             }
-            params.input_responses = (!answers.is_empty()).then_some(answers);
-            params.request_state = wanted.request_state;
+            next = Round { responses: (!answers.is_empty()).then_some(answers), state: wanted.request_state };
         }
         Err(ServerError::EndlessQuestions { rounds: MOST_ROUNDS })
     }
@@ -117,15 +136,24 @@ impl Connection {
 
     /// Since 2026-07-28 a server announces changes only to those who ask.
     pub(super) fn needs_listener(&self) -> bool {
-        self.peer.peer_info().is_some_and(|info| {
-            let announces = info.capabilities.tools.as_ref().is_some_and(|tools| tools.list_changed == Some(true));
-            announces && !info.protocol_version.has_initialize()
-        })
+        let has_sessions = self.peer.peer_info().is_none_or(|info| info.protocol_version.has_initialize());
+        !has_sessions && self.announced_lists() != SubscriptionFilter::default()
+    }
+
+    fn announced_lists(&self) -> SubscriptionFilter {
+        let mut filter = SubscriptionFilter::default();
+        if let Some(info) = self.peer.peer_info() {
+            let announced = |says: Option<bool>| says.filter(|announces| *announces);
+            filter.tools_list_changed = announced(info.capabilities.tools.as_ref().and_then(|it| it.list_changed));
+            filter.prompts_list_changed = announced(info.capabilities.prompts.as_ref().and_then(|it| it.list_changed));
+            filter.resources_list_changed =
+                announced(info.capabilities.resources.as_ref().and_then(|it| it.list_changed));
+        }
+        filter
     }
 
     pub(super) async fn subscribe(&self) -> Option<Subscription> {
-        let mut filter = SubscriptionFilter::default();
-        filter.tools_list_changed = Some(true);
+        let filter = self.announced_lists();
         timeout(BRIEFLY, self.peer.listen(filter)).await.ok()?.ok()
     }
 

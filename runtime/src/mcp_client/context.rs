@@ -10,9 +10,55 @@ use tokio_util::task::TaskTracker;
 pub(super) struct ClientContext {
     pub(super) limits: Arc<Limits>,
     pub(super) working_dir: PathBuf,
+    /// The agent's folder, where logins are kept.
+    #[cfg(feature = "http")]
+    pub(super) folder: Option<PathBuf>,
     pub(super) redactor: Redactor,
     /// Called, with no lock held, when a server's tools or status have changed.
     pub(super) changed: Arc<dyn Fn() + Send + Sync>,
     /// Includes the connections that are still winding down after their server was removed.
     pub(super) tasks: TaskTracker,
+}
+
+#[cfg(feature = "http")]
+impl ClientContext {
+    /// `None` where there can be no login.
+    pub(super) fn tokens_of(&self, server: &helve::catalog::McpServer, user: &User) -> Option<super::oauth::Tokens> {
+        let folder = self.folder.as_ref().filter(|_| super::oauth::applies_to(server))?;
+        let file = super::oauth::LoginFile::of(folder, server.url()?, user);
+        Some(super::oauth::Tokens { file, redactor: self.redactor.clone() })
+    }
+
+    /// For a connection that the agent doesn't hear of.
+    pub(super) fn for_probing(agent: &helve_core::agent::AgentCore) -> Self {
+        Self {
+            limits: agent.limits.clone(),
+            working_dir: agent.options.working_dir.clone(),
+            folder: None,
+            redactor: agent.linked.redactor.clone(),
+            changed: Arc::new(|| ()),
+            tasks: TaskTracker::new(),
+        }
+    }
+}
+
+/// Whose login a connection uses.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum User {
+    Owner,
+    Other(String),
+}
+
+impl User {
+    pub(super) fn of(call: &helve::Call) -> Self {
+        let caller = helve_core::pipeline::state_of(call).context().caller();
+        if caller.is_owner() { Self::Owner } else { Self::Other(caller.participant().to_owned()) }
+    }
+
+    pub(super) fn participant(&self) -> Option<&str> {
+        match self {
+            Self::Owner => None,
+            Self::Other(participant) => Some(participant),
+        }
+    }
 }

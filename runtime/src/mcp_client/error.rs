@@ -15,7 +15,7 @@ use super::unreadable;
 
 /// Each message is a phrase that follows the server's name.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum ServerError {
+pub(crate) enum ServerError {
     #[error("couldn't be started as `{program}` in {}: {source}", dir.display())]
     NotStarted { program: String, dir: PathBuf, source: io::Error },
     #[error("has no standard streams")]
@@ -34,8 +34,17 @@ pub(super) enum ServerError {
     Status { status: http::StatusCode, body: String },
     #[error("refused: {}", .0.message)]
     Refused(#[source] ErrorData),
-    #[error("wants authorisation (HTTP 401); check the entry's `headers`")]
-    Unauthorised,
+    #[error("wants authorisation (HTTP 401)")]
+    Unauthorised { challenge: Option<String> },
+    #[cfg(feature = "http")]
+    #[error("wants a token with more scopes (HTTP 403){}", quoting(scopes))]
+    NeedsScopes { scopes: String },
+    #[cfg(feature = "http")]
+    #[error("has a login that can't be used: {0}")]
+    LoginFile(#[source] io::Error),
+    #[cfg(feature = "http")]
+    #[error("has a login whose token can't be renewed now{}", causes(&**.0))]
+    NotRenewed(#[source] Box<dyn Error + Send + Sync>),
     #[error("failed the handshake: {0}")]
     Handshake(#[source] Box<ClientInitializeError>),
     #[error("can't be reached{}", causes(&**.0))]
@@ -60,6 +69,8 @@ pub(super) enum ServerError {
     NoList,
     #[error("sent something other than a tool's result")]
     NoResult,
+    #[error("sent an answer with no `{0}`")]
+    Lacking(&'static str),
     #[error("sent an answer that can't be read, so the effects are unknown: {}", .0.message)]
     Unreadable(#[source] ErrorData),
     #[error("asked for sampling or roots, which this client doesn't offer")]
@@ -83,6 +94,16 @@ impl ServerError {
         Self::Unreachable(error)
     }
 
+    /// Whether a person could mend it by logging in.
+    pub(super) fn wants_login(&self) -> bool {
+        match self {
+            Self::Unauthorised { .. } => true,
+            #[cfg(feature = "http")]
+            Self::NeedsScopes { .. } => true,
+            _ => false,
+        }
+    }
+
     /// Whether it lies in the server's entry, so that no other way of greeting it could help.
     pub(super) fn is_in_entry(&self) -> bool {
         match self {
@@ -90,7 +111,7 @@ impl ServerError {
             #[cfg(not(feature = "http"))]
             Self::NoHttp => true,
             #[cfg(feature = "http")]
-            Self::WrongUrl | Self::WrongHeader { .. } => true,
+            Self::WrongUrl | Self::WrongHeader { .. } | Self::LoginFile(_) | Self::NotRenewed(_) => true,
             _ => false,
         }
     }

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::forms;
 
-/// Called when the server says that its list of tools has changed.
+/// Called when the server says that one of its lists has changed.
 pub(super) type Announce = Arc<dyn Fn() + Send + Sync>;
 
 pub(super) struct Handler {
@@ -168,7 +168,9 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Watched<T> {
         match &mut message {
             Some(JsonRpcMessage::Notification(news)) => match &news.notification {
                 ServerNotification::ProgressNotification(update) => self.handler.progress(&update.params),
-                ServerNotification::ToolListChangedNotification(_) => (self.handler.announce)(),
+                ServerNotification::ToolListChangedNotification(_)
+                | ServerNotification::ResourceListChangedNotification(_)
+                | ServerNotification::PromptListChangedNotification(_) => (self.handler.announce)(),
                 _ => {}
             },
             Some(other) => self.note_received(other),

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use futures_util::StreamExt;
 use helve::catalog::McpServer;
 use helve_core::text::shortened;
-use http::header::{ACCEPT, CONTENT_TYPE};
+use http::header::{ACCEPT, CONTENT_TYPE, WWW_AUTHENTICATE};
 use http::{HeaderName, HeaderValue, StatusCode};
 use reqwest::Response;
 use reqwest::redirect::{Action, Attempt, Policy};
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, JsonRpcRequest, ServerJsonRpcMessage};
+use rmcp::transport::auth::WWWAuthenticateParams;
 use rmcp::transport::common::http_header::{EVENT_STREAM_MIME_TYPE, HEADER_SESSION_ID, JSON_MIME_TYPE};
 use rmcp::transport::streamable_http_client::{
     StreamableHttpClient, StreamableHttpClientTransport, StreamableHttpClientTransportConfig, StreamableHttpError,
@@ -22,6 +23,7 @@ use url::Url;
 
 use super::error::ServerError;
 use super::events::{self, Events};
+use super::oauth::Tokens;
 use super::unreadable;
 
 const MOST_REDIRECTS: usize = 10;
@@ -33,6 +35,7 @@ type HttpError = StreamableHttpError<ServerError>;
 pub(super) struct HttpClient {
     client: reqwest::Client,
     message_bytes: usize,
+    tokens: Option<Tokens>,
     session_lost: CancellationToken,
 }
 
@@ -40,6 +43,7 @@ pub(super) struct HttpClient {
 pub(super) fn transport(
     server: &McpServer,
     message_bytes: usize,
+    tokens: Option<Tokens>,
     session_lost: CancellationToken,
 ) -> Result<StreamableHttpClientTransport<HttpClient>, ServerError> {
     let url = server.url().and_then(|url| Url::parse(url).ok());
@@ -61,7 +65,7 @@ pub(super) fn transport(
         builder = builder.no_proxy();
     }
     let client = builder.build().map_err(|error| ServerError::Unreachable(error.into()))?;
-    Ok(StreamableHttpClientTransport::with_client(HttpClient { client, message_bytes, session_lost }, config))
+    Ok(StreamableHttpClientTransport::with_client(HttpClient { client, message_bytes, tokens, session_lost }, config))
 }
 
 /// Any other redirect would lose the message, or show the headers to another host.
@@ -72,6 +76,47 @@ fn redirect(attempt: Attempt<'_>) -> Action {
 }
 
 impl HttpClient {
+    async fn token(&self) -> Result<Option<String>, HttpError> {
+        let Some(tokens) = &self.tokens else { return Ok(None) };
+        tokens.current().await.map_err(HttpError::Client)
+    }
+
+    /// A request that is refused for its token has done nothing, so it is sent once more with a new one.
+    async fn send(&self, request: impl Fn() -> reqwest::RequestBuilder) -> Result<Response, HttpError> {
+        let send = |token: Option<&str>| {
+            let sent = token.into_iter().fold(request(), reqwest::RequestBuilder::bearer_auth).send();
+            async { sent.await.map_err(|error| HttpError::Client(unanswered(error))) }
+        };
+        let token = self.token().await?;
+        let response = send(token.as_deref()).await?;
+        if let Some((tokens, refused)) = self.tokens.as_ref().zip(token)
+            && response.status() == StatusCode::UNAUTHORIZED
+            && let Some(renewed) = tokens.instead_of(&refused).await.map_err(HttpError::Client)?
+        {
+            return send(Some(&renewed)).await;
+        }
+        Ok(response)
+    }
+
+    /// Why the server refused, if a login could mend it.
+    async fn lack_of_login(&self, response: &Response) -> Option<ServerError> {
+        let challenges = response.headers().get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
+        let challenge = challenges.collect::<Vec<_>>().join(", ");
+        if response.status() == StatusCode::UNAUTHORIZED {
+            return Some(ServerError::Unauthorised { challenge: Some(challenge).filter(|text| !text.is_empty()) });
+        }
+        let challenge = WWWAuthenticateParams::parse(&challenge, response.url());
+        if response.status() != StatusCode::FORBIDDEN || !challenge.is_insufficient_scope() {
+            return None;
+        }
+        if let Some(tokens) = &self.tokens
+            && let Err(error) = tokens.note_wanted(&challenge).await
+        {
+            return Some(ServerError::LoginFile(error));
+        }
+        Some(ServerError::NeedsScopes { scopes: challenge.scope.unwrap_or_default() })
+    }
+
     /// Whatever comes back belongs to this request, whichever id it has.
     async fn answer(
         &self,
@@ -79,11 +124,15 @@ impl HttpClient {
         response: Response,
     ) -> Result<StreamableHttpPostResponse, ServerError> {
         let status = response.status();
+        if status.is_client_error()
+            && let Some(lack) = self.lack_of_login(&response).await
+        {
+            return Err(lack);
+        }
         let header = |name: &str| response.headers().get(name).and_then(|value| value.to_str().ok());
         let session = header(HEADER_SESSION_ID).map(str::to_owned);
         let kind = header(CONTENT_TYPE.as_str()).unwrap_or_default().to_lowercase();
         match status {
-            StatusCode::UNAUTHORIZED => return Err(ServerError::Unauthorised),
             StatusCode::ACCEPTED | StatusCode::NO_CONTENT => return Ok(StreamableHttpPostResponse::Accepted),
             _ if status.is_success() && kind.starts_with(EVENT_STREAM_MIME_TYPE) => {
                 let events = events::of_request(response, request.id.clone(), self.message_bytes);
@@ -136,18 +185,25 @@ impl StreamableHttpClient for HttpClient {
         uri: Arc<str>,
         message: ClientJsonRpcMessage,
         session: Option<Arc<str>>,
-        token: Option<String>,
+        _: Option<String>,
         headers: Headers,
     ) -> Result<StreamableHttpPostResponse, HttpError> {
         let JsonRpcMessage::Request(request) = &message else {
-            return self.client.post_message(uri, message, session, token, headers).await.map_err(converted);
+            return self
+                .client
+                .post_message(uri, message, session, self.token().await?, headers)
+                .await
+                .map_err(converted);
         };
-        let mut post = self.client.post(&*uri).headers(headers.into_iter().collect());
-        post = post.header(ACCEPT, format!("{JSON_MIME_TYPE}, {EVENT_STREAM_MIME_TYPE}"));
-        if let Some(session) = &session {
-            post = post.header(HEADER_SESSION_ID, &**session);
-        }
-        let response = post.json(&message).send().await.map_err(|error| HttpError::Client(unanswered(error)))?;
+        let post = || {
+            let mut post = self.client.post(&*uri).headers(headers.clone().into_iter().collect());
+            post = post.header(ACCEPT, format!("{JSON_MIME_TYPE}, {EVENT_STREAM_MIME_TYPE}"));
+            if let Some(session) = &session {
+                post = post.header(HEADER_SESSION_ID, &**session);
+            }
+            post.json(&message)
+        };
+        let response = self.send(post).await?;
         match response.status() {
             StatusCode::NOT_FOUND if session.is_some() => return Err(HttpError::SessionExpired),
             // Many servers say this of a session that they don't know. It may mean more, so nothing is sent again.
@@ -161,10 +217,10 @@ impl StreamableHttpClient for HttpClient {
         &self,
         uri: Arc<str>,
         session: Arc<str>,
-        token: Option<String>,
+        _: Option<String>,
         headers: Headers,
     ) -> Result<(), HttpError> {
-        self.client.delete_session(uri, session, token, headers).await.map_err(converted)
+        self.client.delete_session(uri, session, self.token().await?, headers).await.map_err(converted)
     }
 
     async fn get_stream(
@@ -172,7 +228,7 @@ impl StreamableHttpClient for HttpClient {
         uri: Arc<str>,
         session: Option<Arc<str>>,
         last_event: Option<String>,
-        token: Option<String>,
+        _: Option<String>,
         headers: Headers,
     ) -> Result<Events, HttpError> {
         let of_request = last_event.as_deref().and_then(events::id_within_request).map(str::to_owned);
@@ -182,7 +238,7 @@ impl StreamableHttpClient for HttpClient {
             uri,
             session,
             last_event,
-            token,
+            self.token().await?,
             headers,
             self.message_bytes,
         );

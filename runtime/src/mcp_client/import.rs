@@ -4,16 +4,17 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use helve::catalog::McpServer;
-use helve::{Args, BoxFuture, Call, Output, ToolDefinition};
+use helve::{BoxFuture, Call, Output, ToolDefinition};
 use helve_core::agent::{ImportedTool, imported_names};
 use helve_core::schema::{Checker, SchemaError};
 use helve_core::text::{printable, shortened};
 use serde_json::Value;
 
+use super::asked::Asked;
 use super::patterns;
 
-/// Calls the server's tool that has this name there.
-pub(super) type Forward = Arc<dyn Fn(Arc<str>, Args, Call) -> BoxFuture<'static, helve::Result<Output>> + Send + Sync>;
+/// Asks the server, connecting first if need be.
+pub(super) type Forward = Arc<dyn Fn(Asked, Call) -> BoxFuture<'static, helve::Result<Output>> + Send + Sync>;
 
 /// Why a listed tool is skipped.
 #[derive(Debug, thiserror::Error)]
@@ -63,12 +64,12 @@ fn tool(server: &McpServer, entry: &Value, forward: Forward) -> Result<ToolDefin
     let title = entry["title"].as_str().or(entry["annotations"]["title"].as_str());
     let description = entry["description"].as_str().or(title).unwrap_or(&own_name).to_owned();
     let name = imported_names::imported(server.name(), &own_name);
-    let run = move |args, call| forward(own_name.clone(), args, call);
-    let mut tool = ToolDefinition::raw(name, description, schema.into(), run);
+    let run = move |args, call| forward(Asked::Tool { name: own_name.to_string(), args }, call);
+    let mut tool = ToolDefinition::raw(name, description, schema.into(), run).with_deferred(server.is_deferred());
     if let Some(title) = title {
         tool = tool.with_title(title);
     }
-    if let Some(timeout) = server.timeout() {
+    if let Some(timeout) = server.call_timeout().or(server.timeout()) {
         tool = tool.with_timeout(timeout);
     }
     if entry["outputSchema"].is_object() {

@@ -16,7 +16,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::child::{Child, Pipes};
 use super::connection::{BRIEFLY, Connection};
-use super::context::ClientContext;
+use super::context::{ClientContext, User};
 use super::error::ServerError;
 use super::handler::{Announce, Handler, Watched};
 use super::probe::{LONGEST_SILENCE, Probing};
@@ -35,13 +35,14 @@ impl ConnectionOwner {
     pub(super) async fn open(
         server: &McpServer,
         context: &ClientContext,
+        user: &User,
         announce: Announce,
     ) -> Result<Self, ServerError> {
         let either = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: Some(ProtocolVersion::V_2025_11_25),
         };
-        let first = Self::attempt(server, context, announce.clone(), either);
+        let first = Self::attempt(server, context, user, announce.clone(), either);
         let first = match server.command() {
             Some(_) => first.await,
             // Over HTTP nothing can follow a first request that stays open.
@@ -51,7 +52,7 @@ impl ConnectionOwner {
             Ok(owner) => owner,
             Err(error) if error.is_in_entry() => return Err(error),
             // Some older servers exit, or answer oddly, when their first request isn't `initialize`.
-            Err(_) => Self::attempt(server, context, announce, ClientLifecycleMode::Initialize).await?,
+            Err(_) => Self::attempt(server, context, user, announce, ClientLifecycleMode::Initialize).await?,
         };
         let connection = owner.connection();
         if connection.needs_listener() {
@@ -64,6 +65,7 @@ impl ConnectionOwner {
     async fn attempt(
         server: &McpServer,
         context: &ClientContext,
+        #[cfg_attr(not(feature = "http"), expect(unused_variables, reason = "only HTTP has logins"))] user: &User,
         announce: Announce,
         mode: ClientLifecycleMode,
     ) -> Result<Self, ServerError> {
@@ -77,7 +79,12 @@ impl ConnectionOwner {
             }
             #[cfg(feature = "http")]
             None => {
-                let transport = super::http::transport(server, most, handler.session_lost.clone())?;
+                let transport = super::http::transport(
+                    server,
+                    most,
+                    context.tokens_of(server, user),
+                    handler.session_lost.clone(),
+                )?;
                 Self::greet(transport, handler, mode, None).await
             }
             #[cfg(not(feature = "http"))]
@@ -148,7 +155,7 @@ async fn handshake_error(error: ClientInitializeError, child: Option<&mut Child>
         return ServerError::Refused(refusal);
     }
     if error.is_authorization_required() {
-        return ServerError::Unauthorised;
+        return ServerError::Unauthorised { challenge: None };
     }
     if let Some(ending) = ending_of(child).await {
         return ending;

@@ -1,22 +1,27 @@
 //! One server over time: connecting, following its list, going idle and connecting again.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use helve::__private::Shared;
 use helve::catalog::{McpServer, ServerStatus};
-use helve::{Args, Call, Output};
+use helve::{Call, Output};
 use helve_core::agent::ImportedTool;
 use helve_core::text::{printable, shortened};
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
+use super::asked::{Asked, List};
 use super::connection::Connection;
-use super::context::ClientContext;
+use super::context::{ClientContext, User};
 use super::error::ServerError;
 use super::import::{self, Forward};
 use super::lifecycle::ConnectionOwner;
+use super::other_items::Source;
 
 /// How long a connection that was opened for one call outlives its last use.
 const IDLE: Duration = Duration::from_secs(60);
@@ -29,6 +34,9 @@ const MARGIN: Duration = Duration::from_secs(1);
 pub(super) struct Link {
     server: McpServer,
     context: Arc<ClientContext>,
+    /// The owner's link lists what the server has. Any other only makes its user's calls.
+    user: User,
+    of_others: Mutex<HashMap<User, Arc<Self>>>,
     state: watch::Sender<LinkState>,
     kept: AtomicBool,
     stopped: CancellationToken,
@@ -43,6 +51,7 @@ struct LinkState {
     connection: Option<Arc<Connection>>,
     /// They outlive the connection: calling one is what connects again.
     tools: Vec<ImportedTool>,
+    other_items: Vec<Shared>,
     /// The changes to its list that the server has announced, and how many of them `tools` reflects.
     announced: u64,
     listed: u64,
@@ -60,6 +69,13 @@ impl LinkState {
 impl Link {
     pub(super) fn new(server: McpServer, context: Arc<ClientContext>) -> Arc<Self> {
         context.redactor.add_credentials(server.headers().iter().chain(server.env()));
+        if let Some(secret) = server.oauth().secret() {
+            context.redactor.add(secret);
+        }
+        Self::for_user(server, context, User::Owner, CancellationToken::new())
+    }
+
+    fn for_user(server: McpServer, context: Arc<ClientContext>, user: User, stopped: CancellationToken) -> Arc<Self> {
         let now = Instant::now();
         let state = watch::Sender::new(LinkState {
             status: ServerStatus::Idle,
@@ -67,10 +83,19 @@ impl Link {
             awaited_until: now,
             connection: None,
             tools: Vec::new(),
+            other_items: Vec::new(),
             announced: 0,
             listed: 0,
         });
-        Arc::new(Self { server, context, state, kept: AtomicBool::new(false), stopped: CancellationToken::new() })
+        Arc::new(Self {
+            server,
+            context,
+            user,
+            of_others: Mutex::default(),
+            state,
+            kept: AtomicBool::new(false),
+            stopped,
+        })
     }
 
     pub(super) fn server(&self) -> &McpServer {
@@ -88,6 +113,18 @@ impl Link {
             says_read_only: known.says_read_only,
         };
         self.state.borrow().tools.iter().map(copy).collect()
+    }
+
+    pub(super) fn other_items(&self) -> Vec<Shared> {
+        self.state.borrow().other_items.clone()
+    }
+
+    pub(super) fn forget_failure(&self) {
+        self.state.send_modify(|state| {
+            if let ServerStatus::Failed(_) = state.status {
+                state.status = ServerStatus::Idle;
+            }
+        });
     }
 
     pub(super) fn stop(&self) {
@@ -109,7 +146,31 @@ impl Link {
         let _ = timeout(self.patience().saturating_add(MARGIN), self.settled()).await;
     }
 
-    async fn call(self: &Arc<Self>, tool: &str, args: Args, call: Call) -> Output {
+    /// Where there are logins, each user has a connection of their own, so that nobody acts with another's token.
+    async fn for_caller(self: Arc<Self>, user: User) -> Arc<Self> {
+        if user == User::Owner || !(self.has_login(&User::Owner).await || self.has_login(&user).await) {
+            return self;
+        }
+        let mut links = self.of_others.lock();
+        // One that is connecting, connected or in a call has another holder.
+        links.retain(|_, link| Arc::strong_count(link) > 1);
+        let new =
+            || Self::for_user(self.server.clone(), self.context.clone(), user.clone(), self.stopped.child_token());
+        links.entry(user.clone()).or_insert_with(new).clone()
+    }
+
+    #[cfg(feature = "http")]
+    async fn has_login(&self, user: &User) -> bool {
+        let Some(tokens) = self.context.tokens_of(&self.server, user) else { return false };
+        tokens.file.exists().await
+    }
+
+    #[cfg(not(feature = "http"))]
+    async fn has_login(&self, _: &User) -> bool {
+        false
+    }
+
+    async fn ask(self: &Arc<Self>, asked: &Asked, call: Call) -> Output {
         let live = || self.state.borrow().connection.clone().filter(|connection| !connection.is_closed());
         if live().is_none() {
             self.connect().await;
@@ -118,9 +179,12 @@ impl Link {
         let Some(connection) = live() else {
             return Output::error(format!("the MCP server `{name}` can't be used ({})", self.status()));
         };
-        let result = connection.call(tool, args, call).await;
+        let user = User::of(&call);
+        let result = connection.ask(asked, call).await;
         self.state.send_modify(|state| state.since = Instant::now());
-        result.unwrap_or_else(|reason| Output::error(format!("the MCP server `{name}` {}", self.cleaned(&reason))))
+        result.unwrap_or_else(|reason| {
+            Output::error(format!("the MCP server `{name}` {}", self.explained(&reason, &user)))
+        })
     }
 
     async fn settled(&self) {
@@ -187,20 +251,16 @@ impl Link {
                 state.announced += 1;
             });
         });
-        let owner = ConnectionOwner::open(&self.server, &self.context, announce).await?;
+        let owner = ConnectionOwner::open(&self.server, &self.context, &self.user, announce).await?;
         self.list(&owner.connection()).await?;
         Ok(owner)
     }
 
     async fn list(self: &Arc<Self>, connection: &Arc<Connection>) -> Result<(), ServerError> {
         let announced = self.state.borrow().announced;
-        let tools = import::tools(&self.server, connection.list().await?, &self.forward());
-        self.state.send_if_modified(|state| {
-            state.tools = tools;
-            false
-        });
-        // The agent hears first, so that whoever waits for this list finds it in the catalog.
-        (self.context.changed)();
+        if self.user == User::Owner {
+            self.import(connection).await?;
+        }
         self.state.send_modify(|state| {
             state.status = ServerStatus::Connected;
             state.since = Instant::now();
@@ -210,14 +270,28 @@ impl Link {
         Ok(())
     }
 
+    async fn import(self: &Arc<Self>, connection: &Connection) -> Result<(), ServerError> {
+        let (forward, patience) = (self.forward(), self.context.limits.server_wait.min(self.patience()) / 2);
+        let tools = import::tools(&self.server, connection.list(List::Tools).await?, &forward);
+        let other_items = Source { server: &self.server, connection, forward: &forward, patience }.items().await;
+        self.state.send_if_modified(|state| {
+            (state.tools, state.other_items) = (tools, other_items);
+            false
+        });
+        // The agent hears first, so that whoever waits for this list finds it in the catalog.
+        (self.context.changed)();
+        Ok(())
+    }
+
     /// A tool outlives its link in the views that still list it, so it holds the link weakly.
     fn forward(self: &Arc<Self>) -> Forward {
         let link = Arc::downgrade(self);
-        Arc::new(move |tool, args, call| {
+        Arc::new(move |asked, call| {
             let link = link.upgrade();
-            Box::pin(
-                async move { Ok(link.ok_or("this tool's MCP server has been removed")?.call(&tool, args, call).await) },
-            )
+            Box::pin(async move {
+                let link = link.ok_or("this tool's MCP server has been removed")?.for_caller(User::of(&call)).await;
+                Ok(link.ask(&asked, call).await)
+            })
         })
     }
 
@@ -246,7 +320,7 @@ impl Link {
     }
 
     fn ended(&self, failure: Option<ServerError>) {
-        let failure = failure.map(|reason| self.cleaned(&reason));
+        let failure = failure.map(|reason| self.explained(&reason, &self.user));
         if let Some(reason) = &failure {
             tracing::warn!("the MCP server `{}` {reason}", self.server.name());
         }
@@ -256,9 +330,23 @@ impl Link {
             state.since = Instant::now();
             state.connection = None;
         });
-        if !self.stopped.is_cancelled() {
+        if self.user == User::Owner && !self.stopped.is_cancelled() {
             (self.context.changed)();
         }
+    }
+
+    /// With the command that mends it, if this user needs to log in.
+    fn explained(&self, error: &ServerError, user: &User) -> String {
+        let reason = self.cleaned(error);
+        if !error.wants_login() {
+            return reason;
+        }
+        if self.server.headers().iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization")) {
+            return format!("{reason}; check the entry's `headers`");
+        }
+        let whose = user.participant().map(|name| format!(" --participant {}", printable(name))).unwrap_or_default();
+        let command = format!("{} login {}{whose}", helve_core::command_line::program::name(), self.server.name());
+        format!("{reason}; log in with `{command}`, or check the entry's `headers`")
     }
 
     /// A server's or a library's words, fit to show. An address may carry a key in its query.

@@ -3,6 +3,7 @@
 //! `Servers` has a `Link` for each server. A link opens a `Connection` when one is needed, which calls share
 //! and a `ConnectionOwner` ends.
 
+mod asked;
 mod child;
 mod connection;
 mod context;
@@ -16,10 +17,15 @@ mod http;
 mod import;
 mod lifecycle;
 mod link;
+#[cfg(feature = "http")]
+mod oauth;
+mod other_items;
 mod patterns;
 mod probe;
-mod results;
+pub(crate) mod results;
 mod servers;
 mod unreadable;
 
+#[cfg(feature = "http")]
+pub use oauth::Login;
 pub(crate) use servers::Servers;

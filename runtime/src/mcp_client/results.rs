@@ -1,14 +1,15 @@
 //! A server's result, as ours. It is read block by block, as the call has run whatever is wrong with one of them.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use helve::model::Role;
 use helve::{Failure, Output};
 use rmcp::model::{ContentBlock, ResourceContents};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::error::ServerError;
 
-pub(super) fn output(result: &Value) -> Result<Output, ServerError> {
+pub(crate) fn output(result: &Value) -> Result<Output, ServerError> {
     let is_complete = result["resultType"].as_str().is_none_or(|kind| kind == "complete");
     if !is_complete || ["content", "structuredContent", "isError"].iter().all(|key| result.get(key).is_none()) {
         return Err(ServerError::NoResult);
@@ -26,6 +27,21 @@ pub(super) fn output(result: &Value) -> Result<Output, ServerError> {
         output = output.with_value(value.clone());
     }
     Ok(if result["isError"] == true { output.with_failure(Failure::Failed) } else { output })
+}
+
+/// What was read at an address.
+pub(crate) fn contents(result: &Value) -> Result<Output, ServerError> {
+    let documents = result["contents"].as_array().ok_or(ServerError::Lacking("contents"))?;
+    let as_block = |document: &Value| json!({ "type": "resource", "resource": document });
+    Ok(documents.iter().fold(Output::new(), |output, document| with_block(output, &as_block(document))))
+}
+
+/// A prompt's messages, each of which is one piece of the output.
+pub(super) fn messages(result: &Value) -> Result<Output, ServerError> {
+    let messages = result["messages"].as_array().ok_or(ServerError::Lacking("messages"))?;
+    let output = messages.iter().map(|message| &message["content"]).fold(Output::new(), with_block);
+    let role = |message: &Value| if message["role"] == "assistant" { Role::Assistant } else { Role::User };
+    Ok(helve::__private::with_roles(output, &messages.iter().map(role).collect::<Vec<_>>()))
 }
 
 fn with_block(output: Output, block: &Value) -> Output {

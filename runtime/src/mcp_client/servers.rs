@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
+use helve::__private::Shared;
 use helve::BoxFuture;
-use helve::catalog::{McpServer, ServerStatus};
+use helve::catalog::{McpServer, Origin, ServerStatus};
 use helve_core::agent::{ImportedTool, McpClient, McpClientSetup, imported_names};
 use parking_lot::Mutex;
 use tokio_util::task::TaskTracker;
@@ -20,8 +21,15 @@ pub(crate) struct Servers {
 
 impl Servers {
     pub(crate) fn new(setup: McpClientSetup) -> Self {
-        let McpClientSetup { limits, working_dir, redactor, changed } = setup;
-        let context = ClientContext { limits, working_dir, redactor, changed, tasks: TaskTracker::new() };
+        let context = ClientContext {
+            limits: setup.limits,
+            working_dir: setup.working_dir,
+            #[cfg(feature = "http")]
+            folder: setup.folder,
+            redactor: setup.redactor,
+            changed: setup.changed,
+            tasks: TaskTracker::new(),
+        };
         Self { context: Arc::new(context), links: Mutex::default() }
     }
 
@@ -62,6 +70,21 @@ impl McpClient for Servers {
 
     fn tools(&self) -> Vec<ImportedTool> {
         self.links().iter().flat_map(|link| link.tools()).collect()
+    }
+
+    fn other_items(&self) -> Vec<(Origin, Shared)> {
+        let mut items = Vec::new();
+        for link in self.links() {
+            let origin = Origin::McpServer(link.server().name().into());
+            items.extend(link.other_items().into_iter().map(|item| (origin.clone(), item)));
+        }
+        items
+    }
+
+    fn try_again(&self, server: &str) {
+        if let Some(link) = self.links().iter().find(|link| link.server().name() == server) {
+            link.forget_failure();
+        }
     }
 
     fn status(&self, server: &str) -> ServerStatus {

@@ -76,6 +76,8 @@ pub(crate) enum ServerError {
     NotText,
     #[error("`timeout`: expected a time such as \"30s\"")]
     Timeout,
+    #[error("its `callbackPort` must be a number from 0 to 65535")]
+    CallbackPort,
     #[error(transparent)]
     UnsetVariable(#[from] crate::variables::UnsetVariable),
     #[error("`${{{0}}}` needs a value: write it in its place, or name an environment variable as `${{NAME}}`")]

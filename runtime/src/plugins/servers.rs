@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use helve::catalog::McpServer;
+use helve::catalog::{McpServer, OAuthClient};
 use helve_core::settings::{Document, UnknownKeys};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -36,6 +36,10 @@ struct Entry {
     http_url: Option<String>,
     headers: BTreeMap<String, Value>,
     timeout: Option<Value>,
+    call_timeout: Option<Value>,
+    /// Other clients also write `false` here.
+    oauth: Value,
+    defer: bool,
     disabled: bool,
     enabled: Option<bool>,
     trust_hints: bool,
@@ -134,8 +138,39 @@ impl Entry {
         if let Some(timeout) = &self.timeout {
             server = server.with_timeout(duration(timeout).ok_or(ServerError::Timeout)?);
         }
+        if let Some(timeout) = &self.call_timeout {
+            server = server.with_call_timeout(duration(timeout).ok_or(ServerError::Timeout)?);
+        }
+        let server = server.with_oauth(oauth_client(&self.oauth, word)?).with_deferred(self.defer);
         Ok(server.with_enabled(enabled).with_trust_hints(self.trust_hints))
     }
+}
+
+/// `word` reads one value, and fills in its variables.
+fn oauth_client(
+    entry: &Value,
+    word: impl Fn(&Value) -> Result<String, ServerError>,
+) -> Result<OAuthClient, ServerError> {
+    let read = |key: &str| entry.get(key).filter(|value| !value.is_null()).map(&word).transpose();
+    let mut client = OAuthClient::default();
+    if let Some(id) = read("clientId")? {
+        client = client.with_id(id);
+    }
+    if let Some(secret) = read("clientSecret")? {
+        client = client.with_secret(secret);
+    }
+    if let Some(url) = read("clientMetadataUrl")? {
+        client = client.with_metadata_url(url);
+    }
+    if let Some(port) = read("callbackPort")? {
+        client = client.with_callback_port(port.trim().parse().map_err(|_| ServerError::CallbackPort)?);
+    }
+    let scopes = match entry.get("scopes").or(entry.get("scope")).unwrap_or(&Value::Null) {
+        Value::Null => Vec::new(),
+        Value::Array(scopes) => scopes.iter().map(&word).collect::<Result<_, _>>()?,
+        text => vec![word(text)?],
+    };
+    Ok(client.with_scopes(scopes.iter().flat_map(|scopes| scopes.split_whitespace())))
 }
 
 /// Some clients count a bare number in seconds and others in milliseconds. Its size tells which.

@@ -51,7 +51,7 @@ impl UiHost for SessionCore {
     }
 
     fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>> {
-        Box::pin(self.caller.ask(question))
+        Box::pin(self.caller.ask(question, helve_core::pipeline::MayRepeat::Never))
     }
 
     fn notify(&self, text: &str) {

@@ -13,6 +13,7 @@ use helve_core::schema::Checker;
 use tokio_util::sync::CancellationToken;
 
 use super::core::SessionCore;
+use super::deferred;
 use super::driver::Phase;
 use super::plan::Plan;
 use crate::Error;
@@ -31,8 +32,13 @@ impl SessionCore {
         reply: &Message,
         cancel: &CancellationToken,
     ) -> Result<(), Error> {
-        let calls: Vec<Requested<'_>> =
-            reply.calls().map(|call| Requested { call, is_concurrent: is_concurrent(plan, call) }).collect();
+        let calls: Vec<Requested<'_>> = reply
+            .calls()
+            .map(|call| Requested {
+                call,
+                is_concurrent: is_concurrent(plan, &deferred::unwrapped(call, plan.context.tools())),
+            })
+            .collect();
         for together in calls.chunk_by(|this, next| this.is_concurrent && next.is_concurrent) {
             let answers: Vec<_> = together.iter().map(|requested| self.answer(plan, requested.call, cancel)).collect();
             let mut answers = futures_util::stream::iter(answers).buffered(self.agent().limits.concurrent_calls);
@@ -61,7 +67,8 @@ impl SessionCore {
             return (call, Output::error("No tool may be called in this run.").with_failure(Failure::Refused));
         }
         let (context, id) = (plan.context.clone(), call.id().to_owned());
-        (call, self.shown_call(context, id, call.name(), plan.arguments_of(call), cancel).await)
+        let meant = deferred::unwrapped(call, plan.context.tools());
+        (call, self.shown_call(context, id, meant.name(), plan.arguments_of(&meant), cancel).await)
     }
 
     /// A call that the person makes by hand. The model isn't told of it. Dropping the future cancels it.

@@ -7,13 +7,16 @@ use helve::ToolDefinition;
 use helve::catalog::{Entry, Origin, Profile, Skill, SubAgent};
 use helve::events::{BeforeModel, BeforeRun, MessageUpdate, RunEnd, TurnEnd, TurnStart};
 use helve::model::{OfferedTool, Request, Thinking, ToolCall, ToolChoice};
-use helve_core::agent::{ChosenModel, GuardError, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, View, is_for_runs};
+use helve_core::agent::{
+    ChosenModel, FIND_TOOL, GuardError, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, USE_TOOL, View, is_for_runs,
+};
 use helve_core::event::make;
 use helve_core::pipeline::{Arguments, CallContext};
 use helve_core::schema::{Checker, lower};
 use helve_core::{ids, text};
 
 use super::core::SessionCore;
+use super::deferred;
 use super::prompt::Choices;
 use super::system_prompt::{paragraphs, skills_section};
 use super::tokens::tokens_in;
@@ -99,10 +102,17 @@ impl SessionCore {
             |name: &str| [narrowed, active.as_deref()].into_iter().flatten().all(|it| text::matches_any(it, name));
         let may_spawn = view.sub_agents.list().next().is_some() && context.depth() < self.agent().limits.agent_depth;
         let has_skills = view.skills.list().next().is_some();
+        let caller = context.clone();
         context.for_run(profile.map(Profile::name), |all| {
+            let is_usable = |tool: &&ToolDefinition| {
+                tool.is_offered() && tool.locked().is_none() && caller.missing_scope(tool).is_none()
+            };
+            let defers = deferred::can_be_reached(all)
+                && all.list().filter(|tool| tool.is_deferred()).filter(is_usable).any(|tool| is_wanted(tool.name()));
             let has_others = all.entries().any(|entry| entry.item().is_offered() && !is_for_runs(entry));
             move |entry: &Entry<ToolDefinition>| match (entry.origin(), entry.item().name()) {
                 (Origin::BuiltIn, PAGING_TOOL) => has_others || may_spawn,
+                (Origin::BuiltIn, FIND_TOOL | USE_TOOL) => defers,
                 (Origin::BuiltIn, SKILL_TOOL) => has_skills,
                 (Origin::BuiltIn, SPAWN_TOOL) => may_spawn && is_wanted(SPAWN_TOOL),
                 (_, name) => entry.item().is_offered() && is_wanted(name),
@@ -232,7 +242,7 @@ fn offered(context: &CallContext, model: &ReadyModel) -> (Vec<OfferedTool>, BTre
     let dialect = providers::dialect(model.definition());
     let mut sources: BTreeMap<String, usize> = BTreeMap::new();
     let mut tools = Vec::new();
-    for entry in context.tools().entries().filter(|entry| entry.item().locked().is_none()) {
+    for entry in deferred::sent(context.tools()) {
         let tool = entry.item();
         // A provider refuses the whole request over one broken schema.
         if let Err(fault) = Checker::of(tool) {
@@ -253,7 +263,8 @@ fn check_count(sources: &BTreeMap<String, usize>, model: &ReadyModel) -> Result<
             let totals: Vec<String> = sources.iter().map(|(source, count)| format!("{count} from {source}")).collect();
             Err(ErrorKind::Configuration.because(format!(
                 "there are {} tools ({}), and `{}` takes at most {most}. Narrow them with `exclude` in capabilities.json or with a \
-                 profile, or switch an extension or an MCP server off",
+                 profile, switch an extension or an MCP server off, or set `\"defer\": true` on a server in mcp.json, so that \
+                 the model looks its tools up when it needs them",
                 count,
                 totals.join(", "),
                 model.definition().key()

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use helve::model::{ToolChoice, Usage};
 
 use super::attachments::Attachment;
+use super::expansion::{NamedTemplate, Turn};
 use super::spending::Budget;
 use super::typed_output::WantedOutput;
 use crate::{Error, ErrorKind};
@@ -15,6 +16,11 @@ pub(crate) struct Prompt {
     pub(crate) text: Option<String>,
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) choices: Choices,
+    /// Stands for the text until it has been filled in.
+    pub(crate) template: Option<NamedTemplate>,
+    /// A template's messages before the text.
+    pub(crate) earlier: Vec<Turn>,
+    pub(crate) reads_mentions: bool,
 }
 
 /// What holds for one run, whatever the settings say.

@@ -11,7 +11,7 @@ use helve_core::pipeline::Conversation;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::attachments;
+use super::attachments::{self, Attachment};
 use super::core::SessionCore;
 use super::driver::Phase;
 use super::log::Entry;
@@ -136,6 +136,10 @@ impl SessionCore {
         run: &mut Run,
     ) -> Result<(), Error> {
         self.observe_start(RunStart::__new).await.inspect_err(|error| self.mailbox.turn_away(error))?;
+        let expanded = cancel.run_until_cancelled(Box::pin(self.expand_template(&mut prompt))).await;
+        expanded.unwrap_or_else(|| Err(cancelled()))?;
+        // A template that ends with the assistant's words leaves it to the person to go on.
+        let last_words = prompt.earlier.last().filter(|_| prompt.text.is_none()).map(|turn| turn.text.clone());
         if let Some(text) = prompt.text.take_if(|_| !self.is_sub_agent()) {
             let input = self.agent().view().hooks.pass(Input::__new(self.handle(), text)).await?;
             if let Some(reply) = input.handled() {
@@ -146,6 +150,11 @@ impl SessionCore {
             prompt.text = Some(input.text().to_owned());
         }
         let mut plan = self.begin(prompt, cancel, run).await?;
+        if let Some(words) = last_words.filter(|_| run.asked.is_none()) {
+            self.emit(make::text(words.clone()));
+            run.reply = words;
+            return Ok(());
+        }
         let most = self.agent().limits.turns;
         for _ in 0..most {
             run.turn += 1;
@@ -162,20 +171,39 @@ impl SessionCore {
     }
 
     /// Makes the plan, and logs what the model is to answer.
-    async fn begin(self: &Arc<Self>, prompt: Prompt, cancel: &CancellationToken, run: &mut Run) -> Result<Plan, Error> {
+    async fn begin(
+        self: &Arc<Self>,
+        mut prompt: Prompt,
+        cancel: &CancellationToken,
+        run: &mut Run,
+    ) -> Result<Plan, Error> {
         if prompt.text.as_ref().is_some_and(|text| text.trim().is_empty()) {
             return Err(ErrorKind::Usage.because("the prompt is empty"));
         }
         // Before the plan, as an approved call may have chosen another model or other tools.
         self.fetch_outcomes(Timing::NextTurn).await;
-        let plan = cancel.run_until_cancelled(self.plan(prompt.choices)).await.unwrap_or_else(|| Err(cancelled()));
+        let plan =
+            cancel.run_until_cancelled(self.plan(prompt.choices.clone())).await.unwrap_or_else(|| Err(cancelled()));
         let plan = plan.inspect_err(|error| self.mailbox.turn_away(&self.redacted(error.clone())))?;
-        let attached = attachments::parts(&prompt.attachments, &plan.model, &self.agent().limits)?;
+        let mentioned = cancel.run_until_cancelled(Box::pin(self.attach_mentions(&mut prompt))).await;
+        mentioned.unwrap_or_else(|| Err(cancelled()))?;
+        let parts_of = |attached: &[Attachment]| attachments::parts(attached, &plan.model, &self.agent().limits);
+        let attached = parts_of(&prompt.attachments)?;
+        let mut earlier = Vec::new();
+        for turn in prompt.earlier {
+            let text = (!turn.text.is_empty()).then_some(Part::Text(turn.text));
+            // No provider takes media from the assistant.
+            let attached = if turn.role == Role::User { parts_of(&turn.attachments)? } else { Vec::new() };
+            earlier.push(Message::new(turn.role, text.into_iter().chain(attached)));
+        }
         self.announce(&plan);
         let read = self.read_messages(|_| true, &mut run.waiting).await?;
         run.asked = read.of_person.or(read.last);
         for text in &plan.added_messages {
             self.say(Some("an extension"), text, None);
+        }
+        for message in earlier.into_iter().filter(|message| !message.parts().is_empty()) {
+            self.record(Entry::Said { message, settles: None });
         }
         if let Some(text) = prompt.text {
             let message = Message::new(Role::User, std::iter::once(Part::Text(text)).chain(attached));

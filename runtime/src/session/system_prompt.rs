@@ -9,6 +9,7 @@ use helve_core::agent::{SKILL_TOOL, SPAWN_TOOL};
 use helve_core::pipeline::CallContext;
 
 use super::core::SessionCore;
+use super::deferred;
 
 impl SessionCore {
     /// The size of the next run's system prompt, before any hook edits it.
@@ -28,7 +29,13 @@ impl SessionCore {
             None => parts.extend(view.settings.agent.instructions.clone()),
         }
         parts.extend(self.chosen_profile(view).map(|profile| profile.prompt().to_owned()));
-        let own = view.instructions.list().filter(|it| it.session().is_none_or(|session| session == self.header.id));
+        // What a server says of its tools is for a model that has some of them.
+        let has_tools_of = |origin: &Origin| context.tools().entries().any(|tool| tool.origin() == origin);
+        let of_use = view
+            .instructions
+            .entries()
+            .filter(|it| !matches!(it.origin(), Origin::McpServer(_)) || has_tools_of(it.origin()));
+        let own = of_use.map(|it| it.item()).filter(|it| it.session().is_none_or(|session| session == self.header.id));
         parts.extend(own.map(|instruction| instruction.text().to_owned()));
         let on = view.active.iter().map(|loaded| &loaded.declared).filter(|declared| !declared.built_in);
         parts.push(listed(
@@ -36,13 +43,14 @@ impl SessionCore {
             on.map(|it| described(&it.name, it.description.lines().next().unwrap_or(""))),
         ));
         parts.extend(view.prompt_sections().into_iter().map(|(_, section)| section));
-        let usable = || context.tools().list().filter(|tool| tool.locked().is_none());
+        let usable = || deferred::sent(context.tools()).map(|entry| &**entry.item());
         parts.push(listed("Tools:", usable().filter_map(|tool| Some(described(tool.name(), tool.snippet()?)))));
         let mut seen = std::collections::HashSet::new();
         parts.push(listed(
             "Guidelines:",
             usable().flat_map(ToolDefinition::guidelines).filter(|it| seen.insert(*it)).cloned(),
         ));
+        parts.extend(deferred::section(context.tools()));
         if context.tools().entry(SPAWN_TOOL).is_some_and(|entry| *entry.origin() == Origin::BuiltIn) {
             let agents = view.sub_agents.list().map(|agent| described(agent.name(), agent.description()));
             parts.push(listed(&format!("Sub-agents, for the `{SPAWN_TOOL}` tool:"), agents));

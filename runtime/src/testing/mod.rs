@@ -1,4 +1,5 @@
-//! Tests an extension through the real pipeline. It needs none of this crate's features.
+//! Tests an extension through the real pipeline. It needs none of this crate's features, but for its MCP client,
+//! which needs `mcp`.
 //!
 //! ```
 //! use helve::prelude::*;
@@ -28,9 +29,13 @@
 
 mod agent;
 mod manual;
+#[cfg(feature = "mcp")]
+mod mcp_client;
 mod script;
 
 pub use agent::{Run, TestAgent, TestAgentBuilder};
 pub use manual::assert_manual;
+#[cfg(feature = "mcp")]
+pub use mcp_client::{McpClient, McpClientBuilder};
 pub use script::Script;
 pub use serde_json::json;

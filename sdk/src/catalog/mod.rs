@@ -4,22 +4,30 @@
 //! snapshot that records where each item came from.
 
 mod command;
+mod completion;
 mod credential;
 mod editor;
 mod guidance;
 mod plugin;
 mod providers;
+mod reader;
+mod resource;
 mod server;
 mod snapshot;
+mod template;
 
 pub use command::Command;
+pub use completion::Completing;
+pub(crate) use completion::Completions;
 pub use credential::{Credential, Token, TokenSource};
 pub use editor::Editor;
 pub use guidance::{Instruction, Profile, Skill, SubAgent};
 pub use plugin::{Plugin, PluginReport};
 pub use providers::{Account, Model, Prices, ProviderDefinition, Wire};
-pub use server::{McpServer, ServerStatus};
+pub use resource::Resource;
+pub use server::{McpServer, OAuthClient, ServerStatus};
 pub use snapshot::{Catalog, Entry, Origin};
+pub use template::Template;
 
 use crate::{Result, ToolDefinition};
 
@@ -65,6 +73,8 @@ macro_rules! items {
 
 items! {
     ToolDefinition = "tools" by name, check_name;
+    Resource = "resources" by uri, check_address;
+    Template = "templates" by name, check_name;
     Command = "commands" by name;
     Instruction = "instructions" by key;
     Skill = "skills" by name;

@@ -17,6 +17,9 @@ pub struct McpServer {
     url: Option<String>,
     headers: Vec<(String, String)>,
     timeout: Option<Duration>,
+    call_timeout: Option<Duration>,
+    oauth: OAuthClient,
+    is_deferred: bool,
     is_enabled: bool,
     trusts_hints: bool,
 }
@@ -51,10 +54,50 @@ impl McpServer {
         list headers / with_headers: (String, String);
         /// How long connecting and each call may take, unless the agent's limits apply.
         maybe_copy timeout / with_timeout: Duration;
+        /// How long one call may take, in the place of [`timeout`](Self::timeout).
+        maybe_copy call_timeout / with_call_timeout: Duration;
+        /// How a login introduces this program to the server's issuer.
+        value oauth / with_oauth: OAuthClient;
+        /// Whether its tools are [deferred](crate::ToolDefinition::is_deferred).
+        copy is_deferred / with_deferred: bool;
         /// Whether it is used.
         copy is_enabled / with_enabled: bool;
         /// Whether it is believed when it says that a tool is read-only.
         copy trusts_hints / with_trust_hints: bool;
+    }
+}
+
+/// The OAuth client that logs in to an [`McpServer`]. By default it registers itself with the server's issuer.
+///
+/// ```
+/// use helve::catalog::{McpServer, OAuthClient};
+///
+/// let client = OAuthClient::default().with_id("my-agent").with_callback_port(8976);
+/// let issues = McpServer::http("issues", "https://mcp.example/mcp").with_oauth(client);
+/// ```
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct OAuthClient {
+    id: Option<String>,
+    secret: Option<String>,
+    metadata_url: Option<String>,
+    scopes: Vec<String>,
+    callback_port: Option<u16>,
+}
+
+opaque_debug!(OAuthClient, id);
+
+impl OAuthClient {
+    properties! {
+        /// The id of a client that was registered beforehand.
+        maybe_text id / with_id;
+        /// That client's secret.
+        maybe_text secret / with_secret;
+        /// The address of a client ID metadata document, for issuers that take one.
+        maybe_text metadata_url / with_metadata_url;
+        /// The scopes to ask for, in the place of those that the server names.
+        list scopes / with_scopes: String;
+        /// The port of loopback that the `login` command listens on, unless any will do.
+        maybe_copy callback_port / with_callback_port: u16;
     }
 }
 

@@ -45,6 +45,12 @@ pub struct Entry<T> {
 }
 
 impl<T> Entry<T> {
+    #[doc(hidden)]
+    #[inline]
+    pub fn __new(item: Arc<T>, origin: Origin) -> Self {
+        Self { item, origin, replaced: Vec::new(), edited_by: Vec::new() }
+    }
+
     properties! {
         /// The item.
         value item: Arc<T>;
@@ -111,7 +117,7 @@ impl<T: Item> Catalog<T> {
     pub fn __stack(&mut self, item: Arc<T>, origin: Origin) {
         let next = self.entries.len();
         let position = *self.positions.entry(item.id().into()).or_insert(next);
-        let mut entry = Entry { item, origin, replaced: Vec::new(), edited_by: Vec::new() };
+        let mut entry = Entry::__new(item, origin);
         if position == next {
             self.entries.push(None);
         } else if let Some(beneath) = self.entries[position].take() {

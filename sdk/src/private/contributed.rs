@@ -85,6 +85,8 @@ impl Member {
         let this = instance.clone();
         Some(match *self {
             Self::Tool(tool) => Contributed::Item(Arc::new(tool.bind(instance))),
+            Self::Resource(resource) => Contributed::Item(Arc::new(resource.bind(instance))),
+            Self::Template(template) => Contributed::Item(Arc::new(template.bind(instance))),
             Self::Prompt(text) => Contributed::Prompt(Arc::new(move || text(&this))),
             Self::Hook { event, tools, is_guard, routine } => Contributed::Hook(HookSpec {
                 event,

@@ -7,7 +7,8 @@ use std::time::Duration;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::Value;
 
-use super::{Invocation, JudgedCall, Judging, Outcome, ParamKind, Started};
+use super::{CompletionSpec, Invocation, JudgedCall, Judging, Outcome, ParamKind, Started};
+use crate::catalog::{Resource, Template};
 use crate::tools::{Body, Signature};
 use crate::{Approval, Args, BoxFuture, Decision, Label, Need, Result, ToolDefinition};
 
@@ -88,6 +89,8 @@ pub struct Block {
 
 pub enum Member {
     Tool(&'static ToolSpec),
+    Resource(&'static ResourceSpec),
+    Template(&'static TemplateSpec),
     Prompt(fn(&Shared) -> Option<String>),
     Hook { event: TypeId, tools: Option<&'static str>, is_guard: bool, routine: RoutineSpec },
     Command { name: &'static str, description: &'static str, routine: RoutineSpec },
@@ -131,6 +134,18 @@ pub struct ToolSpec {
     pub run: ToolFn,
 }
 
+pub struct ResourceSpec {
+    pub uri: &'static str,
+    pub mime: Option<&'static str>,
+    pub reader: ToolSpec,
+    pub completions: &'static [CompletionSpec],
+}
+
+pub struct TemplateSpec {
+    pub reader: ToolSpec,
+    pub completions: &'static [CompletionSpec],
+}
+
 /// Neither kind wraps the author's function in a future of its own, which would be compiled per tool.
 #[derive(Clone, Copy)]
 pub enum ToolFn {
@@ -142,6 +157,10 @@ pub enum ToolOption {
     Title(&'static str),
     ReadOnly,
     Destructive,
+    DestructiveHint(bool),
+    IdempotentHint(bool),
+    OpenWorldHint(bool),
+    Deferred,
     Concurrent,
     ConcurrentIf(JudgeFn<bool>),
     Exclusive,
@@ -182,6 +201,29 @@ impl ToolSpec {
     }
 }
 
+impl ResourceSpec {
+    pub fn bind(&'static self, instance: &Shared) -> Resource {
+        let mut resource = Resource::read_by(self.uri.to_owned(), self.reader.bind(instance));
+        for completion in self.completions {
+            completion.add_to(&mut resource.completions, instance);
+        }
+        match self.mime {
+            Some(mime) => resource.with_mime(mime),
+            None => resource,
+        }
+    }
+}
+
+impl TemplateSpec {
+    pub fn bind(&'static self, instance: &Shared) -> Template {
+        let mut template = Template::filled_by(self.reader.bind(instance));
+        for completion in self.completions {
+            completion.add_to(&mut template.completions, instance);
+        }
+        template
+    }
+}
+
 impl ToolOption {
     #[inline]
     fn apply(&self, tool: ToolDefinition, instance: &Shared) -> ToolDefinition {
@@ -197,6 +239,10 @@ impl ToolOption {
             Self::Title(title) => tool.with_title(title),
             Self::ReadOnly => tool.with_read_only(true),
             Self::Destructive => tool.with_destructive(true),
+            Self::DestructiveHint(hint) => tool.with_destructive_hint(hint),
+            Self::IdempotentHint(hint) => tool.with_idempotent_hint(hint),
+            Self::OpenWorldHint(hint) => tool.with_open_world_hint(hint),
+            Self::Deferred => tool.with_deferred(true),
             Self::Concurrent => tool.with_concurrent(true),
             Self::ConcurrentIf(judge) => {
                 let instance = instance.clone();

@@ -14,9 +14,17 @@ use super::{EmbeddedFiles, Shared, Transform};
 use crate::catalog::{Plugin, PluginReport};
 use crate::model::Thinking;
 use crate::{
-    BoxFuture, Call, Content, Handle, Identity, Mode, Output, Program, ProgramOutput, Progress, Question, Result,
-    Session, Timing,
+    BoxFuture, Call, Content, Handle, Identity, McpRequest, Mode, Output, Program, ProgramOutput, Progress, Question,
+    Result, Session, Timing, Ui,
 };
+
+/// How often a person is asked for an answer that fits.
+pub const FORM_ATTEMPTS: usize = 3;
+
+/// The prompt of a form whose last answer didn't fit.
+pub fn asked_again(prompt: &str, fault: &dyn std::fmt::Display) -> String {
+    format!("{prompt}\n\nThe last answer didn't fit: {fault}")
+}
 
 pub trait UiHost: Any + Send + Sync {
     fn is_present(&self) -> bool;
@@ -41,6 +49,7 @@ pub trait CallHost: ActorHost {
     fn partial(&self, text: String);
     fn staging(&self, side: &str) -> Result<PathBuf>;
     fn session(&self) -> Option<Session>;
+    fn mcp_request(&self) -> Option<McpRequest>;
     fn call_tool<'a>(&'a self, name: &'a str, args: Value) -> BoxFuture<'a, Output>;
     fn open_file(&self, path: &Path) -> io::Result<File>;
     fn read_text(&self, path: &Path) -> io::Result<String>;
@@ -102,6 +111,7 @@ pub trait ExtensionHost: Send + Sync {
     fn add(&self, addition: Addition) -> u64;
     fn dispose(&self, addition: u64);
     fn reload(&self);
+    fn resource_changed(&self, uri: &str);
     fn catalog(&self, item: TypeId) -> Option<Shared>;
     fn use_account(&self, provider: &str, account: &str) -> Result<()>;
     fn load_plugin(&self, plugin: Plugin) -> Result<PluginReport>;
@@ -140,6 +150,16 @@ pub fn call_host(call: &Call) -> &dyn Any {
 #[inline]
 pub fn session(host: Arc<dyn SessionHost>) -> Session {
     Session(host)
+}
+
+#[inline]
+pub fn ui(host: Arc<dyn UiHost>) -> Ui {
+    Ui(host)
+}
+
+#[inline]
+pub fn ask(ui: &Ui, question: Question) -> BoxFuture<'_, Option<String>> {
+    ui.0.ask(question)
 }
 
 #[inline]

@@ -98,7 +98,7 @@ impl Invocation {
         }
     }
 
-    pub(super) fn keep<T: Any + Send + Sync>(&self, value: T) -> &T {
+    pub(crate) fn keep<T: Any + Send + Sync>(&self, value: T) -> &T {
         let kept = self.keep_boxed(Box::new(value));
         kept.downcast_ref().unwrap_or_else(|| unreachable!("arguments are taken one at a time"))
     }

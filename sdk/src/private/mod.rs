@@ -1,7 +1,9 @@
 //! What generated code and the runtime use. None of it is public API: the three crates pin each other.
 #![allow(missing_docs, reason = "none of it is public API")]
 
+mod address;
 mod causes;
+mod completers;
 mod contributed;
 mod descriptor;
 mod hosts;
@@ -9,12 +11,15 @@ mod invocation;
 mod judges;
 mod members;
 mod parameter;
+mod readable;
 mod returns;
 mod sharing;
 mod steps;
 mod suitability;
 
+pub use address::*;
 pub use causes::*;
+pub use completers::*;
 pub use contributed::*;
 pub use descriptor::*;
 pub use hosts::*;
@@ -23,6 +28,7 @@ pub use invocation::*;
 pub use judges::*;
 pub use members::*;
 pub use parameter::*;
+pub use readable::*;
 pub use returns::*;
 pub use sharing::*;
 pub use steps::*;

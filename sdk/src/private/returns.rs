@@ -96,7 +96,7 @@ impl<T: ToolValue, E: Display, F: Display> Finish<Result<Result<T, E>, F>> for T
 }
 
 pub struct IsTwiceFallible<T>(IsFallible<T>);
-pub struct IsFallible<T>(PhantomData<T>);
+pub struct IsFallible<T>(pub(super) PhantomData<T>);
 pub struct IsPlain;
 
 pub fn probe<T>(_: &T) -> IsTwiceFallible<T> {

@@ -41,14 +41,13 @@ impl ToolDefinition {
         R: ToolValue,
         F: Future<Output = Result<R>> + Send + 'static,
     {
-        let signature = Signature { input: OnceLock::from(schema::Input::given(schema)), ..Signature::default() };
-        Self::built(name.into(), description.into(), signature, move |invocation| {
+        Self::built(name.into(), description.into(), Signature::given(schema), move |invocation| {
             let started = run(invocation.args().clone(), invocation.call.clone());
             Box::pin(async move { Ok(settle(started.await)) })
         })
     }
 
-    pub(super) fn built(
+    pub(crate) fn built(
         name: String,
         description: String,
         signature: Signature,

@@ -48,6 +48,10 @@ pub struct ToolDefinition {
     title: Option<String>,
     is_read_only: bool,
     is_destructive: bool,
+    destructive_hint: Option<bool>,
+    idempotent_hint: Option<bool>,
+    open_world_hint: Option<bool>,
+    is_deferred: bool,
     concurrent: Concurrency,
     is_exclusive: bool,
     scopes: Vec<String>,
@@ -90,6 +94,13 @@ pub(crate) struct Signature {
     pub(crate) examiner: OnceLock<Examiner>,
 }
 
+impl Signature {
+    /// For a schema that was written by hand.
+    pub(crate) fn given(schema: Value) -> Self {
+        Self { input: OnceLock::from(schema::Input::given(schema)), ..Self::default() }
+    }
+}
+
 impl ToolDefinition {
     pub(crate) fn assemble(
         name: Cow<'static, str>,
@@ -107,6 +118,10 @@ impl ToolDefinition {
             title: None,
             is_read_only: false,
             is_destructive: false,
+            destructive_hint: None,
+            idempotent_hint: None,
+            open_world_hint: None,
+            is_deferred: false,
             concurrent: Concurrency::Fixed(false),
             is_exclusive: false,
             scopes: Vec::new(),
@@ -134,6 +149,14 @@ impl ToolDefinition {
         copy is_read_only / with_read_only: bool;
         /// Whether it may destroy something, and so needs approval.
         copy is_destructive / with_destructive: bool;
+        /// What MCP clients are told in the place of [`is_destructive`](Self::is_destructive). No hint adds or lifts a gate.
+        maybe_copy destructive_hint / with_destructive_hint: bool;
+        /// Tells MCP clients whether a second call with the same arguments changes nothing more.
+        maybe_copy idempotent_hint / with_idempotent_hint: bool;
+        /// Tells MCP clients whether it reaches beyond the server's own data, as a web search does.
+        maybe_copy open_world_hint / with_open_world_hint: bool;
+        /// Whether it is left out of a model's requests. The model finds it with `find_tools`, and calls it with `use_tool`.
+        copy is_deferred / with_deferred: bool;
         /// Whether it waits for every other exclusive call of its extension's instance, whoever makes that.
         copy is_exclusive / with_exclusive: bool;
         /// The scopes that a caller needs, all of them, to see it and to call it.

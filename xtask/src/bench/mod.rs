@@ -2,6 +2,7 @@
 
 mod cargo;
 mod client;
+mod http;
 mod library;
 mod readme;
 mod report;
@@ -48,6 +49,8 @@ enum Section {
     ServerEdit,
     /// Its release build's start, memory, size and calls.
     ServerRun,
+    /// The same tool over HTTP, mounted in an axum app.
+    Http,
     /// The README's first command, beside that of the first release.
     Readme,
     /// A call, from the text of its arguments to its result. This and those below share a release build of the runtime.
@@ -103,6 +106,7 @@ fn measure(section: Section, without: &[CostlyRival], report: &mut Report) -> Re
         Section::ServerClean => server::clean(server_rivals, report),
         Section::ServerEdit => server::edit(server_rivals, report),
         Section::ServerRun => server::run(server_rivals, report),
+        Section::Http => http::run(report),
         Section::Readme if without.contains(&CostlyRival::Released) => readme::alone(report),
         Section::Readme => readme::beside_released(report),
         Section::Calls => runs::calls(report),

@@ -15,49 +15,28 @@ const PACKAGE: &str = "@modelcontextprotocol/conformance";
 
 const NO_LOGGING: &str = "the logging capability is not declared";
 const NO_SAMPLING: &str = "tools can't use the client's model";
-const ONE_FIELD: &str = "a tool's questions have one field, and the scenario wants a particular form";
-const NO_SUBSCRIBING: &str = "subscribing to single resources is not declared";
-const ONLY_APPROVAL: &str = "the only input that the server asks for is approval";
+const NO_ROOTS: &str = "tools can't ask for the client's roots";
 
 /// Server scenarios that must fail, and why. After a colon comes the one check that may.
 const EXPECTED_FAILURES: &[(&str, &str)] = &[
-    ("completion-complete", "the completions capability is not declared"),
     ("logging-set-level", NO_LOGGING),
     ("tools-call-with-logging", NO_LOGGING),
     ("tools-call-sampling", NO_SAMPLING),
     ("server-stateless:sep-2575-server-rejects-undeclared-capability", NO_SAMPLING),
     ("server-stateless:sep-2575-missing-capability-http-400", NO_SAMPLING),
-    ("elicitation-sep1034-defaults", ONE_FIELD),
-    ("elicitation-sep1330-enums", ONE_FIELD),
-    ("resources-subscribe", NO_SUBSCRIBING),
-    ("resources-unsubscribe", NO_SUBSCRIBING),
-    ("input-required-result-basic-elicitation", ONLY_APPROVAL),
     ("input-required-result-basic-sampling", NO_SAMPLING),
-    ("input-required-result-basic-list-roots", ONLY_APPROVAL),
-    ("input-required-result-multiple-input-requests", ONLY_APPROVAL),
-    ("input-required-result-multi-round", ONLY_APPROVAL),
-    ("input-required-result-non-tool-request", ONLY_APPROVAL),
+    ("input-required-result-basic-list-roots", NO_ROOTS),
+    ("input-required-result-multiple-input-requests", "it needs both sampling and roots"),
     ("input-required-result-capability-check", NO_SAMPLING),
-    ("input-required-result-ignore-extra-params", "an answer counts only with the sealed state of its question"),
-];
-
-const SERVED_AS: &[[&str; 2]] = &[
-    ["--resource", "test://static-text=test_simple_text"],
-    ["--resource", "test://static-binary=test_image_content"],
-    ["--resource", "test://template/{id}/data=template_data"],
-    ["--prompt", "test_prompt_with_arguments"],
-    ["--prompt", "test_prompt_with_embedded_resource"],
-    ["--prompt", "test_prompt_with_image"],
 ];
 
 pub fn client(report: &mut Report) -> Result<()> {
-    let words =
-        [peers::python()?.get_program().into(), peers::script("mcp_scenario.py"), workspace::binary("fixture")?];
-    let command = words.map(|word| format!("'{}'", word.display().to_string().replace('\'', r"'\''"))).join(" ");
+    let (plain, with_login) = (client_command("mcp_scenario.py")?, client_command("linted/mcp_login.py")?);
     for version in mcp::VERSIONS {
-        for scenario in required(version, "client")?.iter().filter(|scenario| !scenario.starts_with("auth/")) {
+        for scenario in &required(version, "client")? {
+            let command = if scenario.starts_with("auth/") { &with_login } else { &plain };
             report.check(&format!("{version} {scenario}"), || {
-                let outcome = attempt(&["client", "--command", &command, "--timeout", "120000"], scenario, version)?;
+                let outcome = attempt(&["client", "--command", command, "--timeout", "120000"], scenario, version)?;
                 ensure!(outcome.succeeded && outcome.passed > 0 && outcome.failed.is_empty(), "{}", outcome.log);
                 Ok(())
             });
@@ -66,10 +45,16 @@ pub fn client(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
+/// For the suite's shell.
+fn client_command(script: &str) -> Result<String> {
+    let words = [peers::python()?.get_program().into(), peers::script(script), workspace::binary("fixture")?];
+    Ok(words.map(|word| format!("'{}'", word.display().to_string().replace('\'', r"'\''"))).join(" "))
+}
+
 pub fn server(report: &mut Report) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let mut fixture = Command::new(workspace::binary("fixture")?);
-    fixture.env("FIXTURE_EXTENSIONS", "conformance").arg("mcp").args(SERVED_AS.concat());
+    fixture.env("FIXTURE_EXTENSIONS", "conformance").arg("mcp");
     let server = mcp::serve(&mut fixture, folder.path(), process::free_port()?)?;
     for version in mcp::VERSIONS {
         let scenarios = required(version, "server")?;

@@ -5,8 +5,10 @@ mod live_model;
 mod mcp;
 mod mcp_conformance;
 mod mcp_replicas;
+mod mcp_users;
 mod providers;
 mod report;
+mod scripts;
 mod template;
 
 use anyhow::{Result, bail};
@@ -22,11 +24,13 @@ struct Suite {
 
 /// What runs when no name is given.
 const SUITES: &[Suite] = &[
+    Suite { name: "scripts", run: scripts::run },
     Suite { name: "template", run: template::run },
     Suite { name: "providers", run: providers::run },
     Suite { name: "mcp", run: mcp::run },
     Suite { name: "mcp-client-conformance", run: mcp_conformance::client },
     Suite { name: "mcp-server-conformance", run: mcp_conformance::server },
+    Suite { name: "mcp-users", run: mcp_users::run },
     Suite { name: "mcp-replicas", run: mcp_replicas::run },
     Suite { name: "console", run: console::run },
 ];

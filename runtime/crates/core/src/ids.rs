@@ -39,6 +39,11 @@ pub fn now() -> u64 {
     std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
 }
 
+/// Seconds since 1970, as OAuth counts them.
+pub fn now_in_seconds() -> u64 {
+    now() / 1000
+}
+
 /// Whether an id can be a file's name as it is.
 pub fn is_safe_id(id: &str) -> bool {
     let plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));

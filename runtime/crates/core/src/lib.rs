@@ -4,6 +4,7 @@
 
 #![allow(missing_docs, reason = "items are public for Helve's other crates; what those re-export has docs")]
 
+pub mod address;
 pub mod agent;
 pub mod catalog;
 pub mod command_line;
@@ -12,6 +13,7 @@ pub mod drafts;
 pub mod error;
 pub mod event;
 pub mod files;
+pub mod forms;
 pub mod guard;
 pub mod ids;
 pub mod limits;

@@ -69,6 +69,10 @@ limits! {
         concurrent_calls = 8;
         /// The calls that the MCP server works on at once.
         calls_in_flight = 256;
+        /// The connections that the MCP server keeps open over HTTP, and the requests and streams that it has under way.
+        connections = 4096;
+        /// The resources or prompts that the MCP server lists on one page.
+        page_items = 200;
         /// The calls of one tool that may still hold a thread after they were cancelled or ran out of time.
         stuck_calls = 64;
         /// The turns in a run.
@@ -91,6 +95,8 @@ limits! {
         model_silence = 180;
         /// The waits between the attempts at one reply, in all.
         retry_time = 120;
+        /// How long an HTTP client may take to send a request's head or its body, or leave an answer unread.
+        request_time = 30;
         /// How long a run waits for MCP servers that are still connecting.
         server_wait = 10;
     }

@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use helve::ToolDefinition;
-use helve::catalog::{Catalog, Entry, Skill};
-use helve_core::agent::{AgentCore, ExtensionInfo, Linked, LinkedOnly, Options};
-use helve_core::pipeline::{Approver, Arguments, CallBuilder, CallContext, Caller};
+use helve_core::agent::{AgentCore, ExtensionInfo, Linked, LinkedOnly, Options, View};
+use helve_core::pipeline::{Approver, Caller};
 use helve_core::redact::Redactor;
 use helve_core::store::{FileStore, MemoryStore, Store};
 use helve_core::{Error, Limits};
+use tokio::sync::broadcast;
 
-/// Whom calls over a network are made for. Holding the token doesn't make a client the agent's owner.
-#[cfg(feature = "http")]
-const REMOTE_PARTICIPANT: &str = "mcp";
+use crate::client::Client;
 
 #[derive(Clone)]
 pub(crate) struct ServedAgent {
-    /// Who clients are, with the program's own approver.
+    /// The owner, with the program's own approver.
     caller: Arc<Caller>,
 }
 
@@ -63,23 +60,16 @@ impl ServedAgent {
         self.core().linked.stop(self.limits().hook_time).await;
     }
 
-    #[cfg(feature = "http")]
-    pub(crate) fn for_remote_clients(&self) -> Self {
-        Self { caller: Arc::new(Caller::clone(&self.caller).of_request(helve::Identity::new(REMOTE_PARTICIPANT))) }
+    pub(crate) fn caller_for(&self, client: &Client) -> Caller {
+        let owner = Caller::clone(&self.caller);
+        match client {
+            Client::Owner => owner,
+            Client::Other(identity) => owner.of_request(identity.clone()),
+        }
     }
 
     fn core(&self) -> &Arc<AgentCore> {
         self.caller.agent()
-    }
-
-    /// A call for which only these tools exist.
-    pub(crate) fn call<'a>(
-        &self,
-        tool: &'a str,
-        arguments: Arguments<'a>,
-        among: Arc<Catalog<ToolDefinition>>,
-    ) -> CallBuilder<'a> {
-        CallBuilder::__new(self.caller.clone(), tool, arguments).__among(among).isolated()
     }
 
     /// Who is asked when the client can't be.
@@ -107,14 +97,16 @@ impl ServedAgent {
         self.core().connect_servers().await;
     }
 
-    /// Leaves out those whose scopes its clients lack.
-    pub(crate) fn tools_where(&self, is_served: impl Fn(&Entry<ToolDefinition>) -> bool) -> Catalog<ToolDefinition> {
-        let context = CallContext::direct(self.caller.clone());
-        context.tools().__filtered(|entry| is_served(entry) && context.missing_scope(entry.item()).is_none())
+    pub(crate) fn view(&self) -> Arc<View> {
+        self.core().view()
     }
 
-    pub(crate) fn skills(&self) -> Arc<Catalog<Skill>> {
-        self.core().view().skills.clone()
+    pub(crate) fn store(&self) -> &dyn Store {
+        &*self.core().store
+    }
+
+    pub(crate) fn resource_changes(&self) -> broadcast::Receiver<Arc<str>> {
+        self.core().resource_changes.subscribe()
     }
 
     pub(crate) fn extensions(&self) -> Vec<ExtensionInfo> {

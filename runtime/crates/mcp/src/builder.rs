@@ -168,10 +168,75 @@ impl ServerBuilder {
         self
     }
 
-    /// The key, of at least 32 bytes, that seals requests for approval. Replicas must share one.
+    /// The key, of at least 32 bytes, that seals questions and their answers. Replicas must share one.
     /// Without it the process makes up its own.
     pub fn sealing_key(mut self, key: impl Into<String>) -> Self {
         self.description.sealing_key = Some(key.into());
+        self
+    }
+
+    /// Its name for people.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.description.title = Some(title.into());
+        self
+    }
+
+    /// The address of its website.
+    pub fn website(mut self, url: impl Into<String>) -> Self {
+        self.description.website = Some(url.into());
+        self
+    }
+
+    /// Adds an icon, by its `https:` or `data:` address.
+    pub fn icon(mut self, url: impl Into<String>) -> Self {
+        self.description.icons.push(url.into());
+        self
+    }
+
+    /// Says whom each HTTP request is from. `None` gets a 401, and an error a 500.
+    ///
+    /// What a client is listed, its sealed answers, its subscriptions and its session are bound to that identity.
+    /// With `oauth` too, it is asked only about verified tokens, whose `Identity` is among the request's extensions.
+    ///
+    /// ```
+    /// use helve::Identity;
+    ///
+    /// # async fn user_with_key(_: &[u8]) -> Option<String> { None }
+    /// let server = helve_mcp::Server::builder("memory", "1.2.0").authenticate(|parts: http::request::Parts| async move {
+    ///     let user = user_with_key(parts.headers.get("x-api-key")?.as_bytes()).await?;
+    ///     Some(Identity::new(user).with_scopes(["memory:read"]))
+    /// });
+    /// ```
+    #[cfg(feature = "http")]
+    pub fn authenticate<F>(mut self, identify: impl Fn(http::request::Parts) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output: crate::Authenticated> + Send + 'static,
+    {
+        self.description.access.authenticate(identify);
+        self
+    }
+
+    /// Makes it an OAuth resource server. Each HTTP request needs a JWT that this issuer signed for this audience, which
+    /// is the address at which clients reach the endpoint.
+    ///
+    /// A token's `sub` is the participant, and its `scope` the scopes. Tools can read its [`Claims`](crate::Claims).
+    #[cfg(feature = "jwt")]
+    pub fn oauth(mut self, issuer: impl Into<String>, audience: impl Into<String>) -> Self {
+        self.description.access.oauth(issuer.into(), audience.into());
+        self
+    }
+
+    /// Accepts this name in the `Host` header, beside the loopback names.
+    #[cfg(feature = "http")]
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.description.access.hosts.push(host.into());
+        self
+    }
+
+    /// Lets pages of this origin call it from a browser, such as `https://app.example:443`.
+    #[cfg(feature = "http")]
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.description.access.origins.push(origin.into());
         self
     }
 

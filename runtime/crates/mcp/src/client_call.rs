@@ -1,74 +1,145 @@
 //! One call of a client, who is its approver and user interface.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use helve::{BoxFuture, Output, Question};
-use helve_core::pipeline::{Answer, ApprovalRequest, Approver, Arguments, UserInterface};
+use helve::{BoxFuture, McpRequest, Output, Question};
+use helve_core::pipeline::{Answer, ApprovalRequest, Approver, CallBuilder, Caller, McpFace, Reading, UserInterface};
 use helve_core::text;
 use parking_lot::Mutex;
-use rmcp::RoleServer;
-use rmcp::model::{
-    CallToolResponse, CallToolResult, ClientResult, ContentBlock, ElicitRequest, ElicitRequestParams, ElicitResult,
-    ElicitationAction, ServerRequest,
-};
+use rmcp::model::{ClientResult, ElicitRequest, ElicitResult, InputRequiredResult, ServerRequest};
 use rmcp::service::{PeerRequestOptions, RequestContext};
-use serde_json::json;
+use rmcp::{ErrorData, RoleServer};
+use serde_json::Value;
+use tokio::sync::Notify;
 
-use crate::approval::{self, ApprovalQuestion, SealedAnswer};
+use crate::client::Client;
+use crate::elicitation::{self, Form};
+use crate::progress;
+use crate::rounds::{EarlierRounds, Rounds};
 use crate::state::ServerState;
-use crate::{content, progress};
+
+/// A request, and whom it is from.
+pub(crate) struct Request {
+    pub(crate) client: Client,
+    pub(crate) context: RequestContext<RoleServer>,
+    pub(crate) earlier: EarlierRounds,
+}
+
+pub(crate) enum GivenArguments {
+    Text(String),
+    Parsed(Value),
+}
+
+pub(crate) enum Ending {
+    Done(Output),
+    /// The client is to ask its person, and call again.
+    NeedsInput(Box<InputRequiredResult>),
+}
 
 pub(crate) struct ClientCall {
     state: Arc<ServerState>,
+    client: Client,
     context: RequestContext<RoleServer>,
+    /// As the pipeline knows it.
     tool: String,
-    answer: Option<SealedAnswer>,
-    /// The approval that the call stopped at, if it couldn't be asked for there and then.
-    unasked: Mutex<Option<ApprovalQuestion>>,
+    arguments: GivenArguments,
+    rounds: Mutex<Rounds>,
+    /// Told when the tool waits at a question that only the next round can answer.
+    is_stuck: Notify,
+    /// It needed an approval that nobody could be asked for.
+    is_unapproved: AtomicBool,
+    is_over: AtomicBool,
 }
 
 impl ClientCall {
-    pub(crate) fn new(
-        state: Arc<ServerState>,
-        context: RequestContext<RoleServer>,
+    pub(crate) async fn of_tool(
+        state: &Arc<ServerState>,
+        request: Request,
         tool: String,
-        answer: Option<SealedAnswer>,
-    ) -> Arc<Self> {
-        Arc::new(Self { state, context, tool, answer, unasked: Mutex::default() })
+        arguments: GivenArguments,
+    ) -> Result<Ending, ErrorData> {
+        let this = Self::new(state, request, tool, arguments)?;
+        let arguments = match &this.arguments {
+            GivenArguments::Text(text) => text.as_str().into(),
+            GivenArguments::Parsed(value) => value.clone().into(),
+        };
+        Ok(this.run(CallBuilder::__new(this.caller(), &this.tool, arguments)).await)
+    }
+
+    pub(crate) async fn of_reading(
+        state: &Arc<ServerState>,
+        request: Request,
+        reading: Reading,
+    ) -> Result<Ending, ErrorData> {
+        let arguments = GivenArguments::Parsed(reading.args().clone().into());
+        let this = Self::new(state, request, reading.reader().name().to_owned(), arguments)?;
+        Ok(this.run(CallBuilder::__of_reading(this.caller(), reading)).await)
+    }
+
+    fn new(
+        state: &Arc<ServerState>,
+        request: Request,
+        tool: String,
+        arguments: GivenArguments,
+    ) -> Result<Arc<Self>, ErrorData> {
+        let Request { client, context, earlier } = request;
+        Ok(Arc::new(Self {
+            rounds: Mutex::new(Rounds::resume(earlier, &state.seal, &client)?),
+            state: state.clone(),
+            client,
+            context,
+            tool,
+            arguments,
+            is_stuck: Notify::new(),
+            is_unapproved: AtomicBool::new(false),
+            is_over: AtomicBool::new(false),
+        }))
+    }
+
+    fn caller(self: &Arc<Self>) -> Arc<Caller> {
+        Arc::new(self.state.agent.caller_for(&self.client).through(self.clone()))
     }
 
     /// Takes the call through the pipeline, unless the client cancels it.
-    pub(crate) async fn run(self: &Arc<Self>, arguments: Arguments<'static>) -> Output {
-        let call = self.state.agent.call(&self.tool, arguments, self.state.offer().callable.clone());
-        let call = call.__asking(self.clone());
+    async fn run(&self, call: CallBuilder<'_>) -> Ending {
+        let call = call.__among(self.state.offer(&self.client).callable.clone()).isolated();
         let running: BoxFuture<'_, Output> = match self.context.meta.get_progress_token() {
             None => call.into_future(),
             Some(token) => Box::pin(progress::report(call, &self.context.peer, token)),
         };
-        let output = self.context.ct.run_until_cancelled(running).await;
-        output.unwrap_or_else(|| Output::error("the call was cancelled"))
+        let output = tokio::select! {
+            biased;
+            output = running => output,
+            () = self.is_stuck.notified() => Output::error("the call stopped at a question"),
+            () = self.context.ct.cancelled() => Output::error("the call was cancelled"),
+        };
+        self.is_over.store(true, Ordering::Release);
+        if output.is_error() { self.after_failure(output) } else { Ending::Done(output) }
     }
 
-    pub(crate) fn response(&self, output: &Output) -> CallToolResponse {
-        let unasked = self.unasked.lock().take();
-        match unasked.filter(|_| output.is_error()) {
-            Some(question) if self.has_forms() => {
-                question.sealed(&self.state.seal, self.state.agent.limits().approval_time).into()
-            }
-            Some(_) => CallToolResult::error(vec![ContentBlock::text(self.how_to_allow())]).into(),
-            None => content::result(output, || self.has_output_schema()).into(),
+    fn after_failure(&self, output: Output) -> Ending {
+        let life = self.state.agent.limits().approval_time;
+        if let Some(question) = self.rounds.lock().next(&self.state.seal, &self.client, life) {
+            return Ending::NeedsInput(Box::new(question));
         }
-    }
-
-    fn has_output_schema(&self) -> bool {
-        self.state.offer().callable.get(&self.tool).is_some_and(|tool| tool.output_schema().is_some())
+        Ending::Done(if self.is_unapproved.load(Ordering::Acquire) {
+            Output::error(self.how_to_allow())
+        } else {
+            output
+        })
     }
 
     fn how_to_allow(&self) -> String {
         format!(
             "`{}` needs a person's approval, and this MCP client can't ask for it (it has no elicitation). To allow \
-             such calls, add `--yes` to the server's command line, or use a client that has elicitation.",
-            self.tool
+             such calls, {}, or use a client that has elicitation.",
+            self.tool,
+            if self.state.has_command_line {
+                "add `--yes` to the server's command line"
+            } else {
+                "give the server an approver or `assume_yes`"
+            }
         )
     }
 
@@ -77,12 +148,13 @@ impl ClientCall {
         elicitation.is_some_and(|elicitation| elicitation.supports_form())
     }
 
-    async fn elicit(&self, form: ElicitRequestParams) -> Option<ElicitResult> {
-        if !self.is_present() {
-            return None;
-        }
+    fn has_session(&self) -> bool {
+        self.context.protocol_version().is_some_and(|version| version.has_initialize())
+    }
+
+    async fn ask_in_mid_call(&self, form: Form) -> Option<ElicitResult> {
         // rmcp's own method for this is behind a feature that builds a URL parser and its Unicode tables.
-        let request = ServerRequest::ElicitRequest(ElicitRequest::new(form));
+        let request = ServerRequest::ElicitRequest(ElicitRequest::new(form.request));
         let patience = PeerRequestOptions::with_timeout(self.state.agent.limits().approval_time);
         let asking =
             async { self.context.peer.send_request_with_option(request, patience).await?.await_response().await };
@@ -92,30 +164,65 @@ impl ClientCall {
         }
     }
 
-    async fn confirm(&self, message: String) -> Option<ElicitResult> {
-        self.elicit(approval::confirmation(message)?).await
+    /// The same in every round, however the client spells the arguments.
+    fn spelt_out(&self, form: &Form) -> String {
+        let mut arguments = match &self.arguments {
+            GivenArguments::Text(text) => serde_json::from_str(text).unwrap_or_else(|_| text.as_str().into()),
+            GivenArguments::Parsed(value) => value.clone(),
+        };
+        arguments.sort_all_objects();
+        serde_json::json!(["question", self.tool, arguments, form.request]).to_string()
+    }
+
+    /// The answer that an earlier round brought, or else `None`, and the question is left for the next.
+    fn answer_of_earlier_round(&self, question: &Question, form: Form) -> Option<ElicitResult> {
+        let mut rounds = self.rounds.lock();
+        let id = rounds.id_of(&self.spelt_out(&form), &self.state.seal);
+        let unsealed = rounds.unsealed_answer(&form).filter(|_| matches!(question, Question::Form(..)));
+        let answer = rounds.sealed_answer(&id).or(unsealed);
+        match &answer {
+            Some(answer) => rounds.use_answer(id, answer.clone()),
+            None => rounds.leave_open(id, form),
+        }
+        answer
+    }
+
+    /// A yes counts once. The note of the next round carries it on under a new ticket.
+    async fn approval_of_earlier_round(&self, id: &str) -> helve::Result<Option<Answer>> {
+        let (answer, ticket) = {
+            let rounds = self.rounds.lock();
+            (rounds.sealed_answer(id), rounds.ticket())
+        };
+        let Some((answer, ticket)) = answer.zip(ticket) else { return Ok(None) };
+        let approval = elicitation::approval_in(&answer);
+        if approval != Answer::No && !self.state.spent.spend(&ticket, self.state.agent.store()).await? {
+            return Ok(None);
+        }
+        self.rounds.lock().use_answer(id.to_owned(), answer);
+        Ok(Some(approval))
     }
 }
 
 impl Approver for ClientCall {
     fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
         Box::pin(async move {
-            let question = ApprovalQuestion::about(request, &self.state.seal);
+            let form = Form::of_approval(request).ok_or("the question can't be put as a form")?;
             if self.is_present() {
-                return Ok(self.confirm(question.message).await.as_ref().map_or(Answer::No, approval::answer_in));
-            }
-            if let Some(answer) = self.answer.as_ref().and_then(|answer| answer.to(&question)) {
-                return Ok(answer);
+                return Ok(self.ask_in_mid_call(form).await.as_ref().map_or(Answer::No, elicitation::approval_in));
             }
             // A call that the tool makes itself can't be resumed: all before it would run again.
-            let can_resume = request.tool() == self.tool;
-            if let Some(approver) = self.state.agent.approver()
-                && !(can_resume && self.has_forms())
-            {
+            let can_resume = request.tool() == self.tool && !request.is_nested;
+            if can_resume && self.has_forms() {
+                let call = format!("approval {} {} {}", request.tool(), request.args_hash, request.preview());
+                let id = self.rounds.lock().id_of(&call, &self.state.seal);
+                if let Some(answer) = self.approval_of_earlier_round(&id).await? {
+                    return Ok(answer);
+                }
+                self.rounds.lock().leave_open(id, form);
+            } else if let Some(approver) = self.state.agent.approver() {
                 return approver.decide(request).await;
-            }
-            if can_resume {
-                *self.unasked.lock() = Some(question);
+            } else if can_resume {
+                self.is_unapproved.store(true, Ordering::Release);
             }
             Ok(Answer::Defer)
         })
@@ -124,27 +231,41 @@ impl Approver for ClientCall {
 
 impl UserInterface for ClientCall {
     fn is_present(&self) -> bool {
-        self.context.protocol_version().is_some_and(|version| version.has_initialize()) && self.has_forms()
+        self.has_session() && self.has_forms()
+    }
+
+    fn takes_forms(&self) -> bool {
+        true
     }
 
     fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>> {
         Box::pin(async move {
-            let (prompt, field) = match question {
-                Question::Confirm(prompt) => {
-                    let answer = self.confirm(prompt).await?;
-                    return Some(if approval::is_yes(&answer) { "yes" } else { "no" }.into());
-                }
-                Question::Select(prompt, options) => (prompt, json!({ "type": "string", "enum": options })),
-                Question::Input(prompt) => (prompt, json!({ "type": "string" })),
-                _ => return None,
+            let form = Form::of_question(&question)?;
+            let answer = if self.has_session() {
+                self.ask_in_mid_call(form).await?
+            } else if let Some(answer) = self.answer_of_earlier_round(&question, form) {
+                answer
+            } else {
+                // The tool must not go on as if it had been declined.
+                self.is_stuck.notify_one();
+                return std::future::pending().await;
             };
-            let answer = self.elicit(approval::form(prompt, "answer", field)?).await?;
-            let form = answer.content.filter(|_| answer.action == ElicitationAction::Accept)?;
-            form["answer"].as_str().map(str::to_owned)
+            elicitation::answer_in(answer, &question)
         })
     }
 
     fn notify(&self, message: &str) {
         tracing::info!(tool = self.tool, "{}", text::printable(message));
+    }
+}
+
+impl McpFace for ClientCall {
+    fn request(&self) -> McpRequest {
+        let (name, version) = self.context.client_info().map(|client| (client.name, client.version)).unzip();
+        McpRequest::__new(name, version, self.context.meta.0.0.clone())
+    }
+
+    fn answers_by_repeating(&self) -> bool {
+        !self.has_session() && self.has_forms() && !self.is_over.load(Ordering::Acquire)
     }
 }

@@ -34,6 +34,8 @@ pub(crate) mod web {
         pub origins: Vec<String>,
         /// The value of [`TOKEN_VARIABLE`].
         pub token: Option<String>,
+        /// Whether the server tells its clients apart itself.
+        pub has_users: bool,
     }
 
     /// Text that `--http` doesn't take.
@@ -53,10 +55,14 @@ pub(crate) mod web {
     impl WebOptions {
         /// Starts to listen.
         pub fn bind(&self) -> Result<Http, Error> {
-            check_token(self.address, self.token.as_deref()).map_err(|unfit| {
-                ErrorKind::Configuration.because(format!("{unfit}; set {TOKEN_VARIABLE}")).with_source(unfit)
-            })?;
-            let mut http = Http::bind(self.address, self.token.clone())?;
+            let mut http = if self.has_users && self.token.is_none() {
+                Http::bind_for_users(self.address)?
+            } else {
+                check_token(self.address, self.token.as_deref()).map_err(|unfit| {
+                    ErrorKind::Configuration.because(format!("{unfit}; set {TOKEN_VARIABLE}")).with_source(unfit)
+                })?;
+                Http::bind(self.address, self.token.clone())?
+            };
             for host in &self.hosts {
                 http = http.allow_host(host);
             }
@@ -68,7 +74,11 @@ pub(crate) mod web {
 
         /// What the operator is told once the server is ready.
         pub fn announcement(&self, http: &Http) -> String {
-            let terms = if self.token.is_some() { "to holders of the token" } else { "with no token" };
+            let terms = match &self.token {
+                Some(_) => "to holders of the token",
+                None if self.has_users => "to users who are logged in",
+                None => "with no token",
+            };
             format!("Serving MCP, {terms}, at http://{}/mcp", http.address())
         }
 
@@ -80,7 +90,7 @@ pub(crate) mod web {
                 address.set_ip(Ipv4Addr::LOCALHOST.into());
             }
             let mut entry = json!({ "type": "http", "url": format!("http://{address}/mcp") });
-            if needs_token {
+            if needs_token && !self.has_users {
                 entry["headers"] = json!({ "Authorization": format!("Bearer ${{{TOKEN_VARIABLE}}}") });
             }
             entry

@@ -25,39 +25,48 @@
 //! ```
 //!
 //! Each call is validated, passes the extensions' hooks and approvals, and has a time limit. A panic ends only that
-//! call, secrets are redacted from its result, and what it prints goes to stderr. Extensions' manuals and skills are
-//! served as resources and prompts.
+//! call, secrets are redacted from its result, and what it prints goes to stderr. Extensions' resources, templates, manuals
+//! and skills are served as MCP's resources and prompts.
 //!
-//! A program with flags or a runtime of its own uses [`Server::builder`].
+//! A program with flags or a runtime of its own uses [`Server::builder`]. With the feature `http` that also gives a tower
+//! service to mount in a web app, and tells users apart; the feature `jwt` makes it an OAuth resource server.
 //!
 //! This crate has no models, sessions, plugins or MCP client, and reads its settings once. `helve-runtime` has those,
 //! and serves the same extensions with its subcommand `mcp`.
 
 mod agent;
-mod approval;
-mod argument_text;
 mod builder;
 mod cli;
+mod client;
 mod client_call;
 mod content;
+mod elicitation;
 mod handler;
 #[cfg(feature = "http")]
 mod http;
 mod launch;
+mod listed;
+mod message;
+mod news;
 mod offer;
 mod progress;
+mod reads;
+mod rounds;
 mod selection;
 mod server;
 mod size;
+mod spent;
 mod state;
 mod stdio;
 
+#[cfg(feature = "jwt")]
+pub use self::http::Claims;
+#[cfg(feature = "http")]
+pub use self::http::{Authenticated, Http, HttpBody, HttpService};
 pub use builder::ServerBuilder;
 pub use cli::{main, main_with};
 pub use helve_core::pipeline::{Answer, ApprovalRequest, Approver};
 pub use helve_core::{Error, ErrorKind};
-#[cfg(feature = "http")]
-pub use http::Http;
 pub use server::Server;
 pub use stdio::Streams;
 
@@ -68,6 +77,6 @@ pub mod __private {
     #[cfg(feature = "http")]
     pub use crate::launch::{TOKEN_VARIABLE, web::WebOptions, web::parse_address};
     pub use crate::selection::{ResourceTool, Selection};
-    pub use crate::server::of_open_agent;
+    pub use crate::server::{of_open_agent, serve_in_process};
     pub use crate::state::Description;
 }

@@ -2,9 +2,12 @@
 
 use std::str::FromStr;
 
-use helve::catalog::{Catalog, Entry, Origin};
-use helve::{Args, ToolDefinition};
+use helve::__private::{AddressPart, parse_address};
+use helve::ToolDefinition;
+use helve::catalog::{Catalog, Entry, Origin, Template};
 use helve_core::text;
+
+use crate::offer::Offer;
 
 /// The built-in and imported tools to serve, and the tools that stand behind resources and prompts.
 #[derive(Clone, Default)]
@@ -37,8 +40,8 @@ pub(crate) enum SelectionError {
     Unknown { tool: String, served: Vec<String> },
     #[error("`{tool}` can't be a resource or a prompt, as it isn't read-only")]
     NotReadOnly { tool: String },
-    #[error("`{uri}` lacks a closing brace")]
-    Unclosed { uri: String },
+    #[error("{0}")]
+    Address(helve::Error),
     #[error("`{uri}` names `{parameter}`, which is no parameter of `{tool}`")]
     NoParameter { uri: String, parameter: String, tool: String },
 }
@@ -66,14 +69,20 @@ impl Selection {
         })
     }
 
-    pub(crate) fn serves(&self, entry: &Entry<ToolDefinition>) -> bool {
-        let is_foreign = matches!(entry.origin(), Origin::BuiltIn | Origin::McpServer(_));
-        entry.item().is_offered() && (!is_foreign || text::matches_any(&self.included, entry.item().name()))
+    pub(crate) fn serves_tool(&self, entry: &Entry<ToolDefinition>) -> bool {
+        entry.item().is_offered() && self.serves(entry.origin(), entry.item().name())
     }
 
-    pub(crate) fn check(&self, served: &Catalog<ToolDefinition>) -> Result<(), SelectionError> {
+    pub(crate) fn serves(&self, origin: &Origin, name: &str) -> bool {
+        !matches!(origin, Origin::BuiltIn | Origin::McpServer(_)) || text::matches_any(&self.included, name)
+    }
+
+    pub(crate) fn check(&self, offer: &Offer) -> Result<(), SelectionError> {
+        let served = &offer.callable;
         for pattern in &self.included {
-            if !served.list().any(|tool| text::matches_pattern(pattern, tool.name())) {
+            let resources = offer.all_resources().map(|entry| entry.item().name());
+            let others = offer.templates.list().map(Template::name).chain(resources);
+            if !served.list().map(ToolDefinition::name).chain(others).any(|name| text::matches_pattern(pattern, name)) {
                 tracing::warn!("no tool matches `{pattern}`; file tools also need `file_tools` in agent.json");
             }
         }
@@ -100,33 +109,14 @@ fn read_only_tool<'a>(served: &'a Catalog<ToolDefinition>, name: &str) -> Result
 
 impl ResourceTool {
     fn check_parameters(&self, tool: &ToolDefinition) -> Result<(), SelectionError> {
-        for hole in self.uri.split('{').skip(1) {
-            let Some((parameter, _)) = hole.split_once('}') else {
-                return Err(SelectionError::Unclosed { uri: self.uri.clone() });
-            };
-            if tool.input_schema()["properties"].get(parameter).is_none() {
+        let parts = parse_address(&self.uri).map_err(SelectionError::Address)?;
+        for variable in parts.iter().flat_map(AddressPart::variables) {
+            if tool.input_schema()["properties"].get(&variable.name).is_none() {
                 let Self { uri, tool } = self.clone();
-                return Err(SelectionError::NoParameter { uri, parameter: parameter.to_owned(), tool });
+                return Err(SelectionError::NoParameter { uri, parameter: variable.name.clone(), tool });
             }
         }
         Ok(())
-    }
-
-    /// The arguments in an address, if it has this one's form. A value stays within one path segment.
-    pub(crate) fn arguments_in(&self, uri: &str) -> Option<Args> {
-        let mut holes = self.uri.split('{');
-        let mut rest = uri.strip_prefix(holes.next()?)?;
-        let mut args = Args::new();
-        for hole in holes {
-            let (name, then) = hole.split_once('}')?;
-            let (value, after) = if then.is_empty() { (rest, "") } else { rest.split_once(then)? };
-            if value.is_empty() || value.contains('/') {
-                return None;
-            }
-            args.insert(name.into(), percent_encoding::percent_decode_str(value).decode_utf8().ok()?.into());
-            rest = after;
-        }
-        rest.is_empty().then_some(args)
     }
 }
 

@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
+use helve::Identity;
 use helve_core::Error;
 use helve_core::pipeline::Caller;
+use tokio::io::DuplexStream;
 
 use crate::agent::ServedAgent;
+use crate::client::Client;
+use crate::handler::Handler;
 #[cfg(feature = "http")]
-use crate::http::{self, Http};
+use crate::http::{self, Http, HttpService};
 use crate::state::{Description, ServerState};
-use crate::stdio::{self, Streams};
+use crate::stdio::{self, StdioService, Streams};
 
 /// Running extensions, ready to be served. [`Server::builder`] describes one.
 ///
@@ -36,6 +40,16 @@ pub struct Server {
 /// A server for an agent that stays open afterwards.
 pub async fn of_open_agent(owner: Arc<Caller>, description: Description) -> Result<Server, Error> {
     Server::of_loaded(ServedAgent::of_owner(owner), description).await
+}
+
+/// Serves one client of this process until its stream ends. Without an identity it is the owner.
+pub async fn serve_in_process(server: Server, identity: Option<Identity>, stream: DuplexStream) {
+    let state = Arc::new(server.state);
+    let _ends_subscriptions = state.closing.clone().drop_guard();
+    let handler = Handler::new(state, identity.map_or(Client::Owner, Client::Other), None);
+    if let Ok(running) = rmcp::serve_server(StdioService(Arc::new(handler)), stream).await {
+        drop(running.waiting().await);
+    }
 }
 
 impl Server {
@@ -77,9 +91,16 @@ impl Server {
         result
     }
 
+    /// Gives a tower service, to mount in an app that has its own port.
+    #[cfg(feature = "http")]
+    pub fn service(self) -> HttpService {
+        HttpService::new(self.state, self.to_close)
+    }
+
     /// Serves `/mcp` and `/health` until `stop` resolves, and then until the calls under way are answered.
     ///
-    /// Every client is the participant `mcp`, who has no scopes and is never the owner.
+    /// Unless the server [tells them apart](crate::ServerBuilder::authenticate), every client is the participant `mcp`,
+    /// who has no scopes. None is ever the owner.
     ///
     /// ```no_run
     /// # async fn example() -> Result<(), helve_mcp::Error> {
@@ -91,7 +112,7 @@ impl Server {
     /// ```
     #[cfg(feature = "http")]
     pub async fn serve_http(self, http: Http, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let result = http::serve(Arc::new(self.state.for_remote_clients()), http, stop).await;
+        let result = http::serve(Arc::new(self.state), http, stop).await;
         if let Some(agent) = self.to_close {
             agent.close().await;
         }

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use helve_core::{Error, ErrorKind, ids};
 use parking_lot::RwLock;
-use rmcp::model::{
-    Implementation, PromptListChangedNotification, RequestStateCodec, ResourceListChangedNotification,
-    ServerNotification, ToolListChangedNotification,
-};
-use tokio::sync::Semaphore;
+use rmcp::model::{Icon, Implementation, RequestStateCodec};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::ServedAgent;
-use crate::offer::Offer;
+use crate::client::Client;
+#[cfg(feature = "http")]
+use crate::http::Access;
+use crate::offer::{Offer, Offers};
 use crate::selection::Selection;
+use crate::spent::SpentTickets;
 
 /// What a server is, apart from its agent and its transport.
 #[derive(Clone, Default)]
@@ -22,92 +22,92 @@ pub struct Description {
     pub name: String,
     /// The version that clients are told.
     pub version: String,
+    /// Its name for people.
+    pub title: Option<String>,
+    /// The address of its website.
+    pub website: Option<String>,
+    /// The addresses of its icons.
+    pub icons: Vec<String>,
     /// What is served beyond the extensions' tools.
     pub selection: Selection,
-    /// The key that seals requests for approval. Without it the process makes up its own.
+    /// The key that seals questions and their answers. Without it the process makes up its own.
     pub sealing_key: Option<String>,
+    /// Whether advice can name the options of Helve's command lines.
+    pub has_command_line: bool,
+    /// Who is let in over HTTP.
+    #[cfg(feature = "http")]
+    pub access: Access,
 }
 
 pub(crate) struct ServerState {
     pub(crate) agent: ServedAgent,
     pub(crate) implementation: Implementation,
-    pub(crate) selection: Selection,
+    selection: Selection,
     pub(crate) seal: RequestStateCodec,
-    /// Only for clients that share the server. The stdio transport holds back its own requests.
-    pub(crate) calls: Option<Semaphore>,
-    offer: RwLock<Arc<Offer>>,
+    pub(crate) spent: SpentTickets,
+    pub(crate) has_command_line: bool,
+    #[cfg(feature = "http")]
+    pub(crate) access: Access,
+    offers: RwLock<Arc<Offers>>,
     /// Ends what could wait for ever (subscriptions, questions) and leaves calls to finish.
     pub(crate) closing: CancellationToken,
 }
 
 impl ServerState {
     pub(crate) async fn new(agent: ServedAgent, description: Description) -> Result<Self, Error> {
-        let Description { name, version, selection, sealing_key } = description;
+        let implementation = implementation(&description);
+        let Description { selection, sealing_key, has_command_line, .. } = description;
         if let Some(key) = &sealing_key {
             agent.redactor().add(key);
         }
         let seal = RequestStateCodec::try_new(sealing_key.unwrap_or_else(|| ids::random_id(32))).map_err(|_| {
             ErrorKind::Configuration.because("the sealing key needs at least 32 bytes; try `openssl rand -hex 32`")
         })?;
+        #[cfg(feature = "http")]
+        description.access.check()?;
         if selection.may_include_imported() {
             agent.connect_servers().await;
         }
-        let offer = Offer::of(&agent, &selection);
-        selection.check(&offer.callable).map_err(|error| ErrorKind::Usage.caused_by(error))?;
+        let offers = Offers::of(&agent, &selection);
+        selection.check(&offers.whole).map_err(|error| ErrorKind::Usage.caused_by(error))?;
         Ok(Self {
             agent,
-            implementation: Implementation::new(name, version),
+            implementation,
             selection,
             seal,
-            calls: None,
-            offer: RwLock::new(Arc::new(offer)),
+            spent: SpentTickets::default(),
+            has_command_line,
+            #[cfg(feature = "http")]
+            access: description.access,
+            offers: RwLock::new(Arc::new(offers)),
             closing: CancellationToken::new(),
         })
     }
 
-    /// For clients that reach the server over a network: they aren't its owner, and share one limit on calls.
-    #[cfg(feature = "http")]
-    pub(crate) fn for_remote_clients(self) -> Self {
-        let agent = self.agent.for_remote_clients();
-        let calls = Semaphore::new(agent.limits().calls_in_flight.min(Semaphore::MAX_PERMITS));
-        let offer = RwLock::new(Arc::new(Offer::of(&agent, &self.selection)));
-        Self { agent, calls: Some(calls), offer, ..self }
-    }
-
-    pub(crate) fn offer(&self) -> Arc<Offer> {
-        let known = self.offer.read().clone();
+    pub(crate) fn offers(&self) -> Arc<Offers> {
+        let known = self.offers.read().clone();
         if known.generation == self.agent.generation() {
             return known;
         }
-        let fresh = Arc::new(Offer::of(&self.agent, &self.selection));
-        *self.offer.write() = fresh.clone();
+        let fresh = Arc::new(Offers::of(&self.agent, &self.selection));
+        *self.offers.write() = fresh.clone();
         fresh
     }
 
-    #[cfg(feature = "http")]
-    pub(crate) fn is_full(&self) -> bool {
-        self.calls.as_ref().is_some_and(|calls| calls.available_permits() == 0)
+    pub(crate) fn offer(&self, client: &Client) -> Arc<Offer> {
+        self.offers().for_client(client)
     }
 
     pub(crate) fn busy_message(&self) -> String {
         let most = self.agent.limits().calls_in_flight;
         format!("the server is busy with {most} calls; `limits.calls_in_flight` in agent.json sets that limit")
     }
+}
 
-    /// Waits until the catalogs change, and gives the news of each list that differs for it.
-    pub(crate) async fn next_changes(&self, known: &mut Arc<Offer>) -> Vec<ServerNotification> {
-        self.agent.changed(known.generation).await;
-        let old = std::mem::replace(known, self.offer());
-        let mut changes = Vec::new();
-        if old.tools() != known.tools() {
-            changes.push(ToolListChangedNotification::default().into());
-        }
-        if old.prompts != known.prompts {
-            changes.push(PromptListChangedNotification::default().into());
-        }
-        if old.resources != known.resources {
-            changes.push(ResourceListChangedNotification::default().into());
-        }
-        changes
-    }
+fn implementation(description: &Description) -> Implementation {
+    let mut implementation = Implementation::new(&description.name, &description.version);
+    implementation.title.clone_from(&description.title);
+    implementation.website_url.clone_from(&description.website);
+    implementation.icons = (!description.icons.is_empty()).then(|| description.icons.iter().map(Icon::new).collect());
+    implementation
 }

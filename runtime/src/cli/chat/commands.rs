@@ -1,6 +1,6 @@
 //! Slash commands.
 
-use helve::catalog::{Command, Item, Model, Profile};
+use helve::catalog::{Command, Item, Model, Profile, Resource, Template};
 use helve::model::Thinking;
 use helve::{Mode, ToolDefinition};
 use helve_core::command_line::flags;
@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::keyboard::Suggest;
 use crate::cli::exit::{Exit, Outcome};
 use crate::cli::{approvals, call, extensions, parameters, screen, sessions, tools};
-use crate::{Agent, Session};
+use crate::{Agent, PromptBuilder, Session};
 
 struct BuiltIn {
     name: &'static str,
@@ -67,6 +67,14 @@ impl SlashCommand {
         !matches!(self.name.as_str(), "call" | "name") && is_built_in(&self.name)
     }
 
+    /// The run that it starts, if it names a template. A command of the same name wins.
+    pub(super) fn as_template(&self, agent: &Agent, session: &Session) -> Option<PromptBuilder> {
+        let is_command =
+            is_built_in(&self.name) || self.name == "exit" || agent.catalog::<Command>().get(&self.name).is_some();
+        let is_template = !is_command && agent.catalog::<Template>().get(&self.name).is_some();
+        is_template.then(|| session.template(&self.name, &self.text))
+    }
+
     pub(super) async fn obey(&self, agent: &Agent, session: &Session) -> Result<Then, Exit> {
         obey(agent, session, &self.name, &self.text).await
     }
@@ -81,14 +89,18 @@ fn ids<T: Item>(agent: &Agent) -> Vec<String> {
 }
 
 fn names(agent: &Agent) -> Vec<String> {
-    let all = BUILT_IN.iter().map(|command| command.name.to_owned()).chain(ids::<Command>(agent));
+    let all = BUILT_IN
+        .iter()
+        .map(|command| command.name.to_owned())
+        .chain(ids::<Command>(agent))
+        .chain(ids::<Template>(agent));
     all.map(|name| format!("/{name}")).collect()
 }
 
 /// The words that may follow these.
 fn following(agent: &Agent, words: &[&str]) -> Vec<String> {
     match words {
-        [] => names(agent),
+        [] => [names(agent), mentions(agent)].concat(),
         ["/mode"] => Mode::ALL.iter().map(Mode::to_string).collect(),
         ["/thinking"] => Thinking::ALL.iter().map(Thinking::to_string).collect(),
         ["/model"] => ids::<Model>(agent),
@@ -99,8 +111,14 @@ fn following(agent: &Agent, words: &[&str]) -> Vec<String> {
             let properties = tools.get(name).and_then(|tool| tool.input_schema()["properties"].as_object());
             properties.map(|all| all.keys().map(|name| format!("--{name}")).collect()).unwrap_or_default()
         }
-        _ => Vec::new(),
+        [command, ..] if command.starts_with('/') => Vec::new(),
+        _ => mentions(agent),
     }
+}
+
+/// Each resource's address, as far as it is fixed.
+fn mentions(agent: &Agent) -> Vec<String> {
+    ids::<Resource>(agent).iter().map(|uri| format!("@{}", uri.split('{').next().unwrap_or(uri))).collect()
 }
 
 pub(super) fn suggestions(agent: Agent) -> Suggest {
@@ -160,6 +178,14 @@ fn help(agent: &Agent) {
     }
     for command in agent.catalog::<Command>().list() {
         rows.push([format!("/{}", command.name()), screen::summary(command.description()).to_owned()]);
+    }
+    for template in agent.catalog::<Template>().list() {
+        let parameters = template.input_schema()["properties"].as_object().into_iter().flatten();
+        let parameters: String = parameters.map(|(name, _)| format!(" {}", name.to_uppercase())).collect();
+        rows.push([format!("/{}{parameters}", template.name()), screen::summary(template.description()).to_owned()]);
+    }
+    if !mentions(agent).is_empty() {
+        rows.push(["@ADDRESS".to_owned(), "In a message, attach a resource".to_owned()]);
     }
     screen::table(&rows);
     screen::out("\nTab completes. Alt-Enter adds a line. Ctrl-C stops a run. Ctrl-D ends the chat.");
@@ -254,7 +280,7 @@ fn context(agent: &Agent, session: &Session) {
     // Four bytes to a token is the usual rule of thumb; only the provider can count.
     let size = |bytes: usize| format!("about {} tokens", bytes.div_ceil(4));
     let (transcript, tools, active) = (session.transcript(), agent.tools(), session.active_tools());
-    let offered = active.iter().filter_map(|name| tools.get(name));
+    let offered = active.iter().filter_map(|name| tools.get(name)).filter(|tool| !tool.is_deferred());
     let tool_bytes = offered.map(|tool| tool.description().len() + tool.input_schema().to_string().len()).sum();
     let model = session.model();
     let window = model.as_ref().and_then(|id| agent.catalog::<Model>().get(id)?.context_window());

@@ -160,21 +160,21 @@ impl Chat {
         }
         let (agent, session) = (self.agent.clone(), self.session.clone());
         self.view.begin_task();
-        self.task = Some(match commands::parse(line) {
+        let prompt = match commands::parse(line) {
+            None => session.prompt(line).with_mentions(),
+            Some(command) if let Some(template) = command.as_template(&agent, &session) => template,
             Some(command) => {
                 if !command.only_looks() {
                     self.if_empty = IfEmpty::Keep;
                 }
                 let work = Box::pin(async move { command.obey(&agent, &session).await });
-                Task { work, on_interrupt: OnInterrupt::Drop }
+                self.task = Some(Task { work, on_interrupt: OnInterrupt::Drop });
+                return;
             }
-            None => {
-                self.view.activity.wait_for("Thinking");
-                let line = line.to_owned();
-                let work = Box::pin(async move { Ok(session.run(line).await.map(|_| Then::Prompt)?) });
-                Task { work, on_interrupt: OnInterrupt::LetFinish }
-            }
-        });
+        };
+        self.view.activity.wait_for("Thinking");
+        let work = Box::pin(async move { Ok(prompt.reply().await.map(|_| Then::Prompt)?) });
+        self.task = Some(Task { work, on_interrupt: OnInterrupt::LetFinish });
     }
 
     fn interrupt(&mut self) {

@@ -11,7 +11,7 @@ use crate::process::{Running, Sandbox, eventually};
 const TOKEN: &str = "a-token-of-some-length";
 
 pub struct Site {
-    process: Running,
+    pub process: Running,
     pub address: String,
 }
 

@@ -1,5 +1,6 @@
 //! MCP, in both roles.
 
+mod app;
 mod approval;
 mod blocking;
 mod client;
@@ -10,6 +11,12 @@ mod client_forms;
 mod client_http;
 mod direct_calls;
 pub mod http;
+mod imported;
+mod issuer;
+mod jwt;
+mod limits;
+mod login;
+mod mounted;
 mod own_main;
 mod scopes;
 mod stdio;

@@ -216,6 +216,13 @@ impl ExtensionHost for Instance {
         agent.invalidate();
     }
 
+    fn resource_changed(&self, uri: &str) {
+        if let Some(agent) = self.agent.upgrade() {
+            // An error only says that nobody has subscribed.
+            let _ = agent.resource_changes.send(uri.into());
+        }
+    }
+
     fn catalog(&self, item: TypeId) -> Option<Shared> {
         self.agent.upgrade()?.view().catalog_of(item)
     }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use helve::catalog::{McpServer, ServerStatus};
+use helve::__private::Shared;
+use helve::catalog::{McpServer, Origin, ServerStatus};
 use helve::{BoxFuture, ToolDefinition};
 
 use crate::Limits;
@@ -23,7 +24,13 @@ pub trait McpClient: Send + Sync {
     /// Every tool that is known by now.
     fn tools(&self) -> Vec<ImportedTool>;
 
+    /// The resources, templates and instructions that are known by now.
+    fn other_items(&self) -> Vec<(Origin, Shared)>;
+
     fn status(&self, server: &str) -> ServerStatus;
+
+    /// Has the next run try a server that has failed, as a login may have mended that.
+    fn try_again(&self, server: &str);
 
     /// Disconnects them all, and returns once their processes are gone.
     fn shutdown(&self) -> BoxFuture<'_, ()>;
@@ -32,6 +39,8 @@ pub trait McpClient: Send + Sync {
 pub struct McpClientSetup {
     pub limits: Arc<Limits>,
     pub working_dir: PathBuf,
+    /// The agent's folder, where logins are kept.
+    pub folder: Option<PathBuf>,
     pub redactor: Redactor,
     /// To be called, with no lock held, when a server's tools or status have changed.
     pub changed: Arc<dyn Fn() + Send + Sync>,
@@ -63,6 +72,12 @@ impl McpClient for NoMcpClient {
     fn tools(&self) -> Vec<ImportedTool> {
         Vec::new()
     }
+
+    fn other_items(&self) -> Vec<(Origin, Shared)> {
+        Vec::new()
+    }
+
+    fn try_again(&self, _: &str) {}
 
     fn status(&self, _: &str) -> ServerStatus {
         ServerStatus::Failed(self.reason.into())

@@ -44,7 +44,7 @@ use helve::__private::DeliverySpec;
 use helve::{BoxFuture, Mode, Output};
 use parking_lot::{Mutex, ReentrantMutex, RwLock};
 use serde_json::Value;
-use tokio::sync::watch;
+use tokio::sync::{broadcast, watch};
 use tokio_util::task::TaskTracker;
 
 pub use declared::Declared;
@@ -61,7 +61,7 @@ pub use options::Options;
 pub use options::Purpose;
 pub use phase::Phase;
 pub use slot::Slot;
-pub use tools::{PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, is_for_runs};
+pub use tools::{FIND_TOOL, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, USE_TOOL, is_for_runs};
 pub use view::View;
 
 use self::composition::Composition;
@@ -84,6 +84,9 @@ pub trait Upward: Send + Sync {
 /// The log target of the catalogs' faults, each of which is logged when it first appears.
 pub const FAULTS: &str = "helve_core::agent::faults";
 
+/// How far a subscriber can fall behind. One that is further behind is told that all its resources have changed.
+const CHANGES_KEPT: usize = 256;
+
 /// A resource for built-in extensions.
 pub struct Surroundings {
     pub folder: Option<PathBuf>,
@@ -100,6 +103,8 @@ pub struct AgentCore {
     pub facilities: Arc<dyn Facilities>,
     pub servers: Box<dyn McpClient>,
     pub events: Subscribers,
+    /// The addresses of resources that have changed.
+    pub resource_changes: broadcast::Sender<Arc<str>>,
     pub tool_threads: ThreadQuotas,
     pub upward: OnceLock<Weak<dyn Upward>>,
     /// What the runtime keeps of its providers' keys.
@@ -147,6 +152,7 @@ impl AgentCore {
                 servers: facilities.mcp_client(McpClientSetup {
                     limits: limits.clone(),
                     working_dir: options.working_dir.clone(),
+                    folder: options.folder.clone(),
                     redactor: linked.redactor.clone(),
                     changed,
                 }),
@@ -159,6 +165,7 @@ impl AgentCore {
                 limits,
                 store,
                 events: Subscribers::default(),
+                resource_changes: broadcast::Sender::new(CHANGES_KEPT),
                 tool_threads: ThreadQuotas::default(),
                 upward: OnceLock::new(),
                 tokens: OnceLock::new(),

@@ -19,6 +19,8 @@ use crate::text::{matches_any, matches_pattern};
 pub const PAGING_TOOL: &str = "read_result";
 pub const SKILL_TOOL: &str = "load_skill";
 pub const SPAWN_TOOL: &str = "spawn";
+pub const FIND_TOOL: &str = "find_tools";
+pub const USE_TOOL: &str = "use_tool";
 
 /// What contributions and settings say of tools, whoever defines them.
 pub(super) struct ToolRules {
@@ -75,6 +77,9 @@ impl ToolRules {
             let slot = slot_of(origin, composition);
             let is_unasked = |file_tool: FileTool| !self.file_tools.contains(&file_tool);
             if *origin == Origin::BuiltIn && tool.name().parse().is_ok_and(is_unasked) {
+                continue;
+            }
+            if *origin == Origin::BuiltIn && yields(tool.name(), ledger) {
                 continue;
             }
             let own_name = tool.clone();
@@ -148,7 +153,14 @@ impl View {
 
 /// Whether it is one of the built-in tools that make sense only to a model in a session.
 pub fn is_for_runs(entry: &Entry<ToolDefinition>) -> bool {
-    *entry.origin() == Origin::BuiltIn && [PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL].contains(&entry.item().name())
+    *entry.origin() == Origin::BuiltIn
+        && [PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, FIND_TOOL, USE_TOOL].contains(&entry.item().name())
+}
+
+/// Whether a built-in tool leaves its name to another, and no trace in that one's provenance.
+fn yields(name: &str, ledger: &Ledger) -> bool {
+    let mut others = ledger.registered::<ToolDefinition>().filter(|(origin, _)| **origin != Origin::BuiltIn);
+    [FIND_TOOL, USE_TOOL].contains(&name) && others.any(|(_, tool)| tool.name() == name)
 }
 
 fn edited(tool: Arc<ToolDefinition>, edit: impl FnOnce(ToolDefinition) -> ToolDefinition) -> Arc<ToolDefinition> {

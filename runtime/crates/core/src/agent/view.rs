@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use helve::__private::{Shared, Transform};
 use helve::catalog::{
-    Account, Catalog, Command, Instruction, McpServer, Model, Origin, Profile, ProviderDefinition, Skill, SubAgent,
+    Account, Catalog, Command, Instruction, McpServer, Model, Origin, Profile, ProviderDefinition, Resource, Skill,
+    SubAgent, Template,
 };
 use helve::{Mode, Namespace, ToolDefinition};
 
@@ -28,6 +29,8 @@ pub struct View {
     /// With those that only runs have, and before any transform.
     pub registered_tools: Arc<Catalog<ToolDefinition>>,
     pub(super) transforms: Vec<(Origin, Transform)>,
+    pub resources: Arc<Catalog<Resource>>,
+    pub templates: Arc<Catalog<Template>>,
     pub commands: Arc<Catalog<Command>>,
     pub instructions: Arc<Catalog<Instruction>>,
     pub skills: Arc<Catalog<Skill>>,
@@ -50,8 +53,10 @@ pub struct View {
 
 impl View {
     pub fn catalog_of(&self, item: TypeId) -> Option<Shared> {
-        let all: [(TypeId, Shared); 10] = [
+        let all: [(TypeId, Shared); 12] = [
             keyed(&self.tools),
+            keyed(&self.resources),
+            keyed(&self.templates),
             keyed(&self.commands),
             keyed(&self.instructions),
             keyed(&self.skills),

@@ -27,6 +27,8 @@ impl View {
             tools: Arc::default(),
             registered_tools: Arc::default(),
             transforms: Vec::new(),
+            resources: Arc::default(),
+            templates: Arc::default(),
             commands: Arc::default(),
             instructions: Arc::default(),
             skills: Arc::default(),
@@ -56,7 +58,6 @@ impl View {
         view.gather(agent, &composition, &mut ledger, &mut rules);
         let faults = &mut view.faults;
         view.commands = ledger.build(faults);
-        view.instructions = ledger.build(faults);
         view.skills = ledger.build(faults);
         view.profiles = ledger.build(faults);
         if let Some(name) = composition.settings.agent.profile.as_ref().filter(|name| view.profiles.get(name).is_none())
@@ -69,6 +70,12 @@ impl View {
         view.sub_agents = ledger.build(faults);
         view.servers = ledger.build(faults);
         agent.servers.want(view.servers.list().cloned().collect());
+        // Beneath all others, so that no server can take an address or a name from an extension.
+        let is_wanted = |(origin, _): &(Origin, Shared)| matches!(origin, Origin::McpServer(name) if view.servers.get(name).is_some());
+        ledger.items.splice(..0, agent.servers.other_items().into_iter().filter(is_wanted));
+        view.resources = ledger.build(faults);
+        view.templates = ledger.build(faults);
+        view.instructions = ledger.build(faults);
         models::build(&mut view, agent, &composition, &mut ledger);
         // The host's own tools would otherwise outlast the hooks that guard them.
         if !agent.is_closed() {

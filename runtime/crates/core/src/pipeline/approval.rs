@@ -173,6 +173,7 @@ async fn request(call: &CallState, judged: &Judged<'_>, demand: Demand) -> Resul
         session: context.conversation().map(|session| session.staging_id().to_owned()),
         is_owner_only: demand == Demand::Owner,
         args_hash: hash_of(&sorted),
+        is_nested: context.parent().is_some(),
     })
 }
 

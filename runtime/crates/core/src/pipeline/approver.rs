@@ -53,6 +53,9 @@ pub struct ApprovalRequest {
     /// Of the arguments before redaction, so it must not be shown.
     #[doc(hidden)]
     pub args_hash: String,
+    /// Whether another call makes it.
+    #[doc(hidden)]
+    pub is_nested: bool,
 }
 
 impl ApprovalRequest {
@@ -102,6 +105,11 @@ pub trait UserInterface: Send + Sync + 'static {
     fn is_present(&self) -> bool {
         true
     }
+
+    /// Whether it shows a [`Question::Form`] as a whole. If not, each of a form's fields is a question of its own.
+    fn takes_forms(&self) -> bool {
+        false
+    }
 }
 
 impl<T: UserInterface + ?Sized> UserInterface for Arc<T> {
@@ -119,5 +127,9 @@ impl<T: UserInterface + ?Sized> UserInterface for Arc<T> {
 
     fn is_present(&self) -> bool {
         T::is_present(self)
+    }
+
+    fn takes_forms(&self) -> bool {
+        T::takes_forms(self)
     }
 }

@@ -5,9 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use helve::__private::{ActorHost, CallHost, UiHost, program_spec};
-use helve::{BoxFuture, Call, Identity, Output, Program, ProgramOutput, Progress, Question, Session};
+use helve::{BoxFuture, Call, Identity, McpRequest, Output, Program, ProgramOutput, Progress, Question, Session};
 use serde_json::Value;
 
+use super::face::MayRepeat;
 use super::nested::NestedCalls;
 use super::state::CallState;
 use crate::agent::staging_of;
@@ -24,13 +25,19 @@ pub fn gate_of(call: &Call) -> Gate {
 
 impl UiHost for CallState {
     fn is_present(&self) -> bool {
-        self.context().caller().has_person()
+        let caller = self.context().caller();
+        caller.has_person() || (self.may_repeat() == MayRepeat::ForAll && caller.answers_by_repeating())
     }
 
     fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>> {
         Box::pin(async {
             let _waiting = self.wait_for_person();
-            self.context().caller().ask(question).await
+            // A plain `fn` that waits for an answer can't be dropped with its call, and would keep its thread for ever.
+            tokio::select! {
+                biased;
+                () = self.stopped() => None,
+                answer = self.context().caller().ask(question, self.may_repeat()) => answer,
+            }
         })
     }
 
@@ -90,6 +97,10 @@ impl CallHost for CallState {
 
     fn session(&self) -> Option<Session> {
         self.context().session()
+    }
+
+    fn mcp_request(&self) -> Option<McpRequest> {
+        self.context().caller().mcp_face().map(|face| face.request())
     }
 
     fn call_tool<'a>(&'a self, name: &'a str, args: Value) -> BoxFuture<'a, Output> {

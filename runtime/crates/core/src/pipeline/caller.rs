@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use helve::{Identity, Question};
+use helve::Identity;
 
 use super::approver::{Approver, UserInterface};
+use super::face::McpFace;
 use crate::agent::AgentCore;
-use crate::guard;
 
 /// The identity half of a call's context. A face makes one, starting from the [`owner`](Self::owner).
 #[derive(Clone)]
@@ -16,13 +16,14 @@ pub struct Caller {
     is_owner: bool,
     approver: Option<Arc<dyn Approver>>,
     ui: Option<Arc<dyn UserInterface>>,
+    mcp_face: Option<Arc<dyn McpFace>>,
 }
 
 impl Caller {
     /// The agent's owner, with nobody to ask.
     pub fn owner(agent: Arc<AgentCore>) -> Self {
         let identity = Identity::new(&agent.options.owner).__with_all_scopes();
-        Self { agent, identity, is_owner: true, approver: None, ui: None }
+        Self { agent, identity, is_owner: true, approver: None, ui: None, mcp_face: None }
     }
 
     /// Someone whom the host only names. The owner has all scopes, and anyone else none.
@@ -59,6 +60,11 @@ impl Caller {
         Self { ui, ..self }
     }
 
+    /// Through an MCP client, who is the approver and the user interface.
+    pub fn through(self, face: Arc<impl McpFace>) -> Self {
+        Self { approver: Some(face.clone()), ui: Some(face.clone()), mcp_face: Some(face), ..self }
+    }
+
     /// Keeps only those of its scopes that are among these.
     pub(super) fn within_scopes(self, most: &[String]) -> Self {
         let scopes = most.iter().filter(|scope| self.identity.has_scope(scope));
@@ -78,7 +84,7 @@ impl Caller {
         self.identity.participant()
     }
 
-    pub(super) fn is_owner(&self) -> bool {
+    pub fn is_owner(&self) -> bool {
         self.is_owner
     }
 
@@ -91,24 +97,12 @@ impl Caller {
         self.approver.as_ref()
     }
 
-    pub fn has_person(&self) -> bool {
-        self.ui.as_ref().is_some_and(|ui| ui.is_present())
+    pub(super) fn ui(&self) -> Option<&Arc<dyn UserInterface>> {
+        self.ui.as_ref()
     }
 
-    pub async fn ask(&self, mut question: Question) -> Option<String> {
-        let ui = self.ui.as_ref().filter(|ui| ui.is_present())?;
-        let redactor = &self.agent.linked.redactor;
-        let shown = |text: &String| redactor.redact(text.clone()).into_inner();
-        if let Question::Select(prompt, _) | Question::Confirm(prompt) | Question::Input(prompt) = &mut question {
-            *prompt = shown(prompt);
-        }
-        let mut originals = Vec::new();
-        if let Question::Select(_, options) = &mut question {
-            originals = std::mem::take(options);
-            *options = originals.iter().map(shown).collect();
-        }
-        let answer = guard::catch_future(async { ui.ask(question).await }).await.ok().flatten()?;
-        originals.into_iter().find(|option| shown(option) == answer).or(Some(answer))
+    pub(super) fn mcp_face(&self) -> Option<&Arc<dyn McpFace>> {
+        self.mcp_face.as_ref()
     }
 
     pub fn notify(&self, text: &str) {

@@ -1,15 +1,17 @@
 //! A call that a host makes outside any session.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use helve::catalog::Catalog;
+use helve::catalog::{Catalog, Resource};
 use helve::{BoxFuture, Identity, Output, ToolDefinition};
 
 use super::approver::{Approver, UserInterface};
 use super::arguments::Arguments;
 use super::caller::Caller;
 use super::context::CallContext;
-use super::state::{CallOptions, CallState, Listener, Placement};
+use super::reading::{Reading, unknown_address};
+use super::state::{CallOptions, CallState, Placement};
 use super::steps;
 use crate::event::Event;
 
@@ -17,18 +19,42 @@ use crate::event::Event;
 #[must_use = "a call is made when it is awaited"]
 pub struct CallBuilder<'a> {
     caller: Arc<Caller>,
-    tool: &'a str,
-    args: Arguments<'a>,
-    listener: Option<Listener>,
+    target: Target<'a>,
+    options: CallOptions,
     among: Option<Arc<Catalog<ToolDefinition>>>,
-    placement: Placement,
+}
+
+enum Target<'a> {
+    Tool(&'a str, Arguments<'a>),
+    Address(&'a str),
+    Found(Box<Reading>),
 }
 
 impl<'a> CallBuilder<'a> {
     #[doc(hidden)]
     #[inline]
     pub fn __new(caller: Arc<Caller>, tool: &'a str, args: Arguments<'a>) -> Self {
-        Self { caller, tool, args, listener: None, among: None, placement: Placement::InPlace }
+        Self::of(caller, Target::Tool(tool, args))
+    }
+
+    #[doc(hidden)]
+    pub fn __of_address(caller: Arc<Caller>, address: &'a str) -> Self {
+        Self::of(caller, Target::Address(address))
+    }
+
+    #[doc(hidden)]
+    pub fn __of_reading(caller: Arc<Caller>, reading: Reading) -> Self {
+        Self::of(caller, Target::Found(Box::new(reading)))
+    }
+
+    #[inline]
+    fn of(caller: Arc<Caller>, target: Target<'a>) -> Self {
+        Self {
+            caller,
+            target,
+            options: CallOptions { placement: Placement::InPlace, ..CallOptions::default() },
+            among: None,
+        }
     }
 
     fn by(self, edit: impl FnOnce(Caller) -> Caller) -> Self {
@@ -55,22 +81,22 @@ impl<'a> CallBuilder<'a> {
         self.by(|caller| caller.with_ui(Some(Arc::new(ui))))
     }
 
-    /// Both [`approver`](Self::approver) and [`ui`](Self::ui), for a face that is both.
-    #[doc(hidden)]
-    pub fn __asking(self, face: Arc<impl Approver + UserInterface>) -> Self {
-        self.by(|caller| caller.with_approver(Some(face.clone())).with_ui(Some(face)))
+    /// Its time limit, in the place of the tool's own and the agent's.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.options.timeout = Some(limit);
+        self
     }
 
     /// Receives its [`Event::Progress`] and [`Event::Partial`].
     pub fn on_event(mut self, receive: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        self.listener = Some(Arc::new(move |event| receive(event.into_inner())));
+        self.options.listener = Some(Arc::new(move |event| receive(event.into_inner())));
         self
     }
 
     /// Runs an `async` tool on other threads, so that it times out even if it blocks its thread.
     /// Otherwise it runs within the awaiting task, which is quicker.
     pub fn isolated(mut self) -> Self {
-        self.placement = Placement::Apart;
+        self.options.placement = Placement::Apart;
         self
     }
 
@@ -87,11 +113,15 @@ impl<'a> IntoFuture for CallBuilder<'a> {
     type IntoFuture = BoxFuture<'a, Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Self { caller, tool, args, listener, among, placement } = self;
-        let options = CallOptions { listener, placement, ..CallOptions::default() };
+        let Self { caller, target, options, among } = self;
         let context = match among {
             Some(offered) => CallContext::direct(caller).among(offered),
             None => CallContext::direct(caller),
+        };
+        let (tool, args) = match target {
+            Target::Tool(tool, args) => (tool, args),
+            Target::Address(address) => return Box::pin(read_address(context, options, address)),
+            Target::Found(reading) => return Box::pin(reading.run(context, options)),
         };
         if !context.has_fixed_tools() && context.view().needs_servers(tool) {
             return Box::pin(async move {
@@ -101,5 +131,20 @@ impl<'a> IntoFuture for CallBuilder<'a> {
         }
         let state = CallState::new(context, options);
         Box::pin(async move { steps::call(state, tool, args).await.into_inner() })
+    }
+}
+
+async fn read_address(mut context: CallContext, options: CallOptions, address: &str) -> Output {
+    if Reading::of_address(&context.view().resources, address).is_none() {
+        context.agent().connect_servers().await;
+        context = context.refreshed();
+    }
+    let resources = context.view().resources.clone();
+    match Reading::of_address(&resources, address) {
+        Some(reading) => reading.run(context, options).await,
+        None => {
+            let visible = resources.list().filter(|resource| context.missing_scope(resource.__reader()).is_none());
+            unknown_address(address, visible.map(Resource::uri))
+        }
     }
 }

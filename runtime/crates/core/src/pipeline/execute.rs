@@ -146,9 +146,10 @@ async fn within_limits(
     tool: &ToolDefinition,
     work: impl Future<Output = Result<Outcome, Stop>>,
 ) -> Result<Outcome, Stop> {
-    let (limit, setting) = match tool.timeout() {
-        Some(own) => (own, "its `timeout`"),
-        None => (call.agent().limits.call_time, "`limits.call_time`"),
+    let (limit, setting) = match (call.timeout, tool.timeout()) {
+        (Some(given), _) => (given, "its caller"),
+        (None, Some(own)) => (own, "its `timeout`"),
+        (None, None) => (call.agent().limits.call_time, "`limits.call_time`"),
     };
     let interruption = tokio::select! {
         biased;

@@ -36,11 +36,14 @@ pub(super) fn is_open(call: &CallState) -> Result<(), Refusal> {
 pub(super) fn look_up<'a>(context: &'a CallContext, name: &str) -> Result<&'a Entry<ToolDefinition>, Stop> {
     let entry = context.tools().entry(name);
     // A tool is left out of the lists of a caller who lacks its scopes, and that caller is still told why.
-    let known = entry.or_else(|| context.view().tools.entry(name));
-    if let Some(scope) = known.and_then(|entry| context.missing_scope(entry.item())) {
-        return Err(Refusal::MissingScope(scope.to_owned()).into());
+    if let Some(known) = entry.or_else(|| context.view().tools.entry(name)) {
+        has_scopes(context, known.item())?;
     }
     entry.ok_or_else(|| Stop::UnknownTool { explanation: why_absent(context, name) })
+}
+
+pub(super) fn has_scopes(context: &CallContext, tool: &ToolDefinition) -> Result<(), Refusal> {
+    context.missing_scope(tool).map_or(Ok(()), |scope| Err(Refusal::MissingScope(scope.to_owned())))
 }
 
 /// Names the server or the extension that would have had the tool, where that can be told.

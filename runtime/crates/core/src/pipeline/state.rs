@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::context::CallContext;
 use super::conversation::Conversation;
 use super::exclusive::ExclusiveHold;
+use super::face::MayRepeat;
 use super::stop::{Interruption, Refusal, Stop};
 use crate::agent::{AgentCore, staging_of};
 use crate::event::Event;
@@ -43,6 +44,10 @@ pub struct CallOptions {
     /// Cancels the call and leaves it time to give its result.
     pub cancel: Option<CancellationToken>,
     pub placement: Placement,
+    /// In the place of the tool's time limit and the agent's.
+    pub timeout: Option<Duration>,
+    /// The address, if it reads a resource.
+    pub address: Option<Box<str>>,
 }
 
 pub struct CallState {
@@ -52,6 +57,9 @@ pub struct CallState {
     listener: Option<Listener>,
     cancel: Option<CancellationToken>,
     pub(super) placement: Placement,
+    pub(super) timeout: Option<Duration>,
+    address: Option<Box<str>>,
+    may_repeat: Mutex<MayRepeat>,
     /// Its turn in its session, which the calls made on its behalf hold too.
     pub(super) turn: OnceLock<Weak<dyn Send + Sync>>,
     pub(super) hold: OnceLock<Weak<ExclusiveHold>>,
@@ -93,6 +101,9 @@ impl CallState {
             listener: options.listener,
             cancel: options.cancel,
             placement: options.placement,
+            timeout: options.timeout,
+            address: options.address,
+            may_repeat: Mutex::default(),
             turn: OnceLock::new(),
             hold: OnceLock::new(),
             is_start_claimed: AtomicBool::new(false),
@@ -109,6 +120,10 @@ impl CallState {
     /// The context of the calls that are made on its behalf.
     pub fn nested_context(&self) -> CallContext {
         CallContext::on_behalf_of(self.shared())
+    }
+
+    pub fn address(&self) -> Option<&str> {
+        self.address.as_deref()
     }
 
     pub fn agent(&self) -> &Arc<AgentCore> {
@@ -161,6 +176,22 @@ impl CallState {
     pub(super) fn waited(&self) -> Duration {
         let waits = self.waits.lock();
         waits.past + waits.since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    pub(super) fn may_repeat(&self) -> MayRepeat {
+        *self.may_repeat.lock()
+    }
+
+    /// Lets a question end the call until its tool has run. A nested call never may, as all above it would run again.
+    pub(super) fn allow_repeating(&self, tool: &ToolDefinition) {
+        if self.context.parent().is_none() && self.context.caller().mcp_face().is_some() {
+            let is_idempotent = tool.idempotent_hint() == Some(true);
+            *self.may_repeat.lock() = if is_idempotent { MayRepeat::ForAll } else { MayRepeat::ForForms };
+        }
+    }
+
+    pub(super) fn forbid_repeating(&self) {
+        *self.may_repeat.lock() = MayRepeat::Never;
     }
 
     /// True for the first to ask: the tool as it starts, or whoever gives up on it before that.

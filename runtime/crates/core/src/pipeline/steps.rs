@@ -19,19 +19,50 @@ use crate::redact::Redacted;
 use crate::schema::Checker;
 
 /// Gives the call's one result. Dropping the future cancels the call.
-pub async fn call(call: Arc<CallState>, name: &str, arguments: Arguments<'_>) -> Redacted<Output> {
+pub fn call<'a>(
+    call: Arc<CallState>,
+    name: &'a str,
+    arguments: Arguments<'a>,
+) -> impl Future<Output = Redacted<Output>> + 'a {
+    traced(call, name, None, arguments)
+}
+
+/// The same for a tool that is in no catalog.
+pub(super) fn call_unlisted<'a>(
+    call: Arc<CallState>,
+    entry: &'a Entry<ToolDefinition>,
+    arguments: Arguments<'a>,
+) -> impl Future<Output = Redacted<Output>> + 'a {
+    traced(call, entry.item().name(), Some(entry), arguments)
+}
+
+async fn traced(
+    call: Arc<CallState>,
+    name: &str,
+    unlisted: Option<&Entry<ToolDefinition>>,
+    arguments: Arguments<'_>,
+) -> Redacted<Output> {
     let span = tracing::info_span!("call", tool = name, outcome = tracing::field::Empty);
-    let steps = steps(&call, name, arguments);
+    let steps = steps(&call, name, unlisted, arguments);
     let result = if span.is_disabled() { steps.await } else { Box::pin(steps.instrument(span.clone())).await };
     let output = result.unwrap_or_else(|stop| stop.into_output(name));
     span.record("outcome", output.failure().map_or("ok", Failure::name));
     call.agent().linked.redactor.redact(output)
 }
 
-async fn steps(call: &Arc<CallState>, name: &str, arguments: Arguments<'_>) -> Result<Output, Stop> {
+async fn steps(
+    call: &Arc<CallState>,
+    name: &str,
+    unlisted: Option<&Entry<ToolDefinition>>,
+    arguments: Arguments<'_>,
+) -> Result<Output, Stop> {
     let context = call.context();
     gates::is_open(call)?;
-    let entry = gates::look_up(context, name)?;
+    let entry = match unlisted {
+        Some(entry) => gates::has_scopes(context, entry.item()).map(|()| entry)?,
+        None => gates::look_up(context, name)?,
+    };
+    call.allow_repeating(entry.item());
     let tool = entry.item();
     let checker = Checker::of(tool).map_err(|fault| Stop::DeclaredWrongly { fault: fault.to_string() })?;
     let Read { args, is_valid } = arguments.read(tool, checker, &call.agent().limits).map_err(Stop::bad_arguments)?;
@@ -91,6 +122,7 @@ async fn judged_steps(
         }
     }
     let output = execute::run(call, entry, invocation).await;
+    call.forbid_repeating();
     if hooks.any::<AfterTool>(Some(name)) { hooks::after(call, name, args, output).await } else { Ok(output) }
 }
 

@@ -11,6 +11,7 @@ use super::executor::Workers;
 #[cfg(feature = "http")]
 use crate::launch::web::{WebOptions, parse_address};
 use crate::selection::Selection;
+use crate::state::Description;
 
 pub(super) struct Invocation {
     pub(super) command: Command,
@@ -43,6 +44,10 @@ pub(super) struct ServeOptions {
     hosts: Vec<String>,
     #[cfg(feature = "http")]
     origins: Vec<String>,
+    #[cfg(feature = "jwt")]
+    issuer: Option<String>,
+    #[cfg(feature = "jwt")]
+    audience: Option<String>,
 }
 
 pub(super) enum Format {
@@ -68,6 +73,14 @@ const HTTP_HELP: &str = if cfg!(feature = "http") {
     ""
 };
 
+const JWT_HELP: &str = if cfg!(feature = "jwt") {
+    "
+      --issuer URL           Serve HTTP to the holders of this OAuth issuer's JWTs, each as a user of their own
+      --audience URL         The address at which clients reach /mcp, which their tokens must be for"
+} else {
+    ""
+};
+
 pub(super) fn help(program: &str) -> String {
     let modes = Mode::ALL.iter().map(|mode| mode.name()).collect::<Vec<_>>().join(", ");
     format!(
@@ -81,7 +94,7 @@ Usage: {program} [OPTIONS]
            Call one tool; `call TOOL --help` lists its parameters
 
 Options for serving:
-      --print-config         Print the entry to paste into an MCP client's settings{HTTP_HELP}
+      --print-config         Print the entry to paste into an MCP client's settings{HTTP_HELP}{JWT_HELP}
       --resource URI=TOOL    Serve a read-only tool as a resource, such as `notes://{{id}}=notes_get`; may be repeated
       --prompt TOOL          Serve a read-only tool as a prompt; may be repeated
 
@@ -158,6 +171,12 @@ impl Command {
             {
                 Err("`--allow-host` and `--allow-origin` need `--http`".into())
             }
+            #[cfg(feature = "jwt")]
+            Self::Serve(ServeOptions { http, issuer, audience, .. })
+                if issuer.is_some() != audience.is_some() || (issuer.is_some() && http.is_none()) =>
+            {
+                Err("`--issuer` and `--audience` need each other, and `--http`".into())
+            }
             _ => Ok(()),
         }
     }
@@ -175,6 +194,14 @@ impl ServeOptions {
             "allow-host" => self.hosts.push(parser.value()?.string()?),
             #[cfg(feature = "http")]
             "allow-origin" => self.origins.push(parser.value()?.string()?),
+            #[cfg(feature = "jwt")]
+            "issuer" => self.issuer = Some(parser.value()?.string()?),
+            #[cfg(feature = "jwt")]
+            "audience" => self.audience = Some(parser.value()?.string()?),
+            #[cfg(not(feature = "jwt"))]
+            "issuer" | "audience" => {
+                return Err(format!("`--{name}` needs a build with helve-mcp's feature `jwt`").into());
+            }
             #[cfg(not(feature = "http"))]
             "http" | "allow-host" | "allow-origin" => {
                 return Err(format!("`--{name}` needs a build with helve-mcp's feature `http`").into());
@@ -184,9 +211,22 @@ impl ServeOptions {
         Ok(())
     }
 
+    /// What the program describes, with these options.
+    pub(super) fn added_to(&self, mut description: Description) -> Description {
+        description.selection.resources.extend_from_slice(&self.selection.resources);
+        description.selection.prompts.extend_from_slice(&self.selection.prompts);
+        description.has_command_line = true;
+        #[cfg(feature = "jwt")]
+        if let Some((issuer, audience)) = self.issuer.clone().zip(self.audience.clone()) {
+            description.access.oauth(issuer, audience);
+        }
+        description
+    }
+
     #[cfg(feature = "http")]
-    pub(super) fn web(&self, token: Option<String>) -> Option<WebOptions> {
-        Some(WebOptions { address: self.http?, hosts: self.hosts.clone(), origins: self.origins.clone(), token })
+    pub(super) fn web(&self, token: Option<String>, description: &Description) -> Option<WebOptions> {
+        let (hosts, origins, has_users) = (self.hosts.clone(), self.origins.clone(), description.access.has_users());
+        Some(WebOptions { address: self.http?, hosts, origins, token, has_users })
     }
 }
 

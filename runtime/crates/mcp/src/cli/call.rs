@@ -9,13 +9,14 @@ use helve_core::agent::Purpose;
 use helve_core::command_line::flags::ToolWords;
 use helve_core::command_line::help::ToolHelp;
 use helve_core::command_line::{program, result, stdin};
-use helve_core::pipeline::{Answer, ApprovalRequest, Approver};
+use helve_core::pipeline::{Answer, ApprovalRequest, Approver, CallBuilder};
 use helve_core::{Error, ErrorKind, text};
 
 use super::arguments::{CallOptions, SharedOptions};
 use super::printer::Printer;
 use super::setup::Setup;
 use crate::agent::ServedAgent;
+use crate::client::Client;
 
 struct Prepared {
     agent: ServedAgent,
@@ -35,7 +36,8 @@ pub(super) async fn run(setup: &Setup, flags: &SharedOptions, call: CallOptions)
         return print_help(&setup.printer, tool);
     }
     let arguments = given.arguments(tool, agent.limits()).await?;
-    let mut running = agent.call(&call.tool, arguments, tools);
+    let owner = Arc::new(agent.caller_for(&Client::Owner));
+    let mut running = CallBuilder::__new(owner, &call.tool, arguments).__among(tools).isolated();
     if agent.approver().is_none() && io::stdin().is_terminal() && io::stderr().is_terminal() {
         running = running.approver(Person(setup.printer.clone()));
     }
@@ -61,7 +63,7 @@ async fn prepare(setup: &Setup, flags: &SharedOptions, call: &CallOptions) -> Re
 
 async fn open(setup: &Setup, given: ToolWords<SharedOptions>) -> Result<Prepared, Error> {
     let agent = setup.open(&given.options, if given.help { Purpose::Listing } else { Purpose::Single }).await?;
-    let tools = Arc::new(agent.tools_where(|entry| setup.description.selection.serves(entry)));
+    let tools = Arc::new(agent.view().tools.__filtered(|entry| setup.description.selection.serves_tool(entry)));
     Ok(Prepared { agent, tools, given })
 }
 

@@ -11,6 +11,7 @@ use super::arguments::{ServeOptions, SharedOptions};
 use super::setup::Setup;
 use crate::launch::{self, KEY_VARIABLE};
 use crate::server::Server;
+use crate::state::Description;
 use crate::stdio::Streams;
 
 pub(super) async fn run(
@@ -19,13 +20,14 @@ pub(super) async fn run(
     serve: ServeOptions,
     claims: &Claims,
 ) -> Result<(), Error> {
+    let description = serve.added_to(setup.description.clone());
     #[cfg(feature = "http")]
-    if let Some(web) = serve.web(setup.linked.env(launch::TOKEN_VARIABLE)) {
+    if let Some(web) = serve.web(setup.linked.env(launch::TOKEN_VARIABLE), &description) {
         if serve.print_config {
             return print_entry(setup, web.entry());
         }
         let http = web.bind()?;
-        let server = start(setup, flags, serve).await?;
+        let server = start(setup, flags, description).await?;
         let stop = claims.first_signal();
         setup.printer.note(&web.announcement(&http));
         return server.serve_http(http, stop).await;
@@ -35,14 +37,11 @@ pub(super) async fn run(
         return print_entry(setup, stdio_entry(flags, &serve).map_err(failed)?);
     }
     let streams = Streams::claim_stdio().map_err(failed)?;
-    let server = start(setup, flags, serve).await?;
+    let server = start(setup, flags, description).await?;
     server.serve(streams, claims.first_signal()).await
 }
 
-async fn start(setup: &Setup, flags: &SharedOptions, serve: ServeOptions) -> Result<Server, Error> {
-    let mut description = setup.description.clone();
-    description.selection.resources.extend(serve.selection.resources);
-    description.selection.prompts.extend(serve.selection.prompts);
+async fn start(setup: &Setup, flags: &SharedOptions, mut description: Description) -> Result<Server, Error> {
     description.sealing_key = description.sealing_key.or_else(|| setup.linked.env(KEY_VARIABLE));
     Server::of_loaded(setup.open(flags, Purpose::LongRunning).await?, description).await
 }

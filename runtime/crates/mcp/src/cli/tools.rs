@@ -6,13 +6,14 @@ use helve_core::agent::Purpose;
 
 use super::arguments::{Format, SharedOptions};
 use super::setup::Setup;
+use crate::listed::Era;
 use crate::offer::Offer;
 
 pub(super) async fn list(setup: &Setup, flags: &SharedOptions, format: Format) -> Result<(), Error> {
     let agent = setup.open(flags, Purpose::Listing).await?;
     let offer = Offer::of(&agent, &setup.description.selection);
     match format {
-        Format::Json => setup.printer.json(&offer.tools()),
+        Format::Json => setup.printer.json(&offer.tools(Era::AnyValue)),
         Format::Table => {
             let rows: Vec<[String; 3]> = offer.callable.list().map(row).collect();
             if rows.is_empty() {

@@ -45,15 +45,21 @@ impl Http {
     /// Listens on an address. Any but a loopback address needs the token that clients must send as a bearer.
     pub fn bind(address: SocketAddr, token: Option<String>) -> Result<Self, Error> {
         check_token(address, token.as_deref()).map_err(|unfit| ErrorKind::Configuration.caused_by(unfit))?;
+        Ok(Self { token: token.map(|token| token.trim().to_owned()), ..Self::bind_for_users(address)? })
+    }
+
+    /// Listens on any address with no shared token, for a server that has `authenticate` or `oauth`. Beyond loopback,
+    /// a server that has neither refuses to serve it.
+    pub fn bind_for_users(address: SocketAddr) -> Result<Self, Error> {
         let unusable = |error: io::Error| {
             ErrorKind::Configuration.because(format!("can't listen on {address}: {error}")).with_source(error)
         };
         let listener = TcpListener::bind(address).map_err(unusable)?;
         let address = listener.local_addr().map_err(unusable)?;
-        let hosts = ["localhost", "127.0.0.1", "::1", &address.ip().to_string()].map(String::from).into();
+        let hosts = vec![address.ip().to_string()];
         let origins =
             ["localhost", "127.0.0.1", "[::1]"].map(|host| format!("http://{host}:{}", address.port())).into();
-        Ok(Self { listener, address, token: token.map(|token| token.trim().to_owned()), hosts, origins })
+        Ok(Self { listener, address, token: None, hosts, origins })
     }
 
     /// The address that it listens on, with the port that was chosen if 0 was asked for.

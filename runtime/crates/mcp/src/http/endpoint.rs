@@ -1,130 +1,290 @@
-//! The routes `/mcp` and `/health`, which know nothing of the port that they are served on.
+//! The checks that a request passes on its way to rmcp, in their order. They know nothing of a port or a path.
 
+use std::error::Error as StdError;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use axum::Router;
-use axum::body::Body;
-use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{any, get};
-use futures_util::StreamExt;
-use helve_core::ids;
+use bytes::Bytes;
+use http::header::{self, HeaderValue};
+use http::request::Parts;
+use http::{HeaderMap, Method, Request, Response, StatusCode};
+use http_body::Body;
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use rmcp::transport::common::http_header::HEADER_SESSION_ID;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use subtle::ConstantTimeEq;
-use tokio_util::sync::CancellationToken;
+use tokio::sync::Semaphore;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::argument_text::ArgumentText;
+use super::LAST_REQUESTS;
+use super::body::{self, HttpBody};
+use super::identify::{Identified, Identifier, Refusal};
+use super::sessions::Sessions;
+use super::sites::{self, Sites};
+use crate::client::Client;
 use crate::handler::Handler;
+use crate::message::Outline;
 use crate::size::{self, Oversize};
 use crate::state::ServerState;
 
-/// Only clients of 2025-11-25 and earlier have sessions. One ends after five idle minutes.
-const MOST_SESSIONS: usize = 1024;
+/// No call starts while the answers that clients have yet to read are as large as this many of the largest message.
+const UNREAD_MESSAGES: usize = 8;
+/// The methods that run an extension's code.
+const CALLS: [&str; 4] = ["tools/call", "resources/read", "prompts/get", "completion/complete"];
 
-/// What a request must have to be let in.
-pub(super) struct Admission {
+pub(super) type BoxError = Box<dyn StdError + Send + Sync>;
+
+/// What a server that has a port of its own adds to its description.
+#[derive(Default)]
+pub(super) struct OwnPort {
     pub(super) token: Option<String>,
     pub(super) hosts: Vec<String>,
     pub(super) origins: Vec<String>,
 }
 
-struct Endpoint {
-    state: Arc<ServerState>,
+pub(super) struct Endpoint {
+    pub(super) state: Arc<ServerState>,
     protocol: StreamableHttpService<Handler, LocalSessionManager>,
-    sessions: Arc<LocalSessionManager>,
-    /// A digest, so that comparing gives away no length.
-    token_digest: Option<String>,
+    sites: Sites,
+    identifier: Identifier,
+    sessions: Sessions,
+    calls: Arc<Semaphore>,
+    /// One for each request, until its response has ended.
+    requests: Arc<Semaphore>,
+    unread_bytes: Arc<AtomicUsize>,
+    _ends_sessions: DropGuard,
 }
 
-pub(super) fn routes(state: Arc<ServerState>, admission: Admission, sessions_end: CancellationToken) -> Router {
-    let config = StreamableHttpServerConfig::default()
-        .with_allowed_hosts(admission.hosts)
-        .with_allowed_origins(admission.origins)
-        .with_json_response(true)
-        .with_max_request_body_bytes(state.agent.limits().message_bytes)
-        .with_cancellation_token(sessions_end);
-    let sessions = Arc::new(LocalSessionManager::default());
-    let shared = state.clone();
-    let protocol = StreamableHttpService::new(move || Ok(Handler::new(shared.clone())), sessions.clone(), config);
-    let endpoint = Endpoint { state, protocol, sessions, token_digest: admission.token.map(ids::sha256_hex) };
-    Router::new().route("/mcp", any(mcp)).route("/health", get(health)).with_state(Arc::new(endpoint))
+fn permits(count: usize) -> Arc<Semaphore> {
+    Arc::new(Semaphore::new(count.min(u32::MAX as usize).min(Semaphore::MAX_PERMITS)))
+}
+
+impl Endpoint {
+    pub(super) fn new(state: Arc<ServerState>, port: Option<OwnPort>) -> Self {
+        let identifier = Identifier::new(&state, port.as_ref());
+        let OwnPort { mut hosts, mut origins, .. } = port.unwrap_or_default();
+        hosts.extend_from_slice(&state.access.hosts);
+        origins.extend_from_slice(&state.access.origins);
+        #[cfg(feature = "jwt")]
+        hosts.extend(identifier.oauth.as_ref().and_then(|oauth| oauth.host()));
+
+        let limits = state.agent.limits();
+        let sessions_end = CancellationToken::new();
+        let config = StreamableHttpServerConfig::default()
+            .disable_allowed_hosts()
+            .with_json_response(true)
+            .with_max_request_body_bytes(limits.message_bytes)
+            .with_cancellation_token(sessions_end.clone());
+        let (sessions, calls) = (Sessions::new(state.access.has_users()), permits(limits.calls_in_flight));
+        let (shared, client, turns) = (state.clone(), Client::Other(identifier.shared()), calls.clone());
+        let handler = move || Ok(Handler::new(shared.clone(), client.clone(), Some(turns.clone())));
+        Self {
+            protocol: StreamableHttpService::new(handler, sessions.manager.clone(), config),
+            sites: Sites::new(hosts.iter().map(String::as_str), origins.iter().map(String::as_str)),
+            identifier,
+            sessions,
+            calls,
+            requests: permits(limits.connections),
+            unread_bytes: Arc::default(),
+            _ends_sessions: sessions_end.drop_guard(),
+            state,
+        }
+    }
+
+    /// Whether it has protected-resource metadata to serve.
+    pub(super) fn has_metadata(&self) -> bool {
+        self.state.access.has_oauth()
+    }
+
+    /// Waits until no call is under way.
+    pub(super) async fn calls_ended(&self) {
+        let all = u32::try_from(self.state.agent.limits().calls_in_flight).unwrap_or(u32::MAX);
+        drop(self.calls.acquire_many(all).await);
+    }
+
+    pub(super) async fn respond<B>(&self, request: Request<B>) -> Response<HttpBody>
+    where
+        B: Body<Error: Into<BoxError>>,
+    {
+        let (head, body) = request.into_parts();
+        if head.uri.path().ends_with("/health") && matches!(head.method, Method::GET | Method::HEAD) {
+            return self.health();
+        }
+        if !self.sites.allow(&head) {
+            return body::text(StatusCode::FORBIDDEN, self.how_to_allow_sites());
+        }
+        let origin = head.headers.get(header::ORIGIN).cloned();
+        let mut response = self.admit(head, body).await.unwrap_or_else(|refusal| *refusal);
+        if let Some(origin) = origin {
+            sites::share_with(origin, response.headers_mut());
+        }
+        response
+    }
+
+    fn health(&self) -> Response<HttpBody> {
+        if self.state.closing.is_cancelled() {
+            return body::text(StatusCode::SERVICE_UNAVAILABLE, "stopping\n");
+        }
+        let has_failed =
+            |extension: &helve_core::agent::ExtensionInfo| extension.is_enabled() && !extension.is_active();
+        if self.state.offers().whole.is_empty() && self.state.agent.extensions().iter().any(has_failed) {
+            // Anyone can ask, so the reason is only in the log.
+            return body::text(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "not ready: an extension is inactive, and nothing is served\n",
+            );
+        }
+        body::text(StatusCode::OK, "ok\n")
+    }
+
+    fn how_to_allow_sites(&self) -> &'static str {
+        if self.state.has_command_line {
+            "this Host or Origin isn't allowed; the server's `--allow-host` and `--allow-origin` add to them"
+        } else {
+            "this Host or Origin isn't allowed; the server's `allow_host` and `allow_origin` add to them"
+        }
+    }
+
+    async fn admit<B: Body<Error: Into<BoxError>>>(&self, head: Parts, body: B) -> Result<Response<HttpBody>, Refusal> {
+        if head.method == Method::OPTIONS && head.headers.contains_key(header::ORIGIN) {
+            return Ok(sites::preflight(&head.headers));
+        }
+        #[cfg(feature = "jwt")]
+        if let Some(metadata) = self.identifier.oauth.as_ref().and_then(|oauth| oauth.metadata_for(&self.state, &head))
+        {
+            return Ok(metadata);
+        }
+        let permit = self.requests.clone().try_acquire_owned().map_err(|_| {
+            let most = self.state.agent.limits().connections;
+            body::busy(format!(
+                "the server has {most} requests open; `limits.connections` in agent.json sets that limit"
+            ))
+        })?;
+        let identified = self.identifier.identify(&self.state, &head).await?;
+        // By the header where there is one, which spares the server the body.
+        self.require_room(header_text(&head.headers, "mcp-method").unwrap_or_default())?;
+        let message = self.read(body).await?;
+        let mut response = self.pass_on(head, message, identified).await?;
+        response.body_mut().hold(permit);
+        response.body_mut().count_in(self.unread_bytes.clone());
+        Ok(response)
+    }
+
+    fn require_room(&self, method: &str) -> Result<(), Refusal> {
+        if CALLS.contains(&method) && self.calls.available_permits() == 0 {
+            return Err(Box::new(body::busy(self.state.busy_message())));
+        }
+        Ok(())
+    }
+
+    async fn read<B: Body<Error: Into<BoxError>>>(&self, body: B) -> Result<Bytes, Refusal> {
+        let limits = self.state.agent.limits();
+        let too_large = |oversize: Oversize| body::text(StatusCode::PAYLOAD_TOO_LARGE, oversize.to_string());
+        let message = tokio::select! {
+            biased;
+            read = Limited::new(body, limits.message_bytes).collect() => match read {
+                Ok(pieces) => pieces.to_bytes(),
+                Err(error) if error.is::<LengthLimitError>() => Err(too_large(Oversize::Bytes { most: limits.message_bytes }))?,
+                Err(_) => Err(body::text(StatusCode::BAD_REQUEST, "the request's body broke off"))?,
+            },
+            () = tokio::time::sleep(limits.request_time) => {
+                let reason = "the request's body took too long; `limits.request_time` in agent.json sets that limit";
+                Err(body::text(StatusCode::REQUEST_TIMEOUT, reason))?
+            }
+            () = async { self.state.closing.cancelled().await; tokio::time::sleep(LAST_REQUESTS).await } => {
+                Err(body::busy("the server is stopping"))?
+            }
+        };
+        size::check_values(&message, limits).map_err(too_large)?;
+        Ok(message)
+    }
+
+    async fn pass_on(
+        &self,
+        mut head: Parts,
+        message: Bytes,
+        identified: Identified,
+    ) -> Result<Response<HttpBody>, Refusal> {
+        let Identified { identity, lasts } = identified;
+        let limits = self.state.agent.limits();
+        let outline = Outline::of(&message);
+        #[cfg(feature = "jwt")]
+        if let Some(oauth) = &self.identifier.oauth {
+            oauth.require_scopes(&self.state, &identity, &outline)?;
+        }
+        let most_unread = limits.message_bytes.saturating_mul(UNREAD_MESSAGES);
+        if CALLS.contains(&&*outline.method) && self.unread_bytes.load(Ordering::Relaxed) > most_unread {
+            Err(body::busy("clients have yet to read too many of the server's answers"))?;
+        }
+        let opens_session = outline.method == "initialize" && !head.headers.contains_key(HEADER_SESSION_ID);
+        if opens_session && let Some(reason) = self.sessions.why_full(identity.participant()).await {
+            Err(body::busy(reason))?;
+        }
+        // Another's session is as good as none.
+        if header_text(&head.headers, HEADER_SESSION_ID).is_some_and(|id| self.is_foreign(id, identity.participant())) {
+            Err(body::text(StatusCode::NOT_FOUND, "Not Found: Session not found"))?;
+        }
+        let is_standing = head.method == Method::GET;
+        let is_subscription = outline.method == "subscriptions/listen";
+        spell_out_accept(&mut head.headers);
+        if let Some(arguments) = outline.argument_text(limits) {
+            head.extensions.insert(arguments);
+        }
+        head.extensions.insert(Client::Other(identity.clone()));
+        let message = outline.with_arguments_for_null(&message).map_or_else(|| message.clone(), Bytes::from);
+
+        let mut response = self.protocol.handle(Request::from_parts(head, Full::new(message))).await.map(HttpBody::of);
+        if opens_session && let Some(session) = header_text(response.headers(), HEADER_SESSION_ID) {
+            self.sessions.opened(session, identity.participant());
+        }
+        if is_standing {
+            // The stream that a client keeps open for news would hold up a shutdown for ever.
+            let closing = self.state.closing.clone();
+            response
+                .body_mut()
+                .end_at(async move { closing.run_until_cancelled(expiry(lasts)).await.unwrap_or_default() });
+        } else if is_subscription {
+            response.body_mut().end_at(expiry(lasts));
+        }
+        Ok(response)
+    }
+
+    fn is_foreign(&self, session: &str, participant: &str) -> bool {
+        self.state.access.has_users() && !self.sessions.is_of(session, participant)
+    }
+}
+
+/// Nobody hears news for longer than their token is good.
+fn expiry(lasts: Option<Duration>) -> impl Future<Output = ()> {
+    let timer = lasts.map(tokio::time::sleep);
+    async move {
+        match timer {
+            Some(timer) => timer.await,
+            None => std::future::pending().await,
+        }
+    }
 }
 
 fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
 
-impl Endpoint {
-    fn is_authenticated(&self, headers: &HeaderMap) -> bool {
-        let Some(expected) = &self.token_digest else { return true };
-        let given = match header_text(headers, "authorization").and_then(|value| value.split_once(' ')) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
-            _ => "",
-        };
-        expected.as_bytes().ct_eq(ids::sha256_hex(given).as_bytes()).into()
-    }
-
-    /// Judged by the headers where they allow it, so that the status can send a load balancer to another replica.
-    async fn why_busy(&self, method: &Method, headers: &HeaderMap) -> Option<String> {
-        match header_text(headers, "mcp-method") {
-            Some("tools/call") if self.state.is_full() => Some(self.state.busy_message()),
-            None | Some("initialize") if method == Method::POST && header_text(headers, "mcp-session-id").is_none() => {
-                let open = self.sessions.sessions.read().await.len();
-                (open >= MOST_SESSIONS).then(|| format!("the server has {MOST_SESSIONS} sessions open"))
-            }
-            _ => None,
-        }
-    }
-
-    /// The request with its body read whole.
-    async fn within_limits(&self, request: Request) -> Result<Request, Oversize> {
-        let limits = self.state.agent.limits();
-        let most = limits.message_bytes;
-        let (mut head, body) = request.into_parts();
-        let body = axum::body::to_bytes(body, most).await.map_err(|_| Oversize::Bytes { most })?;
-        size::check_values(&body, limits)?;
-        if let Some(arguments) = ArgumentText::of_message(&body, limits) {
-            head.extensions.insert(arguments);
-        }
-        Ok(Request::from_parts(head, Body::from(body)))
-    }
-}
-
-async fn mcp(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
-    if !endpoint.is_authenticated(request.headers()) {
-        let reason = "send the server's token as `Authorization: Bearer TOKEN`";
-        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], reason).into_response();
-    }
-    if let Some(reason) = endpoint.why_busy(request.method(), request.headers()).await {
-        return (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")], reason).into_response();
-    }
-    let request = match endpoint.within_limits(request).await {
-        Ok(request) => request,
-        Err(oversize) => return (StatusCode::PAYLOAD_TOO_LARGE, oversize.to_string()).into_response(),
+/// rmcp wants both types named. A client that takes anything, or doesn't say, takes those too.
+fn spell_out_accept(headers: &mut HeaderMap) {
+    let ranges =
+        headers.get_all(header::ACCEPT).iter().filter_map(|value| value.to_str().ok()).flat_map(|list| list.split(','));
+    let covered = |range: &str| match range.split(';').next().unwrap_or_default().trim() {
+        "*/*" => Some("application/json, text/event-stream"),
+        "application/*" => Some("application/json"),
+        "text/*" => Some("text/event-stream"),
+        _ => None,
     };
-    let is_standing = request.method() == Method::GET;
-    let closing = &endpoint.state.closing;
-    let mut response = endpoint.protocol.handle(request).await.map(Body::new);
-    if response.status() == StatusCode::FORBIDDEN {
-        let reason = "this Host or Origin isn't allowed; the server's `--allow-host` and `--allow-origin` add to them";
-        response = (StatusCode::FORBIDDEN, reason).into_response();
-    } else if is_standing {
-        // The stream that a client keeps open for news would hold up a shutdown for ever.
-        let end = closing.clone().cancelled_owned();
-        response = response.map(|body| Body::from_stream(body.into_data_stream().take_until(end)));
+    let mut added: Vec<&'static str> = ranges.filter_map(covered).collect();
+    if !headers.contains_key(header::ACCEPT) {
+        added.extend(covered("*/*"));
     }
-    if closing.is_cancelled() {
-        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
-    }
-    response
-}
-
-async fn health(State(endpoint): State<Arc<Endpoint>>) -> Response {
-    if endpoint.state.closing.is_cancelled() {
-        (StatusCode::SERVICE_UNAVAILABLE, "stopping\n").into_response()
-    } else {
-        (StatusCode::OK, "ok\n").into_response()
+    for types in added {
+        headers.append(header::ACCEPT, HeaderValue::from_static(types));
     }
 }

@@ -1,48 +1,61 @@
 //! Streamable HTTP: who may connect, how much they may ask, and stopping without losing a call.
 
+mod access;
 mod binding;
+mod body;
+mod connection;
 mod endpoint;
+mod identify;
+#[cfg(feature = "jwt")]
+mod jwt;
 mod port;
+mod service;
+mod sessions;
+mod sites;
 
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use access::{Access, Authenticated};
 pub use binding::Http;
 pub(crate) use binding::check_token;
-use endpoint::Admission;
+pub use body::HttpBody;
+use endpoint::{Endpoint, OwnPort};
 use helve_core::{Error, ErrorKind};
-use port::Port;
-use tokio_util::sync::CancellationToken;
+#[cfg(feature = "jwt")]
+pub use jwt::Claims;
+pub use service::HttpService;
 
 use crate::state::ServerState;
 
-/// How long, once the port is closed, an open connection may still bring a request.
+/// How long, once the server is closing, an open connection may still bring a request.
 const LAST_REQUESTS: Duration = Duration::from_secs(1);
+/// Where RFC 9728 has a server say whose tokens it takes.
+const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
 /// Serves until `stop` resolves, and then until the calls under way are answered.
 pub(crate) async fn serve(state: Arc<ServerState>, http: Http, stop: impl Future<Output = ()>) -> Result<(), Error> {
     let failed = |error: io::Error| ErrorKind::Failed.because(format!("can't serve HTTP: {error}")).with_source(error);
+    if !state.access.has_users() {
+        check_token(http.address(), http.token.as_deref())
+            .map_err(|unfit| ErrorKind::Configuration.caused_by(unfit))?;
+    } else if http.token.is_some() {
+        let reason = "a server that identifies its users can't also have one token for all; leave the token out";
+        return Err(ErrorKind::Configuration.because(reason));
+    }
     let Http { listener, token, hosts, origins, .. } = http;
     if let Some(token) = &token {
         state.agent.redactor().add(token);
     }
-    let sessions_end = CancellationToken::new();
-    let _ends_sessions = sessions_end.clone().drop_guard();
-    let routes = endpoint::routes(state.clone(), Admission { token, hosts, origins }, sessions_end);
-    let port = Port::new(listener, state.closing.clone()).map_err(failed)?;
-    let closing = state.closing.clone();
-    let serving = axum::serve(port, routes).with_graceful_shutdown(async move {
-        closing.cancelled().await;
-        tokio::time::sleep(LAST_REQUESTS).await;
-    });
+    let endpoint = Arc::new(Endpoint::new(state.clone(), Some(OwnPort { token, hosts, origins })));
     let overdue = async {
         stop.await;
         state.closing.cancel();
         tokio::time::sleep(state.agent.limits().call_time.saturating_add(LAST_REQUESTS * 2)).await;
     };
     tokio::select! {
-        result = serving => result.map_err(failed),
+        result = port::serve(listener, endpoint) => result.map_err(failed),
         () = overdue => Err(ErrorKind::Failed.because("stopped with requests unanswered after `limits.call_time`")),
     }
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
-use crate::argument_text::ArgumentText;
+use crate::message::{ArgumentText, Outline};
 use crate::size::{self, Oversize};
 
 const BUFFER: usize = 64 * 1024;
@@ -87,8 +87,9 @@ fn plain_call(line: &[u8], limits: &Limits) -> Option<ClientJsonRpcMessage> {
 }
 
 fn any_message(line: &[u8], limits: &Limits) -> serde_json::Result<ClientJsonRpcMessage> {
-    let mut message = serde_json::from_slice(line)?;
-    if let (ClientJsonRpcMessage::Request(call), Some(text)) = (&mut message, ArgumentText::of_message(line, limits)) {
+    let outline = Outline::of(line);
+    let mut message = serde_json::from_slice(outline.with_arguments_for_null(line).as_deref().unwrap_or(line))?;
+    if let (ClientJsonRpcMessage::Request(call), Some(text)) = (&mut message, outline.argument_text(limits)) {
         call.request.extensions_mut().insert(text);
     }
     Ok(message)

@@ -3,6 +3,7 @@
 mod direct;
 mod lines;
 mod outbox;
+mod pace;
 mod service;
 mod streams;
 mod transport;
@@ -14,11 +15,12 @@ use direct::DirectCalls;
 use helve_core::{Error, ErrorKind};
 use outbox::Outbox;
 use rmcp::service::ServerInitializeError;
-use service::StdioService;
+pub(crate) use service::StdioService;
 pub use streams::Streams;
 use tokio::sync::mpsc;
 use transport::LineTransport;
 
+use crate::client::Client;
 use crate::handler::Handler;
 use crate::state::ServerState;
 
@@ -28,10 +30,11 @@ pub(crate) async fn serve(state: Arc<ServerState>, streams: Streams) -> Result<(
     let batches = start_threads(&state, streams, outbox.clone()).map_err(|error| {
         ErrorKind::Failed.because(format!("can't start the MCP transport: {error}")).with_source(error)
     })?;
-    let service = StdioService(Arc::new(Handler::new(state.clone())));
+    let service = StdioService(Arc::new(Handler::new(state.clone(), Client::Owner, None)));
     let direct = Arc::new(DirectCalls::new(service.clone(), outbox.clone()));
     let limits = state.agent.limits().clone();
-    let transport = LineTransport::new(batches, outbox, direct.clone(), limits, state.closing.clone());
+    let transport = LineTransport::new(batches, outbox.clone(), direct.clone(), limits, state.closing.clone());
+    let overdue = transport.overdue();
     let running = match rmcp::serve_server(service, transport).await {
         Ok(running) => running,
         Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
@@ -40,7 +43,10 @@ pub(crate) async fn serve(state: Arc<ServerState>, streams: Streams) -> Result<(
         }
     };
     direct.connect(running.peer().clone());
-    running.waiting().await.map_err(|error| ErrorKind::Failed.caused_by(error))?;
+    match overdue.run_until_cancelled(running.waiting()).await {
+        Some(ended) => drop(ended.map_err(|error| ErrorKind::Failed.caused_by(error))?),
+        None => outbox.flushed().await,
+    }
     Ok(())
 }
 

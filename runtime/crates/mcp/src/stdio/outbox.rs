@@ -7,6 +7,8 @@ use parking_lot::{Condvar, Mutex};
 use rmcp::model::ServerJsonRpcMessage;
 use tokio::sync::Notify;
 
+use super::pace::Answered;
+
 /// Unwritten output beyond which no new request is taken up.
 const MOST_UNWRITTEN: usize = 1024 * 1024;
 /// How long the last answers wait for a client that has stopped reading.
@@ -24,6 +26,7 @@ struct Queue {
     bytes: Vec<u8>,
     /// Counts the write under way too.
     unwritten: usize,
+    answered: Answered,
     is_closed: bool,
 }
 
@@ -42,8 +45,19 @@ impl Outbox {
             return false;
         }
         queue.bytes.push(b'\n');
-        queue.unwritten += queue.bytes.len() - before;
+        let size = queue.bytes.len() - before;
+        queue.unwritten += size;
+        queue.answered.count += 1;
+        queue.answered.largest = queue.answered.largest.max(size);
         before == 0
+    }
+
+    pub(super) fn take_answered(&self) -> Answered {
+        std::mem::take(&mut self.queue.lock().answered)
+    }
+
+    pub(super) fn has_room(&self) -> bool {
+        self.queue.lock().unwritten <= MOST_UNWRITTEN
     }
 
     pub(super) fn wake_writer(&self) {

@@ -12,7 +12,7 @@ use crate::handler::Handler;
 /// Boxes each request's future, whose kilobytes would be copied some twenty times as its task is spawned.
 /// rmcp's `into_dyn` does that too, but the compiler then can't tell that serving is `Send`.
 #[derive(Clone)]
-pub(super) struct StdioService(pub(super) Arc<Handler>);
+pub(crate) struct StdioService(pub(crate) Arc<Handler>);
 
 impl Service<RoleServer> for StdioService {
     fn handle_request(

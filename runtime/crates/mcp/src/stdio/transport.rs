@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 use super::direct::DirectCalls;
 use super::lines::Line;
 use super::outbox::Outbox;
+use super::pace::Pace;
 
 /// Requests read ahead of the limit on calls, so that a cancellation or an answer behind them gets through.
 const MOST_WAITING: usize = 1024;
@@ -35,7 +36,9 @@ struct WaitingRequest {
 pub(super) struct LineTransport {
     batches: mpsc::Receiver<Vec<Line>>,
     batch: std::vec::IntoIter<Line>,
-    has_input_ended: bool,
+    /// Time in which the client is behind with its reading doesn't count.
+    input_ended: Option<Instant>,
+    pace: Pace,
     waiting: VecDeque<WaitingRequest>,
     waiting_bytes: usize,
     /// The requests that rmcp is working on, but for subscriptions.
@@ -47,6 +50,7 @@ pub(super) struct LineTransport {
     limits: Limits,
     outbox: Arc<Outbox>,
     closing: CancellationToken,
+    overdue: CancellationToken,
 }
 
 impl LineTransport {
@@ -60,7 +64,8 @@ impl LineTransport {
         Self {
             batches,
             batch: Vec::new().into_iter(),
-            has_input_ended: false,
+            input_ended: None,
+            pace: Pace::new(limits.calls_in_flight),
             waiting: VecDeque::new(),
             waiting_bytes: 0,
             working: HashSet::new(),
@@ -71,7 +76,17 @@ impl LineTransport {
             limits,
             outbox,
             closing,
+            overdue: CancellationToken::new(),
         }
+    }
+
+    /// Cancelled when the last calls' time is over while requests still wait for their turn.
+    pub(super) fn overdue(&self) -> CancellationToken {
+        self.overdue.clone()
+    }
+
+    fn running(&self) -> usize {
+        self.working.len() + self.direct.count()
     }
 
     /// Gives the message back if rmcp is to have it at once.
@@ -115,7 +130,11 @@ impl LineTransport {
 
     /// Takes up waiting requests while there is room, until it comes to one that is for rmcp.
     fn take_up(&mut self) -> Option<ClientJsonRpcMessage> {
-        while !self.waiting.is_empty() && self.working.len() + self.direct.count() < self.limits.calls_in_flight {
+        while !self.waiting.is_empty() {
+            let running = self.running();
+            if running >= self.pace.window(self.outbox.take_answered(), running) {
+                break;
+            }
             let WaitingRequest { id, request, bytes } = self.waiting.pop_front()?;
             self.waiting_bytes -= bytes;
             let subscribes = matches!(request, ClientRequest::SubscriptionsListenRequest(_));
@@ -147,10 +166,9 @@ impl LineTransport {
     /// rmcp calls `receive` afresh after each answer that it sends, which also ends a wait here.
     async fn next(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            tokio::select! {
-                biased;
-                () = self.outbox.room() => {}
-                () = self.closing.cancelled() => return None,
+            if !self.outbox.has_room() {
+                self.closing.run_until_cancelled(self.outbox.room()).await?;
+                self.input_ended = self.input_ended.map(|_| Instant::now());
             }
             if let Some(request) = self.take_up() {
                 return Some(request);
@@ -162,19 +180,38 @@ impl LineTransport {
                     None => continue,
                 }
             }
-            if self.has_input_ended && self.waiting.is_empty() {
+            if self.input_ended.is_some() && self.waiting.is_empty() {
                 return None;
             }
             tokio::select! {
                 biased;
                 () = self.closing.cancelled() => return None,
                 () = self.direct.one_ended(), if !self.waiting.is_empty() => {}
-                batch = self.batches.recv(), if may_read && !self.has_input_ended => match batch {
+                batch = self.batches.recv(), if may_read && self.input_ended.is_none() => match batch {
                     Some(batch) => self.batch = batch.into_iter(),
-                    None => self.has_input_ended = true,
+                    None => self.input_ended = Some(Instant::now()),
                 },
+                () = self.pace.due(), if !self.waiting.is_empty() => {}
+                () = last_calls_over(self.input_ended) => {
+                    self.refuse_waiting();
+                    self.overdue.cancel();
+                    return None;
+                }
             }
         }
+    }
+
+    fn refuse_waiting(&mut self) {
+        for WaitingRequest { id, .. } in std::mem::take(&mut self.waiting) {
+            self.refuse(id, "the server stopped before this request's turn, so it has done nothing");
+        }
+    }
+}
+
+async fn last_calls_over(input_ended: Option<Instant>) {
+    match input_ended {
+        Some(ended) => tokio::time::sleep_until(ended + LAST_CALLS).await,
+        None => std::future::pending().await,
     }
 }
 
@@ -206,7 +243,8 @@ impl Transport<RoleServer> for LineTransport {
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         let message = self.next().await;
         if message.is_none() {
-            self.stopped_reading.get_or_insert_with(Instant::now);
+            self.refuse_waiting();
+            self.stopped_reading.get_or_insert_with(|| self.input_ended.unwrap_or_else(Instant::now));
             self.closing.cancel();
             // rmcp skips `close` if the input ends before the handshake does.
             if self.working.is_empty() {

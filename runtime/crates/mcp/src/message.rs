@@ -1,0 +1,74 @@
+//! A look at a client's message before rmcp parses it.
+
+use std::borrow::Cow;
+
+use helve_core::Limits;
+use rmcp::model::Extensions;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+/// A call's arguments as the client wrote them. Parsed, they would lose a repeated key and a wide integer's digits.
+///
+/// A transport puts it among a request's extensions, where it is read in place of the parsed arguments.
+#[derive(Clone)]
+pub(crate) struct ArgumentText(pub(crate) String);
+
+impl ArgumentText {
+    pub(crate) fn new(arguments: &str, limits: &Limits) -> Option<Self> {
+        // Text over the limit may be within it once its escapes and spaces are gone.
+        (arguments.starts_with('{') && arguments.len() <= limits.argument_bytes).then(|| Self(arguments.to_owned()))
+    }
+
+    pub(crate) fn take(extensions: &mut Extensions) -> Option<Self> {
+        #[cfg(feature = "http")]
+        if let Some(request) = extensions.get_mut::<http::request::Parts>() {
+            return request.extensions.remove();
+        }
+        extensions.remove()
+    }
+}
+
+/// What a request or a notification is about. Of anything else it is empty.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Outline<'a> {
+    #[serde(borrow)]
+    pub(crate) method: Cow<'a, str>,
+    #[serde(borrow)]
+    pub(crate) params: Params<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Params<'a> {
+    #[cfg(feature = "jwt")]
+    #[serde(borrow)]
+    pub(crate) name: Cow<'a, str>,
+    #[cfg(feature = "jwt")]
+    #[serde(borrow)]
+    pub(crate) uri: Cow<'a, str>,
+    #[serde(borrow, deserialize_with = "even_if_null")]
+    arguments: Option<&'a RawValue>,
+}
+
+fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+    Deserialize::deserialize(deserializer).map(Some)
+}
+
+impl<'a> Outline<'a> {
+    pub(crate) fn of(message: &'a [u8]) -> Self {
+        serde_json::from_slice(message).unwrap_or_default()
+    }
+
+    /// `None` unless it is a call with arguments.
+    pub(crate) fn argument_text(&self, limits: &Limits) -> Option<ArgumentText> {
+        ArgumentText::new(self.params.arguments.filter(|_| self.method == "tools/call")?.get(), limits)
+    }
+
+    /// The message that it was read from, if that has `null` for its arguments, which rmcp refuses, with `{}` instead.
+    pub(crate) fn with_arguments_for_null(&self, message: &'a [u8]) -> Option<Vec<u8>> {
+        let null = self.params.arguments.map(RawValue::get).filter(|text| *text == "null")?;
+        let at = null.as_ptr().addr().checked_sub(message.as_ptr().addr())?;
+        Some([message.get(..at)?, b"{}", message.get(at + null.len()..)?].concat())
+    }
+}

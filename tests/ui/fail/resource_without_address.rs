@@ -1,0 +1,8 @@
+use helve::prelude::*;
+
+#[resource]
+fn note() -> String {
+    String::new()
+}
+
+fn main() {}

@@ -1,0 +1,34 @@
+//! The linters of the scripts in `xtask/peers/linted`.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::report::Report;
+use crate::{peers, process};
+
+const PYTHON_LINTERS: &[&str] = &["mypy==2.5.0", "ruff==0.17.8"];
+
+pub fn run(report: &mut Report) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let in_folder = |mut command: Command, words: &[&str]| {
+        process::run(command.current_dir(peers::script("linted")).args(words)).map(drop)
+    };
+    let linters = || peers::venv("python-linters", PYTHON_LINTERS);
+    report.check("ruff", || {
+        in_folder(linters()?, &["-m", "ruff", "check", "--no-cache", "--line-length=120", "."])?;
+        in_folder(linters()?, &["-m", "ruff", "format", "--check", "--no-cache", "--line-length=120", "."])
+    });
+    report.check("mypy", || {
+        let mut mypy = linters()?;
+        mypy.args(["-m", "mypy", "--python-executable"]).arg(peers::python()?.get_program());
+        mypy.arg("--cache-dir").arg(scratch.path());
+        in_folder(mypy, &["--strict", "."])
+    });
+    report.check("eslint", || {
+        let mut eslint = peers::node()?;
+        eslint.arg(peers::node_modules("eslint/bin/eslint.js")?);
+        in_folder(eslint, &["--max-warnings=0", "."])
+    });
+    Ok(())
+}
