@@ -1,7 +1,8 @@
 //! The descriptors of resources and templates.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
 
 use super::call::Returns;
 use super::syntax::option;
@@ -28,9 +29,11 @@ fn completions(reader: &Tool, callee: &Callee) -> TokenStream {
     for argument in &reader.arguments {
         let (Some(parameter), Some(completion)) = (&argument.name, &argument.completion) else { continue };
         let function = &completion.function;
+        // So that a function of the wrong shape is pointed at.
+        let completing = quote_spanned!(function.span()=> helve::__private::complete::<#owner, _, _>);
         specs.push(quote!(helve::__private::CompletionSpec {
             parameter: #parameter,
-            completer: |__helve_asked| helve::__private::complete::<#owner, _, _>(#function, __helve_asked),
+            completer: |__helve_asked| #completing(#function, __helve_asked),
         }));
     }
     quote!(&[#(#specs),*])

@@ -1,6 +1,6 @@
 //! `check`: what is wrong with the agent, and what each dialect does to its schemas.
 
-use helve::catalog::Command;
+use helve::catalog::{Command, Template};
 use helve::model::Dialect;
 use helve::{Need, ToolDefinition};
 use helve_core::{schema, text};
@@ -24,6 +24,10 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
         print_ungated_paths(tool);
         faults.extend(schema::faults(tool).iter().map(|fault| format!("tool `{}`: {fault}", tool.name())));
     }
+    let view = agent.core().view();
+    for reader in view.readers() {
+        faults.extend(schema::faults(reader).iter().map(|fault| format!("`{}`: {fault}", reader.name())));
+    }
     for declared in setup.host.declared().iter().filter(|declared| !declared.built_in) {
         let problems = manual::problems(declared);
         faults.extend(problems.iter().map(|problem| format!("manual of `{}`: {problem}", declared.name)));
@@ -38,6 +42,7 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
     warnings.retain(|warning| !skipped_servers.contains(warning));
     faults.extend(skipped_servers);
     warnings.extend(idle_hooks(&agent));
+    warnings.extend(hidden_templates(&agent));
     warnings.extend(model_check::unknown_fallbacks(&agent));
     for name in setup.host.redactor().left_alone() {
         let text = format!("the value of `{name}` is not redacted, as it is a short plain word");
@@ -91,13 +96,19 @@ fn hidden_commands(agent: &Agent) -> Vec<String> {
     hidden.map(|name| format!("command `/{name}`: `chat` has its own of that name; rename it")).collect()
 }
 
+/// Only a warning, as MCP clients still get them.
+fn hidden_templates(agent: &Agent) -> Vec<String> {
+    let (templates, commands) = (agent.catalog::<Template>(), agent.catalog::<Command>());
+    let hidden = templates.list().map(Template::name);
+    let hidden = hidden.filter(|name| chat::is_built_in(name) || commands.get(name).is_some());
+    hidden.map(|name| format!("template `{name}` can't be typed in `chat`, which has a command of that name")).collect()
+}
+
 /// Only a warning, as the tool may come with other settings. A guard with a misspelt name guards nothing.
 fn idle_hooks(agent: &Agent) -> Vec<String> {
     let view = agent.core().view();
-    let readers =
-        view.resources.list().map(|it| &**it.__reader()).chain(view.templates.list().map(|it| &**it.__reader()));
     let tools: Vec<&str> =
-        view.tools.list().chain(view.registered_tools.list()).chain(readers).map(ToolDefinition::name).collect();
+        view.tools.list().chain(view.registered_tools.list()).chain(view.readers()).map(ToolDefinition::name).collect();
     let say = |(extension, pattern): (&str, &str)| {
         let unknown = text::unknown("tool", pattern, view.tools.list().map(ToolDefinition::name));
         format!("a hook of `{extension}` never runs, as {unknown}")

@@ -73,7 +73,8 @@ pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
         return Err(Exit::usage("stdin can be read only once; give `-` as the prompt or as one attachment"));
     }
     let agent = setup.open(Purpose::Single).await?;
-    if prompt == "-" {
+    let is_piped = prompt == "-";
+    if is_piped {
         prompt = stdin::read_all(agent.limits().message_bytes, "message_bytes").await?;
     }
     if prompt.trim().is_empty() {
@@ -89,9 +90,9 @@ pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
     let (person, requests) = Person::new();
     let session = session_with(&agent, &person, id.as_deref()).open().await?;
     let mut watcher = Watcher { activity: Activity::new(&agent), session: &session, json };
-    let prompt = files
-        .into_iter()
-        .fold(session.prompt(prompt).with_mentions(), |it, file| it.attach_named(file.name, file.bytes, file.mime));
+    // What is piped in may be anyone's text, which mustn't pull resources into the request.
+    let prompt = if is_piped { session.prompt(prompt) } else { session.prompt(prompt).with_mentions() };
+    let prompt = files.into_iter().fold(prompt, |it, file| it.attach_named(file.name, file.bytes, file.mime));
     let answer = async {
         match schema {
             Some(schema) => prompt.output_matching(schema).await.map(Answer::Value),

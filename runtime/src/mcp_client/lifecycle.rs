@@ -52,7 +52,12 @@ impl ConnectionOwner {
             Ok(owner) => owner,
             Err(error) if error.is_in_entry() => return Err(error),
             // Some older servers exit, or answer oddly, when their first request isn't `initialize`.
-            Err(_) => Self::attempt(server, context, user, announce, ClientLifecycleMode::Initialize).await?,
+            Err(first) => match Self::attempt(server, context, user, announce, ClientLifecycleMode::Initialize).await {
+                Ok(owner) => owner,
+                // A newer server may refuse `initialize` before it looks for a token.
+                Err(_) if first.wants_login() => return Err(first),
+                Err(second) => return Err(second),
+            },
         };
         let connection = owner.connection();
         if connection.needs_listener() {

@@ -332,7 +332,10 @@ async fn more_tools_than_a_provider_takes_is_an_error_with_totals() {
         let run = builder.agent(|agent| agent.model(model).base_url(url)).start().await.run("Hi.").await;
         if is_refused {
             let error = run.error().unwrap().to_string();
-            assert!(["128", "124", "wire-tools", "exclude"].iter().all(|part| error.contains(part)), "{error}");
+            assert!(
+                ["128", "124", "wire-tools", "exclude", "defer"].iter().all(|part| error.contains(part)),
+                "{error}"
+            );
             assert!(server.requests().is_empty());
         } else {
             assert!(server.body(0)["tools"].as_array().unwrap().len() >= 129);

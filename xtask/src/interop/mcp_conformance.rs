@@ -129,7 +129,9 @@ fn attempt(role: &[&str], scenario: &str, version: &str) -> Result<Outcome> {
     suite.arg(peers::node_modules(&format!("{PACKAGE}/dist/index.js"))?).args(role).current_dir(&results);
     let ended = process::finish(suite.args(["--scenario", scenario, "--spec-version", version, "-o", "."]), "")?;
     let log = ended.stdout + &ended.stderr;
-    let checks = checks_in(results.path()).with_context(|| format!("the suite left no results\n{log}"))?;
+    // The results of `auth/NAME` are in a folder `auth`.
+    let group = Path::new(scenario).parent().unwrap_or(Path::new(""));
+    let checks = checks_in(&results.path().join(group)).with_context(|| format!("the suite left no results\n{log}"))?;
     let with =
         |statuses: &'static [&str]| checks.iter().filter(|check| statuses.iter().any(|it| check["status"] == *it));
     let failed = with(&["FAILURE", "WARNING"]).map(|check| check["id"].as_str().unwrap_or_default().into()).collect();

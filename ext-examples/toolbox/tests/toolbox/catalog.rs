@@ -184,6 +184,24 @@ async fn a_model_is_offered_only_the_groups_that_are_named() {
 }
 
 #[tokio::test]
+async fn with_defer_a_model_finds_and_uses_the_other_groups() {
+    let model = helve_runtime::testing::Script::new()
+        .call("find_tools", json!({ "query": "add two numbers" }))
+        .call("use_tool", json!({ "name": "math_add", "arguments": { "a": 20, "b": 22 } }))
+        .say("Done.");
+    let config = json!({ "groups": ["hash"], "defer": true });
+    let agent =
+        TestAgent::builder().extension::<Toolbox>().config("toolbox", config).model(model.clone()).start().await;
+    agent.run("Add.").await;
+    let (tools, requests) = (agent.tools(), model.requests());
+    let offered = requests[0].tools().iter().filter_map(|tool| tools.get(tool.name())?.group());
+    assert_eq!(offered.collect::<HashSet<_>>(), HashSet::from(["hash"]));
+    let result = |turn: usize| format!("{:?}", requests[turn].messages().last().unwrap());
+    assert!(result(1).contains("math_add"), "{}", result(1));
+    assert!(result(2).contains("42"), "{}", result(2));
+}
+
+#[tokio::test]
 async fn an_unknown_group_is_explained() {
     let builder = TestAgent::builder().extension::<Toolbox>().config("toolbox", json!({ "groups": ["maths"] }));
     let reason = match builder.try_start().await {

@@ -59,8 +59,16 @@ fn move_references(schema: &mut Value) {
         reference.insert_str(1, &format!("/properties/{WRAPPER}"));
     }
     match schema {
-        Value::Object(fields) => fields.values_mut().for_each(move_references),
-        Value::Array(items) => items.iter_mut().for_each(move_references),
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                move_references(field);
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                move_references(item);
+            }
+        }
         _ => {}
     }
 }

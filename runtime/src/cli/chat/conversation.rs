@@ -161,7 +161,8 @@ impl Chat {
         let (agent, session) = (self.agent.clone(), self.session.clone());
         self.view.begin_task();
         let prompt = match commands::parse(line) {
-            None => session.prompt(line).with_mentions(),
+            None if std::io::stdin().is_terminal() => session.prompt(line).with_mentions(),
+            None => session.prompt(line),
             Some(command) if let Some(template) = command.as_template(&agent, &session) => template,
             Some(command) => {
                 if !command.only_looks() {

@@ -64,3 +64,25 @@ fn a_false_start_leaves_no_session() {
     sandbox.run_with_input(&[], "/call pay --to grocer\n").fails(0, "approv");
     assert_eq!(sandbox.run(&["approvals", "--json"]).json()[0]["tool"], "pay");
 }
+
+#[test]
+fn a_template_and_a_mention_reach_the_model_but_a_piped_prompt_mentions_nothing() {
+    let model = Model::calling(&[]);
+    let sandbox = model.sandbox("conformance");
+    sandbox.run_with_input(&["chat"], "/test_prompt_with_arguments tea coffee\n").ok();
+    sandbox.run(&["run", "Look at @test://static-text please"]).ok();
+    sandbox.run_with_input(&["run", "-"], "Look at @test://static-text please").ok();
+    let bodies: Vec<String> = model.bodies().iter().map(ToString::to_string).collect();
+    assert!(bodies[0].contains("Compare tea with coffee."), "{}", bodies[0]);
+    assert!(bodies[1].contains("Some text.") && !bodies[2].contains("Some text."), "{bodies:#?}");
+}
+
+#[test]
+fn capabilities_keep_out_resources_and_templates() {
+    let sandbox = Sandbox::new("conformance");
+    let excluded = json!({ "extensions": { "conformance": { "exclude": ["resource:static_*", "template:*image"] } } });
+    sandbox.configure("capabilities.json", excluded);
+    let (resources, templates) = (sandbox.run(&["catalog", "resources"]), sandbox.run(&["catalog", "templates"]));
+    assert!(resources.ok().contains("test://watched-resource") && !resources.ok().contains("test://static"));
+    assert!(templates.ok().contains("with_arguments") && !templates.ok().contains("with_image"));
+}

@@ -139,6 +139,12 @@ impl View {
             && (is_imported(tool) || self.tools.get(tool).is_some_and(ToolDefinition::__uses_servers))
     }
 
+    /// The unlisted tools that read its resources and fill in its templates.
+    pub fn readers(&self) -> impl Iterator<Item = &ToolDefinition> {
+        let of_resources = self.resources.list().map(|resource| &**resource.__reader());
+        of_resources.chain(self.templates.list().map(|template| &**template.__reader()))
+    }
+
     /// The tools of one run, with the transforms replayed for it. Some may not be for the model.
     pub fn tools_for_run(&self, profile: Option<&str>) -> Arc<Catalog<ToolDefinition>> {
         let occasion = Occasion { is_run: true, profile: profile.map(String::from) };
@@ -167,7 +173,7 @@ fn edited(tool: Arc<ToolDefinition>, edit: impl FnOnce(ToolDefinition) -> ToolDe
     Arc::new(edit(Arc::unwrap_or_clone(tool)))
 }
 
-fn slot_of<'a>(origin: &Origin, composition: &'a Composition) -> Option<&'a Slot> {
+pub(super) fn slot_of<'a>(origin: &Origin, composition: &'a Composition) -> Option<&'a Slot> {
     let Origin::Extension(name) = origin else { return None };
     composition.slots.iter().find(|slot| slot.declared.name == *name)
 }

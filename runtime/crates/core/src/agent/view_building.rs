@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use helve::__private::{Addition, Contributed, Member, Shared};
-use helve::catalog::{Origin, Profile, Skill};
+use helve::catalog::{Origin, Profile, Resource, Skill, Template};
 use helve::events::BeforeTool;
 
 use super::composition::Composition;
 use super::hooks::{Hooks, StandIn};
 use super::slot::Slot;
-use super::tools::ToolRules;
+use super::tools::{ToolRules, slot_of};
 use super::view::View;
 use super::{AgentCore, models};
 use crate::catalog::{Ledger, name_of};
@@ -70,6 +70,7 @@ impl View {
         view.sub_agents = ledger.build(faults);
         view.servers = ledger.build(faults);
         agent.servers.want(view.servers.list().cloned().collect());
+        ledger.items.retain(|(origin, item)| !is_excluded(origin, item, &composition));
         // Beneath all others, so that no server can take an address or a name from an extension.
         let is_wanted = |(origin, _): &(Origin, Shared)| matches!(origin, Origin::McpServer(name) if view.servers.get(name).is_some());
         ledger.items.splice(..0, agent.servers.other_items().into_iter().filter(is_wanted));
@@ -165,4 +166,11 @@ impl View {
         gate = agent.facilities.private_folders().into_iter().fold(gate, Gate::forbidden);
         self.gate = self.skills.list().filter_map(Skill::folder).fold(gate, Gate::read_only);
     }
+}
+
+/// Whether it is a resource or a template that `capabilities.json` keeps out, by the name that hooks know it by.
+fn is_excluded(origin: &Origin, item: &Shared, composition: &Composition) -> bool {
+    let reader = item.downcast_ref().map(Resource::__reader).or_else(|| item.downcast_ref().map(Template::__reader));
+    let Some(reader) = reader else { return false };
+    slot_of(origin, composition).is_some_and(|slot| slot.policy.publishes(reader.name()).is_none())
 }

@@ -29,7 +29,8 @@ impl Caller {
     }
 
     pub async fn ask(&self, question: Question, may_repeat: MayRepeat) -> Option<String> {
-        if !self.has_person() && !(may_repeat.allows(&question) && self.answers_by_repeating()) {
+        let can_be_asked = self.has_person() || (may_repeat.allows(&question) && self.answers_by_repeating());
+        if !can_be_asked {
             return None;
         }
         let person = Person { ui: self.ui()?.clone(), redactor: self.agent().linked.redactor.clone() };

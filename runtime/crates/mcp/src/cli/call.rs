@@ -3,16 +3,17 @@
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
+use helve::ToolDefinition;
 use helve::catalog::Catalog;
-use helve::{BoxFuture, ToolDefinition};
 use helve_core::agent::Purpose;
 use helve_core::command_line::flags::ToolWords;
 use helve_core::command_line::help::ToolHelp;
-use helve_core::command_line::{program, result, stdin};
-use helve_core::pipeline::{Answer, ApprovalRequest, Approver, CallBuilder};
+use helve_core::command_line::{program, result};
+use helve_core::pipeline::CallBuilder;
 use helve_core::{Error, ErrorKind, text};
 
 use super::arguments::{CallOptions, SharedOptions};
+use super::person::Person;
 use super::printer::Printer;
 use super::setup::Setup;
 use crate::agent::ServedAgent;
@@ -38,8 +39,11 @@ pub(super) async fn run(setup: &Setup, flags: &SharedOptions, call: CallOptions)
     let arguments = given.arguments(tool, agent.limits()).await?;
     let owner = Arc::new(agent.caller_for(&Client::Owner));
     let mut running = CallBuilder::__new(owner, &call.tool, arguments).__among(tools).isolated();
-    if agent.approver().is_none() && io::stdin().is_terminal() && io::stderr().is_terminal() {
-        running = running.approver(Person(setup.printer.clone()));
+    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        running = running.ui(Person::new(setup.printer.clone()));
+        if agent.approver().is_none() {
+            running = running.approver(Person::new(setup.printer.clone()));
+        }
     }
     let output = running.await;
     let text = result::text_of(&output)?;
@@ -78,21 +82,4 @@ fn print_help(printer: &Printer, tool: &ToolDefinition) -> Result<(), Error> {
         printer.note(&format!("warning: it is locked: {reason}"));
     }
     Ok(())
-}
-
-/// The person at the terminal.
-struct Person(Printer);
-
-impl Approver for Person {
-    fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
-        Box::pin(async move {
-            // The bar marks what a tool wrote, so that it can't pass for the question.
-            for line in format!("{}\n{:#}", request.preview(), request.args()).lines() {
-                self.0.note(&format!("│ {line}"));
-            }
-            self.0.note(&format!("Allow {}? [y/N]", request.tool()));
-            let typed = stdin::start(|| io::stdin().lines().next()?.ok())?.await?.unwrap_or_default();
-            Ok(if matches!(typed.trim().to_lowercase().as_str(), "y" | "yes") { Answer::Once } else { Answer::No })
-        })
-    }
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod call;
 mod executor;
 mod logs;
+mod person;
 mod printer;
 mod process;
 mod serve;

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use helve::{Args, Identity};
-use helve_core::{guard, ids};
+use helve_core::ids;
+use jsonwebtoken::crypto::{CryptoProvider, aws_lc};
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{Algorithm, Validation};
 use serde_json::Value;
@@ -90,12 +91,12 @@ pub(super) async fn verify(token: &str, resource: &ProtectedResource, keys: &Key
     validation.set_audience(&[&resource.audience]);
     validation.set_required_spec_claims(&["iss", "aud", "sub", "exp"]);
     (validation.validate_nbf, validation.leeway) = (true, CLOCK_SKEW);
+    // A program that enables both of the library's back ends has none until one is chosen.
+    if CryptoProvider::try_get_default().is_none() {
+        let _ = aws_lc::DEFAULT_PROVIDER.install_default();
+    }
     for key in keys.for_token(&header).await.ok_or(Rejection::NoKeys)? {
-        // The library panics if a program has enabled both of its back ends and chosen neither.
-        let decoded = guard::catch(|| jsonwebtoken::decode(token, &key, &validation))
-            .inspect_err(|panic| tracing::error!("can't verify a token: {panic}"))
-            .map_err(|_| Rejection::NoKeys)?;
-        match decoded.map_err(jsonwebtoken::errors::Error::into_kind) {
+        match jsonwebtoken::decode(token, &key, &validation).map_err(jsonwebtoken::errors::Error::into_kind) {
             Ok(verified) => return identified(Claims(verified.claims)),
             Err(ErrorKind::ExpiredSignature) => return Err(Rejection::Expired),
             Err(ErrorKind::ImmatureSignature) => return Err(Rejection::Early),
