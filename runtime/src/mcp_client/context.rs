@@ -7,6 +7,9 @@ use helve_core::limits::Limits;
 use helve_core::redact::Redactor;
 use tokio_util::task::TaskTracker;
 
+#[cfg(feature = "http")]
+use super::user::User;
+
 pub(super) struct ClientContext {
     pub(super) limits: Arc<Limits>,
     pub(super) working_dir: PathBuf,
@@ -38,27 +41,6 @@ impl ClientContext {
             redactor: agent.linked.redactor.clone(),
             changed: Arc::new(|| ()),
             tasks: TaskTracker::new(),
-        }
-    }
-}
-
-/// Whose login a connection uses.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum User {
-    Owner,
-    Other(String),
-}
-
-impl User {
-    pub(super) fn of(call: &helve::Call) -> Self {
-        let caller = helve_core::pipeline::state_of(call).context().caller();
-        if caller.is_owner() { Self::Owner } else { Self::Other(caller.participant().to_owned()) }
-    }
-
-    pub(super) fn participant(&self) -> Option<&str> {
-        match self {
-            Self::Owner => None,
-            Self::Other(participant) => Some(participant),
         }
     }
 }

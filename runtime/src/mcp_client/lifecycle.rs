@@ -16,10 +16,11 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::child::{Child, Pipes};
 use super::connection::{BRIEFLY, Connection};
-use super::context::{ClientContext, User};
+use super::context::ClientContext;
 use super::error::ServerError;
 use super::handler::{Announce, Handler, Watched};
 use super::probe::{LONGEST_SILENCE, Probing};
+use super::user::User;
 
 /// Dropping this ends the connection and kills its process.
 pub(super) struct ConnectionOwner {

@@ -17,11 +17,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::asked::{Asked, List};
 use super::connection::Connection;
-use super::context::{ClientContext, User};
+use super::context::ClientContext;
 use super::error::ServerError;
 use super::import::{self, Forward};
 use super::lifecycle::ConnectionOwner;
 use super::other_items::Source;
+use super::user::User;
 
 /// How long a connection that was opened for one call outlives its last use.
 const IDLE: Duration = Duration::from_secs(60);

@@ -25,6 +25,7 @@ mod probe;
 pub(crate) mod results;
 mod servers;
 mod unreadable;
+mod user;
 
 #[cfg(feature = "http")]
 pub use oauth::Login;

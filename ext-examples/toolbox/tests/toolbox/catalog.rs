@@ -187,7 +187,7 @@ async fn a_model_is_offered_only_the_groups_that_are_named() {
 async fn with_defer_a_model_finds_and_uses_the_other_groups() {
     let model = helve_runtime::testing::Script::new()
         .call("find_tools", json!({ "query": "add two numbers" }))
-        .call("use_tool", json!({ "name": "math_add", "arguments": { "a": 20, "b": 22 } }))
+        .call("use_tool", json!({ "name": "math_add", "args": { "a": 20, "b": 22 } }))
         .say("Done.");
     let config = json!({ "groups": ["hash"], "defer": true });
     let agent =

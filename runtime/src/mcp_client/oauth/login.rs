@@ -14,9 +14,10 @@ use url::Url;
 use super::record::{Grant, Issuer, LoginFile, Record};
 use super::{PATIENCE, applies_to, manager_for};
 use crate::mcp_client::asked::List;
-use crate::mcp_client::context::{ClientContext, User};
+use crate::mcp_client::context::ClientContext;
 use crate::mcp_client::error::ServerError;
 use crate::mcp_client::lifecycle::ConnectionOwner;
+use crate::mcp_client::user::User;
 use crate::{Error, ErrorKind, Reason};
 
 const OFFLINE_ACCESS: &str = "offline_access";

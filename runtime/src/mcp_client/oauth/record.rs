@@ -11,7 +11,7 @@ use rmcp::transport::auth::OAuthTokenResponse;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::mcp_client::context::User;
+use crate::mcp_client::user::User;
 
 const VERSION: u32 = 1;
 const MOST_BYTES: usize = 1024 * 1024;

@@ -19,9 +19,10 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::LAST_REQUESTS;
 use super::body::{self, HttpBody};
-use super::identify::{Identified, Identifier, Refusal};
+use super::identify::{Identifier, OwnPort};
 use super::sessions::Sessions;
 use super::sites::{self, Sites};
+use super::verdict::{Identified, Refusal};
 use crate::client::Client;
 use crate::handler::Handler;
 use crate::message::Outline;
@@ -34,14 +35,6 @@ const UNREAD_MESSAGES: usize = 8;
 const CALLS: [&str; 4] = ["tools/call", "resources/read", "prompts/get", "completion/complete"];
 
 pub(super) type BoxError = Box<dyn StdError + Send + Sync>;
-
-/// What a server that has a port of its own adds to its description.
-#[derive(Default)]
-pub(super) struct OwnPort {
-    pub(super) token: Option<String>,
-    pub(super) hosts: Vec<String>,
-    pub(super) origins: Vec<String>,
-}
 
 pub(super) struct Endpoint {
     pub(super) state: Arc<ServerState>,

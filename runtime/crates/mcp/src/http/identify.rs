@@ -1,31 +1,29 @@
 //! Whom a request is from, or the response that turns it away.
 
-use std::time::Duration;
-
 use helve::Identity;
 use helve_core::guard::{self, TimeLimit};
 use helve_core::ids;
-use http::header::{AUTHORIZATION, HeaderValue, WWW_AUTHENTICATE};
+use http::header::AUTHORIZATION;
 use http::request::Parts;
-use http::{HeaderMap, Response, StatusCode};
+use http::{HeaderMap, StatusCode};
 use subtle::ConstantTimeEq;
 
 use super::access::Authenticate;
-use super::body::{self, HttpBody};
-use super::endpoint::OwnPort;
+use super::body;
 #[cfg(feature = "jwt")]
 use super::jwt::ResourceServer;
+use super::verdict::{Identified, Refusal, challenge};
 use crate::state::ServerState;
 
 /// Whom calls are made for where clients aren't told apart. Holding the token doesn't make one the agent's owner.
 const SHARED_PARTICIPANT: &str = "mcp";
 
-pub(super) type Refusal = Box<Response<HttpBody>>;
-
-pub(super) struct Identified {
-    pub(super) identity: Identity,
-    /// How long its token is still good.
-    pub(super) lasts: Option<Duration>,
+/// What a server that has a port of its own adds to its description.
+#[derive(Default)]
+pub(super) struct OwnPort {
+    pub(super) token: Option<String>,
+    pub(super) hosts: Vec<String>,
+    pub(super) origins: Vec<String>,
 }
 
 pub(super) struct Identifier {
@@ -104,11 +102,4 @@ impl Identifier {
 fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}
-
-pub(super) fn challenge(status: StatusCode, challenge: &str, reason: &str) -> Refusal {
-    let mut response = body::text(status, reason.to_owned());
-    let challenge = HeaderValue::from_str(challenge).unwrap_or(HeaderValue::from_static("Bearer"));
-    response.headers_mut().insert(WWW_AUTHENTICATE, challenge);
-    Box::new(response)
 }

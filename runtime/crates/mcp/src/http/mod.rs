@@ -12,6 +12,7 @@ mod port;
 mod service;
 mod sessions;
 mod sites;
+mod verdict;
 
 use std::io;
 use std::sync::Arc;
@@ -21,8 +22,9 @@ pub use access::{Access, Authenticated};
 pub use binding::Http;
 pub(crate) use binding::check_token;
 pub use body::HttpBody;
-use endpoint::{Endpoint, OwnPort};
+use endpoint::Endpoint;
 use helve_core::{Error, ErrorKind};
+use identify::OwnPort;
 #[cfg(feature = "jwt")]
 pub use jwt::Claims;
 pub use service::HttpService;

@@ -15,7 +15,7 @@ use token::Rejection;
 
 use super::METADATA_PATH;
 use super::body::{self, HttpBody};
-use super::identify::{Identified, Refusal, challenge};
+use super::verdict::{Identified, Refusal, challenge};
 use crate::message::Outline;
 use crate::state::ServerState;
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::ProtectedResource;
 use super::keys::Keys;
-use crate::http::identify::Identified;
+use crate::http::verdict::Identified;
 
 /// None has a shared secret, so no published key can be used to sign.
 const ALGORITHMS: [Algorithm; 9] = [
