@@ -5,6 +5,7 @@
 //! - [`testing`] calls an extension through the real pipeline, with a scripted model.
 //!
 //! The features `cli`, `providers`, `mcp`, `http`, `jwt` and `console` are on by default. [`Host`] and [`testing`] need none.
+//! `postgres` and `otel` are off.
 
 mod address;
 mod builtin;
@@ -22,6 +23,8 @@ mod manual;
 pub mod mcp;
 #[cfg(feature = "mcp")]
 mod mcp_client;
+#[cfg(feature = "otel")]
+pub mod otel;
 mod plugins;
 mod providers;
 pub mod schema;
@@ -35,7 +38,7 @@ mod watch;
 #[cfg(feature = "cli")]
 pub use cli::{main, main_with};
 pub use helve_core::agent::{ExtensionInfo, Purpose};
-pub use helve_core::event::{Event, Events};
+pub use helve_core::event::{Event, Events, NumberedEvent, NumberedEvents};
 pub use helve_core::pipeline::{
     Answer, ApprovalRequest, Approver, Arguments, CallBuilder, PendingApproval, UserInterface,
 };

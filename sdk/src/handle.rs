@@ -27,7 +27,8 @@ impl Handle {
         self.0.has_channel()
     }
 
-    /// Sends the agent a message, marked as this extension's. Awaiting it gives what the agent first says.
+    /// Sends the agent a message, marked as this extension's. Awaiting it gives what the agent first says, or no
+    /// text if another replica has the session.
     ///
     /// ```
     /// # async fn wake(handle: helve::Handle) -> helve::Result<()> {
@@ -40,7 +41,7 @@ impl Handle {
 
     /// Runs a task in the background until the extension unloads.
     ///
-    /// Of the long-running processes that share the agent's folder, one at a time runs it. It never
+    /// Of the long-running processes that share the agent's folder or database, one at a time runs it. It never
     /// runs for a listing, a single call or a single run.
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.0.spawn(Box::pin(task));

@@ -6,6 +6,7 @@ mod manuals;
 mod metadata;
 mod new;
 mod peers;
+mod postgres;
 mod process;
 mod released;
 mod workspace;

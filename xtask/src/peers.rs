@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 use crate::process::run;
 use crate::workspace;
 
-const PYTHON_PACKAGES: &[&str] = &["mcp==2.4.1", "openai==3.76.1", "anthropic==2.25.0", "google-genai==3.12.0"];
+const PYTHON_PACKAGES: &[&str] =
+    &["mcp==2.4.1", "openai==3.76.1", "anthropic==2.25.0", "google-genai==3.12.0", "opentelemetry-proto==1.46.2"];
 const NPM_PACKAGES: &[&str] = &[
     "@copilotkit/aimock@1.44.0",
     "@eslint/js@10.0.1",

@@ -87,6 +87,21 @@ impl Server {
         format!("http://127.0.0.1:{}{path}", self.port)
     }
 
+    /// Sends it the signal of this name, such as `STOP`.
+    pub fn signal(&self, name: &str) -> Result<()> {
+        let sent =
+            Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, name, &self.child.0.id().to_string()]).status()?;
+        ensure!(sent.success(), "cannot send {name}\n{}", tail(&self.log()));
+        Ok(())
+    }
+
+    /// Ends it with no warning, and gives all that it printed.
+    pub fn kill(mut self) -> Result<String> {
+        ensure!(self.child.wait(Duration::ZERO).is_none(), "it had ended by itself\n{}", tail(&self.log()));
+        self.child.0.kill().and_then(|()| self.child.0.wait())?;
+        Ok(self.log())
+    }
+
     /// All that it has printed so far.
     pub fn log(&self) -> String {
         text(&self.log)

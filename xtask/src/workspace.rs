@@ -27,15 +27,15 @@ pub fn cargo() -> Command {
 
 /// Builds one of the workspace's binaries, such as `helve` or `fixture`, and gives its path.
 pub fn binary(name: &str) -> Result<PathBuf> {
-    executable(name, &["--bin", name])
+    executable(name, "bin", &["--bin", name])
 }
 
 /// Builds one of the workspace's example programs, and gives its path.
 pub fn example(name: &str) -> Result<PathBuf> {
-    executable(name, &[])
+    executable(name, "example", &[])
 }
 
-fn executable(name: &str, targets: &[&str]) -> Result<PathBuf> {
+fn executable(name: &str, kind: &str, targets: &[&str]) -> Result<PathBuf> {
     // `--workspace --examples` unifies features as `cargo test --workspace` does, so both use one build.
     let output = cargo()
         .args(["build", "--quiet", "--workspace", "--examples"])
@@ -48,7 +48,7 @@ fn executable(name: &str, targets: &[&str]) -> Result<PathBuf> {
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
     messages
         .map_while(Result::ok)
-        .filter(|message| message["target"]["name"] == name)
+        .filter(|message| message["target"]["name"] == name && message["target"]["kind"][0] == kind)
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .with_context(|| format!("cargo did not say where it put `{name}`"))
 }

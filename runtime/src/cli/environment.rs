@@ -9,7 +9,7 @@ use crate::{Host, HostBuilder};
 
 pub(super) fn take_secrets(mut builder: HostBuilder) -> Result<Host, Exit> {
     let providers = built_in_providers::built_in();
-    let mut names: Vec<&str> = Vec::new();
+    let mut names: Vec<&str> = vec![super::store::VARIABLE];
     for provider in &providers {
         if let Credential::Env(name) = provider.credential() {
             names.push(name);

@@ -5,6 +5,8 @@ use std::fmt::{Debug, Write};
 
 use helve_core::agent::FAULTS;
 use helve_core::guard;
+#[cfg(feature = "otel")]
+use helve_core::trace::{Export, is_exported};
 use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
 use tracing::span::{Attributes, Id};
@@ -13,7 +15,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::LookupSpan;
 
-use super::exit::{Exit, Outcome};
+use super::exit::Exit;
 use super::screen::{self, Stream, Tone};
 use crate::Host;
 
@@ -25,7 +27,38 @@ pub(super) enum CatalogFaults {
     Listed,
 }
 
-pub(super) fn install(host: &Host, faults: CatalogFaults) -> Outcome {
+/// To be kept until the process ends.
+pub(super) struct Logging {
+    #[cfg(feature = "otel")]
+    export: Option<Export>,
+}
+
+impl Logging {
+    /// A program that has a subscriber already keeps it.
+    #[cfg(not(feature = "otel"))]
+    fn start(wanted: Targets) -> Result<Self, Exit> {
+        let lines = Lines { wanted, is_span_needed: names_extension };
+        let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(lines));
+        Ok(Self {})
+    }
+
+    #[cfg(feature = "otel")]
+    fn start(wanted: Targets) -> Result<Self, Exit> {
+        let (logging, registry) = (Self { export: Export::start()? }, tracing_subscriber::registry());
+        let _ = match &logging.export {
+            Some(export) => {
+                let lines = Lines { wanted, is_span_needed: is_exported };
+                tracing::subscriber::set_global_default(registry.with(export.layer()).with(lines))
+            }
+            None => tracing::subscriber::set_global_default(
+                registry.with(Lines { wanted, is_span_needed: names_extension }),
+            ),
+        };
+        Ok(logging)
+    }
+}
+
+pub(super) fn install(host: &Host, faults: CatalogFaults) -> Result<Logging, Exit> {
     let wanted: Targets = match std::env::var("HELVE_LOG") {
         Ok(text) if !text.is_empty() => text.parse().map_err(|error| {
             Exit::usage(format_args!("HELVE_LOG: {error}; write it like `debug` or `warn,my_crate=trace`"))
@@ -44,8 +77,7 @@ pub(super) fn install(host: &Host, faults: CatalogFaults) -> Outcome {
         CatalogFaults::Logged => wanted,
         CatalogFaults::Listed => wanted.with_target(FAULTS, LevelFilter::OFF),
     };
-    // A program that has a subscriber already keeps it.
-    let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Lines(wanted)));
+    let logging = Logging::start(wanted)?;
     std::panic::set_hook(Box::new(|panic| {
         let trace = Backtrace::capture();
         if trace.status() == BacktraceStatus::Captured {
@@ -57,10 +89,14 @@ pub(super) fn install(host: &Host, faults: CatalogFaults) -> Outcome {
             Exit::failed(format_args!("a thread {panic}")).report();
         }
     }));
-    Ok(())
+    Ok(logging)
 }
 
-struct Lines(Targets);
+struct Lines {
+    wanted: Targets,
+    /// Whatever `wanted` says.
+    is_span_needed: fn(&Metadata<'_>) -> bool,
+}
 
 /// The extension whose code runs inside a span.
 struct Tag(String);
@@ -71,7 +107,7 @@ fn names_extension(metadata: &Metadata<'_>) -> bool {
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Lines {
     fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, S>) -> bool {
-        names_extension(metadata) || self.0.would_enable(metadata.target(), metadata.level())
+        (self.is_span_needed)(metadata) || self.wanted.would_enable(metadata.target(), metadata.level())
     }
 
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {

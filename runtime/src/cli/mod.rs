@@ -31,6 +31,7 @@ mod screen;
 mod sessions;
 mod setup;
 mod stdin;
+mod store;
 mod subcommand;
 mod tools;
 mod tty;

@@ -13,6 +13,9 @@ pub(super) struct Options {
     /// The agent's folder [default: ./.helve if it exists, else one in your data folder]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(super) agent: Option<PathBuf>,
+    /// Keep sessions, approvals and grants in this PostgreSQL database [default: $HELVE_STORE, else the folder]
+    #[arg(long, global = true, value_name = "URL", value_hint = ValueHint::Url)]
+    pub(super) store: Option<String>,
     /// How much the agent may do without asking
     #[arg(long, global = true, value_parser = one_of(Mode::ALL, Mode::name))]
     pub(super) mode: Option<Mode>,

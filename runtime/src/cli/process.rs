@@ -48,7 +48,7 @@ fn start(host: HostBuilder) -> Result<ExitCode, Exit> {
     let Invocation { subcommand, options } = Invocation::read(&host)?;
     screen::redact_with(host.redactor().clone());
     let faults = if matches!(subcommand, Subcommand::Check) { CatalogFaults::Listed } else { CatalogFaults::Logged };
-    logs::install(&host, faults)?;
+    let _logging = logs::install(&host, faults)?;
     if Handle::try_current().is_ok() {
         return Err(Exit::usage("`helve_runtime::main` starts its own runtime: remove `#[tokio::main]` from `main`"));
     }

@@ -4,9 +4,12 @@ use helve::model::{Message, Part, Role};
 use serde_json::json;
 
 use super::exit::{Exit, Outcome};
+use super::folder::{self, Untrusted};
 use super::options::Format;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
+use super::store;
+use crate::store::FileStore;
 use crate::{Agent, Purpose, Session, Transcript};
 
 #[derive(clap::Args)]
@@ -43,10 +46,19 @@ enum Action {
         /// The session
         id: String,
     },
+    /// Copy the folder's sessions, approvals and grants to a database
+    Copy {
+        /// The database, like postgres://user@host/name
+        #[arg(long, value_name = "URL")]
+        to: String,
+    },
 }
 
 pub(super) async fn run(setup: &Setup, Arguments { action, format: Format { json } }: Arguments) -> Outcome {
     let action = action.unwrap_or(Action::List);
+    if let Action::Copy { to } = &action {
+        return copy(setup, to, Format { json }).await;
+    }
     let only_reads = matches!(action, Action::List | Action::Show { .. });
     let agent = setup.open(if only_reads { Purpose::Listing } else { Purpose::Single }).await?;
     match action {
@@ -81,6 +93,29 @@ pub(super) async fn run(setup: &Setup, Arguments { action, format: Format { json
             session.close().await;
         }
         Action::Delete { id } => agent.delete_session(&id).await?,
+        Action::Copy { .. } => {}
+    }
+    Ok(())
+}
+
+/// The source is the folder even if `HELVE_STORE` is set, as that is likely to be the target.
+async fn copy(setup: &Setup, url: &str, Format { json }: Format) -> Outcome {
+    let folder = folder::choose(&setup.host, &setup.options, Untrusted::Stop).await?;
+    if !folder.is_dir() {
+        return Err(Exit::usage(format_args!(
+            "there is no folder {}; name the agent's with `--agent`",
+            folder.display()
+        )));
+    }
+    let copied = crate::store::copy(&FileStore::new(folder), &*store::connect(url).await?).await?;
+    if json {
+        screen::json(&copied);
+    } else {
+        screen::out(format!(
+            "Sessions copied: {}. Approvals and grants copied: {}.",
+            copied.sessions(),
+            copied.records()
+        ));
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use helve_core::command_line::signals::Claims;
 use super::exit::Exit;
 use super::folder::{self, Untrusted};
 use super::options::Options;
-use super::screen;
+use super::{screen, store};
 use crate::{Agent, Host, Purpose};
 
 /// The agents that a subcommand opens here are closed however it ends.
@@ -47,6 +47,9 @@ impl Setup {
             .purpose(purpose)
             .user_plugins(true)
             .assume_yes(options.yes);
+        if let Some(store) = store::chosen(&self.host, options).await? {
+            builder = builder.store(store);
+        }
         if let Some(mode) = options.mode {
             builder = builder.mode(mode);
         }

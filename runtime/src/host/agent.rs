@@ -169,6 +169,19 @@ impl Agent {
         Ok(Transcript::read(self.core(), session).await?.0)
     }
 
+    /// Like [`transcript`](Self::transcript), and [forbidden](Reason::Forbidden) to all but its participant and the owner.
+    pub async fn transcript_for(&self, session: &str, participant: &str) -> Result<Transcript, Error> {
+        Transcript::require_access(self.core(), session, participant).await?;
+        self.transcript(session).await
+    }
+
+    /// Like [`delete_session`](Self::delete_session), and [forbidden](Reason::Forbidden) to all but its participant and
+    /// the owner.
+    pub async fn delete_session_for(&self, session: &str, participant: &str) -> Result<(), Error> {
+        Transcript::require_access(self.core(), session, participant).await?;
+        self.delete_session(session).await
+    }
+
     /// Deletes a session that isn't open, with its staging folders and pending approvals.
     pub async fn delete_session(&self, session: &str) -> Result<(), Error> {
         let core = self.core();
@@ -187,6 +200,7 @@ impl Agent {
         drop(core.store.open_log(session).await.map_err(failed)?);
         crate::session::overview::remove(&*core.store, session).await.map_err(failed)?;
         core.store.delete_log(session).await.map_err(failed)?;
+        crate::session::inbox::empty(&*core.store, session).await.map_err(failed)?;
         for id in pending {
             PendingApprovals::of(core).discard(&id).await;
         }

@@ -3,10 +3,12 @@ use std::sync::{Arc, Weak};
 
 use helve::Mode;
 use serde_json::Value;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::agent::Agent;
 use super::open_agent::OpenAgent;
 use super::process::Host;
+use super::store_changes;
 use crate::facilities::AllFacilities;
 use crate::watch::Watcher;
 use crate::{Error, ErrorKind};
@@ -153,10 +155,17 @@ impl AgentBuilder {
             None => Arc::new(MemoryStore::default()),
         });
         let store = Arc::new(Namespaced::new(store, self.namespace.as_deref())?);
+        if let Some(password) = store.password() {
+            host.linked.redactor.add_guessed("the store's password", password);
+        }
         let core = AgentCore::new(host.linked.clone(), self.options, store, Arc::new(AllFacilities)).await?;
         let owner = Caller::owner(core.clone()).with_approver(host.approver.clone()).with_ui(host.ui.clone());
         let agent = Agent(Arc::new(OpenAgent::new(owner, host.identify.clone())));
         let _ = core.upward.set(Arc::downgrade(&agent.0) as Weak<dyn Upward>);
+        if let Some(changes) = core.store.watch().filter(|_| core.options.purpose == Purpose::LongRunning) {
+            let following = tokio::spawn(store_changes::follow(Arc::downgrade(&agent.0), changes));
+            *agent.0.store_watch.lock() = Some(AbortOnDropHandle::new(following));
+        }
         // Started first, so that no change falls between reading a file and watching it.
         let watcher = watch(&core).await;
         *agent.0.watcher.lock() = watcher;

@@ -2,7 +2,7 @@
 
 use helve::Output;
 use helve_core::guard::Serving;
-use helve_core::pipeline::{Caller, Grants, PendingApproval, PendingApprovals};
+use helve_core::pipeline::{Caller, Grants, PendingApproval, PendingApprovals, approval_span};
 use tracing::Instrument;
 
 use super::agent::Agent;
@@ -32,7 +32,9 @@ impl Agent {
                 Some(open) => open,
                 None => SessionCore::detached(Caller::clone(&agent.owner), &agent.identify, &pending.session).await?,
             };
-            session.run_approved(pending, approver, serving).await
+            let span = approval_span(&pending.tool);
+            span.record("helve.approval.id", &id).record("helve.approval.answer", "once");
+            session.run_approved(pending, approver, serving).instrument(span).await
         };
         // On its own task, because a call that has been claimed must come to an outcome.
         tokio::spawn(approved.in_current_span()).await.unwrap_or_else(|lost| Err(ErrorKind::Failed.caused_by(lost)))

@@ -5,11 +5,14 @@ mod agent_builder;
 mod approvals;
 mod builder;
 mod deliveries;
+mod join_locks;
 mod open_agent;
 mod process;
 mod prompt;
 mod routing;
 mod session;
+mod sharing;
+mod store_changes;
 
 pub use agent::Agent;
 pub use agent_builder::AgentBuilder;

@@ -6,8 +6,10 @@ use std::sync::{Arc, Weak};
 use helve_core::agent::{AgentCore, Phase};
 use helve_core::pipeline::Caller;
 use parking_lot::Mutex;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::deliveries::Deliveries;
+use super::join_locks::JoinLocks;
 use crate::session::{Identify, SessionCore};
 use crate::watch::Watcher;
 use crate::{Error, ErrorKind, Reason};
@@ -20,6 +22,8 @@ pub(super) struct OpenAgent {
     sessions: Mutex<HashMap<String, Weak<SessionCore>>>,
     pub(super) default_session: Mutex<Weak<SessionCore>>,
     pub(super) deliveries: Deliveries,
+    pub(super) join_locks: JoinLocks,
+    pub(super) store_watch: Mutex<Option<AbortOnDropHandle<()>>>,
 }
 
 impl OpenAgent {
@@ -31,6 +35,8 @@ impl OpenAgent {
             sessions: Mutex::default(),
             default_session: Mutex::default(),
             deliveries: Deliveries::default(),
+            join_locks: JoinLocks::default(),
+            store_watch: Mutex::default(),
         }
     }
 
@@ -65,6 +71,9 @@ impl OpenAgent {
             session.close().await;
             return Err(closed);
         }
+        // What was stored for it so far. Only from now on can it be told of more.
+        session.hear_of_outcome();
+        session.fetch_inbox().await;
         Ok(session)
     }
 
@@ -73,8 +82,20 @@ impl OpenAgent {
         session.filter(|session| !session.is_closing())
     }
 
+    /// One that has been opened here, and may be closed or gone.
+    pub(super) fn known_session(&self, id: &str) -> Option<Weak<SessionCore>> {
+        self.sessions.lock().get(id).cloned()
+    }
+
+    pub(super) fn open_sessions(&self) -> Vec<Arc<SessionCore>> {
+        let mut sessions: Vec<Arc<SessionCore>> = self.sessions.lock().values().filter_map(Weak::upgrade).collect();
+        sessions.retain(|session| !session.is_closing());
+        sessions
+    }
+
     pub(super) async fn close(&self) {
         self.core().begin_closing();
+        self.store_watch.lock().take();
         let watcher = self.watcher.lock().take();
         drop(watcher);
         let sessions = std::mem::take(&mut *self.sessions.lock());

@@ -62,7 +62,6 @@ impl Host {
         &self.0.linked.redactor
     }
 
-    #[cfg(feature = "mcp")]
     pub(crate) fn env(&self, name: &str) -> Option<String> {
         self.0.linked.env(name)
     }

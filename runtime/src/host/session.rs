@@ -9,8 +9,8 @@ use helve::{Identity, Mode, Output};
 use super::agent::Agent;
 use super::prompt::PromptBuilder;
 use crate::Error;
-use crate::session::{NamedTemplate, Opening, Prompt, SessionCore, Transcript, Whose};
-use helve_core::event::Events;
+use crate::session::{NamedTemplate, Opening, Prompt, SessionCore, SessionHold, Transcript, Whose};
+use helve_core::event::{Events, KeptEvents, NumberedEvents};
 use helve_core::pipeline::{Approver, Arguments, Caller, UserInterface};
 
 /// Describes a [`Session`].
@@ -80,11 +80,28 @@ impl SessionBuilder {
     /// Fails if it is open elsewhere, belongs to another participant, or has a damaged log.
     pub async fn open(self) -> Result<Session, Error> {
         let core = self.agent.0.keep(self.opening.open()).await?;
-        let session = Session::new(self.agent, core);
-        if self.is_default {
-            *session.agent.0.default_session.lock() = Arc::downgrade(&session.core);
-        }
-        Ok(session)
+        Ok(Session::new(self.agent, core).made_default(self.is_default))
+    }
+
+    /// Like [`open`](Self::open), but if the session is open in this agent, it is shared.
+    ///
+    /// That is what each of a service's requests needs. A shared session keeps the identity, approver and user interface
+    /// of whoever opened it. One that is open in another process is still [busy](crate::Reason::Busy).
+    ///
+    /// ```
+    /// # #[tokio::main] async fn main() -> Result<(), helve_runtime::Error> {
+    /// # let agent = helve_runtime::testing::TestAgent::builder().start().await;
+    /// let first = agent.session().id("ticket-7").participant("user-17").join().await?;
+    /// let second = agent.session().id("ticket-7").participant("user-17").join().await?;
+    /// first.set_name("Cold soup");
+    /// first.leave().await?;
+    /// assert_eq!(second.transcript().name(), Some("Cold soup"));
+    /// # Ok(()) }
+    /// ```
+    pub async fn join(self) -> Result<Session, Error> {
+        let Some(id) = self.opening.id.clone() else { return self.open().await };
+        let (core, hold) = self.agent.0.join(&id, self.opening).await?;
+        Ok(Session { agent: self.agent, handle: core.handle(), core, hold }.made_default(self.is_default))
     }
 }
 
@@ -94,11 +111,19 @@ pub struct Session {
     agent: Agent,
     core: Arc<SessionCore>,
     handle: helve::Session,
+    hold: SessionHold,
 }
 
 impl Session {
     fn new(agent: Agent, core: Arc<SessionCore>) -> Self {
-        Self { agent, handle: core.handle(), core }
+        Self { agent, handle: core.handle(), hold: core.hold(), core }
+    }
+
+    fn made_default(self, is_default: bool) -> Self {
+        if is_default {
+            *self.agent.0.default_session.lock() = Arc::downgrade(&self.core);
+        }
+        self
     }
 
     /// Sends the person's message, answers the model's calls until it stops, and gives what it last said.
@@ -155,6 +180,37 @@ impl Session {
         self.core.events.subscribe()
     }
 
+    /// Its events from a number on, for a reader who may fall behind or come back. 0 is the first since it was opened.
+    ///
+    /// ```
+    /// # use helve_runtime::{Event, testing::{Script, TestAgent}};
+    /// # #[tokio::main] async fn main() -> Result<(), helve_runtime::Error> {
+    /// # let agent = TestAgent::builder().model(Script::new().say("Hello.")).start().await;
+    /// let session = agent.session().open().await?;
+    /// session.run("Hi.").await?;
+    /// let seen = session.events_from(0).next().await.unwrap();
+    /// assert_eq!(*seen.event(), Event::RunStart);
+    ///
+    /// let next = session.events_from(seen.number() + 1).next().await.unwrap();
+    /// assert!(matches!(next.event(), Event::TurnStart { .. }));
+    /// # Ok(()) }
+    /// ```
+    pub fn events_from(&self, number: u64) -> NumberedEvents {
+        self.kept_events().read_from(number)
+    }
+
+    /// The number that its next event will have.
+    pub fn next_event_number(&self) -> u64 {
+        self.kept_events().next_number()
+    }
+
+    fn kept_events(&self) -> &KeptEvents {
+        self.core
+            .events
+            .kept()
+            .unwrap_or_else(|| unreachable!("only a sub-agent keeps no events, and no host holds one"))
+    }
+
     /// Changes the mode, at once. The model is told before its next turn.
     pub fn set_mode(&self, mode: Mode) {
         self.core.set_mode(mode);
@@ -204,6 +260,17 @@ impl Session {
     /// Stops any run and releases the log, so that it can be opened elsewhere.
     pub async fn close(&self) {
         self.core.close().await;
+    }
+
+    /// Like [`close`](Self::close), and fails if the last of the log couldn't be saved. It is closed all the same.
+    pub async fn try_close(&self) -> Result<(), Error> {
+        self.core.try_close().await
+    }
+
+    /// Waits until it is [idle](Self::idle), and then closes it unless a clone or a [joined](SessionBuilder::join) one is left.
+    pub async fn leave(self) -> Result<(), Error> {
+        self.idle().await;
+        self.agent.0.leave(&self.core, self.hold).await
     }
 }
 

@@ -8,6 +8,8 @@ use rmcp::model::{
     ReadResourceRequestParams, Reference,
 };
 use serde_json::Value;
+use tracing::Span;
+use tracing::field::Empty;
 
 use super::error::ServerError;
 use super::results;
@@ -51,6 +53,25 @@ impl Asked {
                 CompleteRequest::new(params.with_context(CompletionContext::with_arguments(others.collect()))).into()
             }
         }
+    }
+
+    pub(super) fn span(&self) -> Span {
+        let (method, tool, prompt) = match self {
+            Self::Tool { name, .. } => ("tools/call", Some(name), None),
+            Self::Resource { .. } => ("resources/read", None, None),
+            Self::Prompt { name, .. } => ("prompts/get", None, Some(name)),
+            Self::Completion { .. } => ("completion/complete", None, None),
+        };
+        tracing::info_span!(
+            "mcp",
+            otel.name = tool.or(prompt).map_or(method.to_owned(), |name| format!("{method} {name}")),
+            otel.kind = "client",
+            otel.status_code = Empty,
+            "error.type" = Empty,
+            mcp.method.name = method,
+            gen_ai.tool.name = tool,
+            gen_ai.prompt.name = prompt,
+        )
     }
 
     pub(super) fn output(&self, result: &Value) -> Result<Output, ServerError> {

@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use helve::{Call, Failure, Output};
+use helve_core::trace::{self, TraceParent};
 use rmcp::model::{
-    ClientRequest, ErrorCode, GetExtensions, InputRequest, InputResponses, ServerResult, SubscriptionFilter,
+    ClientRequest, ErrorCode, GetExtensions, GetMeta, InputRequest, InputResponses, ServerResult, SubscriptionFilter,
 };
 use rmcp::service::{PeerRequestOptions, RequestHandle, Subscription};
 use rmcp::{Peer, RoleClient, ServiceError};
@@ -15,6 +16,7 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
+use tracing::Instrument;
 
 use super::asked::{Asked, List, Round};
 use super::error::ServerError;
@@ -94,11 +96,33 @@ impl Connection {
     }
 
     pub(super) async fn ask(&self, asked: &Asked, call: Call) -> Result<Output, ServerError> {
+        let span = asked.span();
+        let answer = self.ask_in_rounds(asked, call, TraceParent::of(&span)).instrument(span.clone()).await;
+        match &answer {
+            Ok(output) if output.is_error() => trace::fail(&span, "tool_error"),
+            Ok(_) => {}
+            Err(_) => trace::fail(&span, "_OTHER"),
+        }
+        answer
+    }
+
+    async fn ask_in_rounds(
+        &self,
+        asked: &Asked,
+        call: Call,
+        trace: Option<TraceParent>,
+    ) -> Result<Output, ServerError> {
         let (call, _busy) = (Arc::new(call), self.requests.token());
         let mut next = Round::default();
         for round in 0..MOST_ROUNDS {
             let mut request = asked.request(next);
             request.extensions_mut().insert(Arc::downgrade(&call));
+            if let Some(TraceParent { parent, state }) = &trace {
+                request.get_meta_mut().set_traceparent(parent);
+                if let Some(state) = state {
+                    request.get_meta_mut().set_tracestate(state);
+                }
+            }
             let wanted = match self.request(request).await {
                 Ok(ServerResult::InputRequiredResult(wanted)) => wanted,
                 Ok(ServerResult::EmptyResult(_) | ServerResult::TaskAckResult(_)) => return Ok(Output::new()),

@@ -100,21 +100,16 @@ impl SessionCore {
         args: Arguments<'_>,
         cancel: &CancellationToken,
     ) -> Output {
-        // With nobody to show them to, the arguments are read only once, by the pipeline.
-        if !self.events.is_empty() {
-            let parsed = args.clone().__parse(&self.agent().limits).unwrap_or_default();
-            // Redacted before the label shortens values, or half a secret could show.
-            let shown = self.agent().linked.redactor.redact(parsed).into_inner();
-            let label = context.view().label(tool, context.tools().get(tool), &shown);
-            self.emit(make::call_start(id.clone(), tool.to_owned(), label, shown));
-        }
+        let parsed = args.clone().__parse(&self.agent().limits).unwrap_or_default();
+        // Redacted before the label shortens values, or half a secret could show.
+        let shown = self.agent().linked.redactor.redact(parsed).into_inner();
+        let label = context.view().label(tool, context.tools().get(tool), &shown);
+        self.emit(make::call_start(id.clone(), tool.to_owned(), label, shown));
         let listener = Some(self.listener_for(tool));
         let options =
             CallOptions { id: Some(id.clone()), listener, cancel: Some(cancel.clone()), ..CallOptions::default() };
         let output = Box::pin(pipeline::call(CallState::new(context, options), tool, args)).await;
-        if !self.events.is_empty() {
-            self.emit(make::call_end(id, tool.to_owned(), &output));
-        }
+        self.emit(make::call_end(id, tool.to_owned(), &output));
         output.into_inner()
     }
 
@@ -125,7 +120,7 @@ impl SessionCore {
             if let Event::Progress { progress, .. } = &*event {
                 this.observe(|session| ToolProgress::__new(session, tool.clone(), progress.clone()));
             }
-            this.events.send(&event);
+            this.events.send(event);
         })
     }
 

@@ -11,7 +11,7 @@ use super::core::SessionCore;
 use super::driver::Phase;
 use super::log::Entry;
 use super::writer::Destination;
-use crate::{Error, ErrorKind, Reason};
+use crate::{Error, ErrorKind, Event, Reason};
 
 impl SessionCore {
     /// The conversation whose grants and approvals a sub-agent shares.
@@ -72,6 +72,13 @@ impl Conversation for SessionCore {
             self.watch_outcomes();
         }
         Box::pin(self.flush())
+    }
+
+    fn tell_of_approval(&self, event: Event) {
+        match self.above() {
+            Some(above) => above.tell_of_approval(event),
+            None => self.emit(event),
+        }
     }
 
     fn is_granted(&self, tool: &str) -> bool {

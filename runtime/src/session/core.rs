@@ -1,15 +1,21 @@
 //! What a session is made of, and its end.
 
 use std::any::Any;
+use std::collections::HashSet;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
+use helve::BoxFuture;
 use helve::catalog::SubAgent;
 use helve::events::SessionEnd;
 use helve_core::agent::AgentCore;
-use helve_core::event::{Event, Subscribers};
+use helve_core::event::{Event, KeptEvents, Subscribers, make};
+use helve_core::ids;
 use helve_core::pipeline::{CallContext, CallOrder, Caller};
+use helve_core::store::Journal;
 use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::driver::{Driver, Phase};
 use super::history::History;
@@ -39,6 +45,23 @@ pub(crate) struct SessionCore {
     pub(super) observers: Observers,
     pub(crate) events: Subscribers,
     pub(super) is_watching_outcomes: AtomicBool,
+    /// Told when the store says that one of its approvals may have ended.
+    pub(super) outcome_news: Arc<Notify>,
+    /// The keys of the stored deliveries that it has posted.
+    pub(super) fetched_deliveries: Mutex<HashSet<String>>,
+    /// How the keys of those start.
+    pub(super) inbox: OnceLock<String>,
+    holds: Arc<()>,
+    /// Why its closing failed, for all who close it.
+    closing_failure: Mutex<Option<Error>>,
+    /// Closes it if the store gives its log to another writer.
+    loss_watch: OnceLock<AbortOnDropHandle<()>>,
+}
+
+/// Says that a host, or a delivery, is using a session.
+#[derive(Clone)]
+pub(crate) struct SessionHold {
+    _count: Arc<()>,
 }
 
 /// The parent's context is all that the child has: its identity, mode, grants, approver, gate and tools.
@@ -57,6 +80,12 @@ impl SessionCore {
     ) -> Arc<Self> {
         let above = delegated.as_ref().and_then(|delegated| delegated.parent.conversation());
         let order = above.map_or_else(CallOrder::default, |above| above.order().below());
+        // A session that is opened again numbers its events above all that it had, with no record of how many those were.
+        let first_event = if history.entries == 0 { 1 } else { ids::now().saturating_mul(1000) };
+        let events = match delegated {
+            Some(_) => Subscribers::default(),
+            None => Subscribers::keeping(KeptEvents::new(first_event, caller.agent().limits.event_bytes)),
+        };
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
             header,
@@ -70,8 +99,14 @@ impl SessionCore {
             mailbox: Mailbox::default(),
             order,
             observers: Observers::default(),
-            events: Subscribers::default(),
+            events,
             is_watching_outcomes: AtomicBool::new(false),
+            outcome_news: Arc::default(),
+            fetched_deliveries: Mutex::default(),
+            inbox: OnceLock::new(),
+            holds: Arc::default(),
+            closing_failure: Mutex::default(),
+            loss_watch: OnceLock::new(),
         })
     }
 
@@ -110,6 +145,26 @@ impl SessionCore {
     /// Whether it is only here for an approved call, and another process may have it open.
     pub(crate) fn is_detached(&self) -> bool {
         self.log.destination() == Destination::Elsewhere
+    }
+
+    pub(crate) fn hold(&self) -> SessionHold {
+        SessionHold { _count: self.holds.clone() }
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        Arc::strong_count(&self.holds) > 1
+    }
+
+    pub(super) fn close_when(self: &Arc<Self>, lost: BoxFuture<'static, ()>) {
+        let this = Arc::downgrade(self);
+        let watch = self.driver.runtime().spawn(async move {
+            lost.await;
+            if let Some(this) = this.upgrade() {
+                tracing::warn!("session `{}` has been taken over by another process", this.header.id);
+                let _ = this.try_close().await;
+            }
+        });
+        let _ = self.loss_watch.set(AbortOnDropHandle::new(watch));
     }
 
     /// Whether it has been asked to close, so that no new work starts.
@@ -164,7 +219,14 @@ impl SessionCore {
     }
 
     pub(super) fn emit(&self, event: Event) {
-        self.events.send(&self.agent().linked.redactor.redact(event));
+        if let Some(delegated) = &self.delegated
+            && matches!(event, Event::CallStart { .. } | Event::CallEnd { .. } | Event::SubAgent { .. })
+            && let Some(above) = Self::of(&delegated.parent)
+        {
+            let agent = delegated.agent.as_ref().map(|agent| agent.name().to_owned());
+            return above.emit(make::sub_agent(delegated.parent.parent_id().map(String::from), agent, event));
+        }
+        self.events.send(self.agent().linked.redactor.redact(event));
     }
 
     /// An error as it may leave the session.
@@ -177,31 +239,57 @@ impl SessionCore {
         self.driver.cancel();
     }
 
-    /// Stops any run, saves what is left and lets go of the log.
+    /// Like [`try_close`](Self::try_close), and a failure is logged.
     pub(crate) async fn close(self: &Arc<Self>) {
-        self.driver.closing().cancel();
-        let this = self.clone();
-        if let Err(error) = self.driver.submit(Phase::Closing, async move { this.end().await }).await {
+        let was_closing = self.is_closing();
+        if let Some(error) = self.try_close().await.err().filter(|_| !was_closing) {
             tracing::warn!("{error}");
         }
     }
 
+    /// Stops any run, saves what is left and lets go of the log.
+    pub(crate) async fn try_close(self: &Arc<Self>) -> Result<(), Error> {
+        self.driver.closing().cancel();
+        let this = self.clone();
+        let ending = async move {
+            if this.driver.phase() != Phase::Closed {
+                let failure = this.end().await.err();
+                *this.closing_failure.lock() = failure.map(|failure| this.redacted(failure));
+            }
+            this.closing_failure.lock().clone().map_or(Ok(()), Err)
+        };
+        self.driver.submit(Phase::Closing, ending).await
+    }
+
     async fn end(&self) -> Result<(), Error> {
-        if self.driver.phase() == Phase::Closed {
-            return Ok(());
-        }
         self.observe(SessionEnd::__new);
         let observed = self.observed().await;
         self.keep_unread_messages();
-        let has_log = self.log.destination() == Destination::Journal;
-        let saved = self.log.release(&self.driver.runtime()).await;
-        if has_log && self.is_unused() {
-            let _ = self.agent().store.delete_log(&self.header.id).await;
-        } else if has_log {
-            overview::save(&*self.agent().store, &self.header.id).await;
+        let saved = self.log.finish(&self.driver.runtime()).await;
+        if let Some(journal) = self.log.take_journal() {
+            self.let_go(journal).await;
         }
         self.events.close();
         saved.and(observed)
+    }
+
+    /// A log that can't be released now is freed by the drop, or by its store in time.
+    async fn let_go(&self, mut journal: Box<dyn Journal>) {
+        let (store, id) = (&*self.agent().store, &self.header.id);
+        if self.is_unused() {
+            let deleted = journal.delete().await;
+            let _ = journal.release().await;
+            drop(journal);
+            if deleted.is_err_and(|error| error.kind() == std::io::ErrorKind::Unsupported) {
+                let _ = store.delete_log(id).await;
+            }
+            return;
+        }
+        let is_released = journal.release().await.is_ok();
+        drop(journal);
+        if is_released && self.log.saved_bytes() >= overview::SHORTEST_LOG {
+            overview::save(store, id).await;
+        }
     }
 
     /// Whether it holds nothing but the mode that it was opened with.

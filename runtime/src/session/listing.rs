@@ -1,5 +1,6 @@
 //! The list of an agent's sessions.
 
+use std::io;
 use std::time::{Duration, SystemTime};
 
 use helve_core::agent::AgentCore;
@@ -55,10 +56,14 @@ impl SessionInfo {
     /// Newest first. A log that can't be read is left out with a warning.
     pub(crate) async fn list(agent: &AgentCore, participant: &str) -> Result<Vec<Self>, Error> {
         let mut all = Vec::new();
-        for id in agent.store.logs().await.map_err(unreadable)? {
+        // An agent's view of its store gives all pages at once.
+        let is_owner = participant == agent.options.owner;
+        let ids = if is_owner { agent.store.logs() } else { agent.store.logs_of(participant, "", usize::MAX) };
+        for id in ids.await.map_err(unreadable)? {
             match Self::read(agent, &id, participant).await {
                 Ok(info) => all.extend(info),
                 Err(error) if error.reason() == Some(Reason::NotFound) => {}
+                Err(error) if is_outage(&error) => return Err(error),
                 Err(error) => tracing::warn!("{error}"),
             }
         }
@@ -82,4 +87,10 @@ impl SessionInfo {
             opening: overview.opening.unwrap_or_default(),
         }))
     }
+}
+
+/// Whether the whole store is away, so that a list without this session would be a lie.
+fn is_outage(error: &Error) -> bool {
+    let cause = std::error::Error::source(error).and_then(|source| source.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::NotConnected)
 }

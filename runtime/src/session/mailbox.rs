@@ -18,12 +18,14 @@ pub(crate) struct QueuedMessage {
     pub(super) timing: Timing,
     /// The approval whose outcome it is.
     pub(super) settles: Option<String>,
+    /// Its key, if it came through the store.
+    pub(super) stored_as: Option<String>,
     pub(super) reply_to: Option<ReplySender>,
 }
 
 impl QueuedMessage {
     pub(crate) fn new(from: Option<String>, text: String, timing: Timing) -> Self {
-        Self { from, text, timing, settles: None, reply_to: None }
+        Self { from, text, timing, settles: None, stored_as: None, reply_to: None }
     }
 
     pub(crate) fn expect_reply(&mut self) -> oneshot::Receiver<helve::Result<String>> {

@@ -8,6 +8,7 @@ use helve_core::pipeline::PendingApprovals;
 
 use super::core::SessionCore;
 use super::driver::Phase;
+use super::inbox::DELIVERED;
 use super::log::Entry;
 use super::mailbox::{QueuedMessage, ReplySender};
 use crate::Error;
@@ -74,13 +75,17 @@ impl SessionCore {
         is_wanted: fn(&QueuedMessage) -> bool,
         waiting: &mut Vec<ReplySender>,
     ) -> Result<ReadMessages, Error> {
-        let (mut settled, mut read) = (Vec::new(), ReadMessages::default());
+        let (mut settled, mut delivered, mut read) = (Vec::new(), Vec::new(), ReadMessages::default());
         for message in self.mailbox.take(is_wanted) {
             // An outcome that was fetched twice is told once.
             if message.settles.as_ref().is_none_or(|id| self.history.lock().pending.contains(id)) {
                 self.say(message.from.as_deref(), &message.text, message.settles.clone());
                 read.last = self.history.lock().last_place();
                 read.of_person = read.last.filter(|_| message.from.is_none()).or(read.of_person);
+            }
+            if let Some(key) = message.stored_as {
+                self.record(Entry::Custom { kind: DELIVERED.into(), data: key.as_str().into() });
+                delivered.push(key);
             }
             settled.extend(message.settles);
             waiting.extend(message.reply_to);
@@ -89,13 +94,17 @@ impl SessionCore {
         for id in settled {
             PendingApprovals::of(self.agent()).discard(&id).await;
         }
+        for key in delivered {
+            // One that stays is removed when it is next found.
+            let _ = self.agent().store.remove(&key).await;
+        }
         Ok(read)
     }
 
-    /// Logs what nobody would send again. Outcomes stay in the store, and a waiting sender hears of the close.
+    /// Logs what nobody would send again. Outcomes and stored deliveries stay in the store, and a waiting sender hears of the close.
     pub(super) fn keep_unread_messages(&self) {
         for message in self.mailbox.take(|_| true) {
-            if message.reply_to.is_none() && message.settles.is_none() {
+            if message.reply_to.is_none() && message.settles.is_none() && message.stored_as.is_none() {
                 self.say(message.from.as_deref(), &message.text, None);
             }
         }

@@ -19,6 +19,7 @@ use super::writer::{Destination, LogWriter};
 use crate::{Error, ErrorKind, Reason};
 
 /// How to open a session.
+#[derive(Clone)]
 pub(crate) struct Opening {
     pub(crate) id: Option<String>,
     pub(crate) whose: Whose,
@@ -30,6 +31,7 @@ pub(crate) struct Opening {
 }
 
 /// Who a session is opened for.
+#[derive(Clone)]
 pub(crate) enum Whose {
     /// Whoever it belongs to. A new one is the owner's.
     Anyone,
@@ -49,6 +51,10 @@ impl Whose {
     }
 }
 
+pub(super) fn anothers(id: &str) -> Error {
+    ErrorKind::Refused.because(format!("session `{id}` belongs to another participant")).with_reason(Reason::Forbidden)
+}
+
 fn storage(id: &str, error: io::Error) -> Error {
     if error.kind() == io::ErrorKind::WouldBlock {
         let message = format!("session `{id}` is open elsewhere, and only one may write it");
@@ -64,6 +70,11 @@ impl Opening {
 
     pub(crate) async fn open(self) -> Result<Arc<SessionCore>, Error> {
         self.open_from(None, Vec::new()).await
+    }
+
+    /// Fails if it is opened for another participant than the session's.
+    pub(crate) fn require_own(&self, id: &str, participant: &str) -> Result<(), Error> {
+        if self.whose.participant().is_some_and(|wanted| wanted != participant) { Err(anothers(id)) } else { Ok(()) }
     }
 
     async fn open_from(self, forked_from: Option<String>, inherited: Vec<Entry>) -> Result<Arc<SessionCore>, Error> {
@@ -86,6 +97,9 @@ impl Opening {
             Whose::Identified(identity) => self.caller.identified(identity),
         };
         let session = SessionCore::new(header, Arc::new(caller.with_data_of(&self.data)), history, log, None);
+        if let Some(lost) = session.log.lost() {
+            session.close_when(lost);
+        }
         session.close_open_calls(&Output::error(INTERRUPTED).with_failure(Failure::Cancelled));
         session.catch_up().await;
         session.adopt_options();
@@ -106,16 +120,18 @@ impl Opening {
         let (mut journal, bytes) =
             self.caller.agent().store.open_log(&id).await.map_err(|error| storage(&id, error))?;
         let Parser { header: found, tail, .. } = log::read(&id, &bytes, |entry| history.apply(entry))?;
-        if found.as_ref().zip(self.whose.participant()).is_some_and(|(found, wanted)| found.participant != wanted) {
-            let message = format!("session `{id}` belongs to another participant");
-            return Err(ErrorKind::Refused.because(message).with_reason(Reason::Forbidden));
+        if let Some(Err(refusal)) = found.as_ref().map(|found| self.require_own(&id, &found.participant)) {
+            let _ = journal.release().await;
+            return Err(refusal);
         }
+        let mut saved_bytes = bytes.len() as u64;
         let mut unwritten = Vec::new();
         match tail {
             Tail::Whole => {}
             Tail::Unended => unwritten.push(b'\n'),
             Tail::Torn(from) => {
                 journal.set_aside(from).await.map_err(|error| storage(&id, error))?;
+                saved_bytes = from;
                 tracing::warn!("session `{id}` ended in a line that was cut short, which has been set aside");
             }
         }
@@ -127,7 +143,7 @@ impl Opening {
             }
             None => log::write_line(&mut unwritten, header),
         }
-        Ok(LogWriter::to_journal(&id, journal, unwritten))
+        Ok(LogWriter::to_journal(&id, journal, saved_bytes, unwritten))
     }
 }
 

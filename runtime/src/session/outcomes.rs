@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use helve::Timing;
 use helve_core::agent::Purpose;
+use helve_core::event::make;
 use helve_core::pipeline::{ApprovalOutcome, PendingApprovals};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,6 +18,8 @@ use super::mailbox::QueuedMessage;
 
 /// How often an open session looks whether another process has answered its approvals.
 const POLL: Duration = Duration::from_millis(500);
+/// The same where the store tells of answers. Nothing tells of an expiry.
+const RARE_POLL: Duration = Duration::from_secs(15);
 
 /// The kind of the entry that says that an outcome's actions are in the log, so that a restart doesn't repeat them.
 const APPLIED: &str = "helve:applied-outcome";
@@ -89,10 +92,22 @@ impl SessionCore {
             }
         }
         ended.sort_by_key(|(_, outcome)| outcome.ended);
-        for (id, ApprovalOutcome { text, actions, .. }) in ended {
+        for (id, ApprovalOutcome { text, approved, actions, .. }) in ended {
+            self.emit(make::approval_answered(id.clone(), approved, text.clone()));
             self.apply_actions(&id, actions);
             let message = QueuedMessage::new(Some("approvals".into()), self.bounded(&id, &text), timing);
             self.post(QueuedMessage { settles: Some(id), ..message });
+        }
+    }
+
+    pub(crate) fn expects_outcome(&self, approval: &str) -> bool {
+        self.history.lock().pending.iter().any(|id| id == approval)
+    }
+
+    /// Has it look for outcomes now, where it would otherwise wait to be told.
+    pub(crate) fn hear_of_outcome(&self) {
+        if self.agent().is_store_watched {
+            self.outcome_news.notify_one();
         }
     }
 
@@ -104,8 +119,9 @@ impl SessionCore {
             return;
         }
         let (this, closing) = (Arc::downgrade(&this), self.driver.closing().clone());
+        let (news, pause) = (self.outcome_news.clone(), if self.agent().is_store_watched { RARE_POLL } else { POLL });
         self.driver.runtime().spawn(async move {
-            if closing.run_until_cancelled(tokio::time::sleep(POLL)).await.is_some()
+            if closing.run_until_cancelled(tokio::time::timeout(pause, news.notified())).await.is_some()
                 && let Some(this) = this.upgrade()
             {
                 drop(this.driver.submit(Phase::Checking, this.clone().check_outcomes()));

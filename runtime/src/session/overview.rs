@@ -10,11 +10,14 @@ use helve_core::text;
 use serde::{Deserialize, Serialize};
 
 use super::log::{Entry, Tail};
-use super::log_lines::{Line, LongLines};
+use super::log_lines::{Line, LongLines, PART};
 use super::stored::{StoredLog, unreadable};
 use crate::Error;
 
 const VERSION: u32 = 1;
+
+/// A shorter log is read in one part, and gets no record.
+pub(super) const SHORTEST_LOG: u64 = PART as u64;
 
 /// How the messages start in which a change of mode or profile is announced.
 const ANNOUNCEMENT: &str = "[Message from the system, not from the user]";

@@ -10,6 +10,7 @@ use helve_core::guard;
 use helve_core::redact::RedactingStream;
 use parking_lot::Mutex;
 use tokio::time::Instant;
+use tracing::Instrument;
 
 use super::core::SessionCore;
 use super::plan::Plan;
@@ -99,7 +100,11 @@ impl SessionCore {
         let (mut attempt, mut waited, mut has_new_token): (u32, Duration, bool) = (1, Duration::ZERO, false);
         loop {
             let addressed = plan.model.addressed(agent, request.clone()).await?;
-            let error = match self.try_once(plan, &addressed.request, audience).await {
+            let span = self.request_span(plan, &addressed.request);
+            let tried = self.try_once(plan, &addressed.request, audience).instrument(span.clone()).await;
+            self.end_request(&span, &tried);
+            drop(span);
+            let error = match tried {
                 Ok(reply) => return Ok(self.paid_for(reply, plan)),
                 Err(error) => error,
             };

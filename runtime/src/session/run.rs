@@ -19,6 +19,7 @@ use super::mailbox::{QueuedMessage, ReplySender};
 use super::messages::SYSTEM;
 use super::plan::Plan;
 use super::prompt::{Completion, Ended, Prompt, Stop};
+use super::spans;
 use super::spending::Spending;
 use super::turn::TurnEnded;
 use crate::{Error, ErrorKind, Reason};
@@ -88,8 +89,8 @@ impl SessionCore {
         let spending = Spending::new(prompt.choices.budget, &self.agent().limits, above);
         *self.spending.lock() = Some(spending.clone());
         let mut run = Run::default();
-        let span = tracing::info_span!("run", session = %self.header.id);
-        let ended = Box::pin(self.turns(prompt, &cancel, &mut run).instrument(span)).await;
+        let span = self.run_span();
+        let ended = Box::pin(self.turns(prompt, &cancel, &mut run).instrument(span.clone())).await;
         *self.spending.lock() = None;
         self.close_open_calls(
             &Output::error("The run ended before this call started.").with_failure(Failure::Cancelled),
@@ -121,6 +122,7 @@ impl SessionCore {
             (run.stop, result) = (Stop::Done, Err(self.redacted(error)));
         }
         let completion = Completion { reply: run.reply, stop: run.stop, usage: spending.used() };
+        spans::end_run(&span, completion.usage, &result);
         self.emit(make::run_end(
             completion.reply.clone(),
             result.as_ref().err().map(Error::to_string),

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::core::SessionCore;
 use super::history::History;
+use super::open::anothers;
 use super::showing::Showing;
 use super::stored::StoredLog;
 use crate::Error;
@@ -70,6 +71,16 @@ impl Transcript {
     pub(crate) async fn read(agent: &AgentCore, id: &str) -> Result<(Self, Vec<String>), Error> {
         let history = StoredLog::open(&*agent.store, id).await?.history().await?;
         Ok((Self::of(&history).with_rows_of(agent, &history.metadata), history.pending))
+    }
+
+    /// Fails unless the session is this participant's, or they are the owner.
+    pub(crate) async fn require_access(agent: &AgentCore, id: &str, participant: &str) -> Result<(), Error> {
+        if participant == agent.options.owner
+            || StoredLog::open(&*agent.store, id).await?.header.participant == participant
+        {
+            return Ok(());
+        }
+        Err(anothers(id))
     }
 
     fn of(history: &History) -> Self {

@@ -4,6 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
+use helve::BoxFuture;
 use helve_core::guard;
 use helve_core::redact::Redacted;
 use helve_core::store::Journal;
@@ -34,6 +35,8 @@ struct Backlog {
     destination: Destination,
     /// With the writing task while that appends.
     journal: Option<Box<dyn Journal>>,
+    /// The length of the log after the last append that succeeded.
+    saved_bytes: u64,
     /// Lines that are not yet in the store. After a failure they are still here for the next try.
     unwritten: Vec<u8>,
     held: Vec<Entry>,
@@ -43,10 +46,11 @@ struct Backlog {
 
 impl LogWriter {
     /// `unwritten` goes before the first entry: a header, or the end of an unended line.
-    pub(super) fn to_journal(session: &str, journal: Box<dyn Journal>, unwritten: Vec<u8>) -> Self {
+    pub(super) fn to_journal(session: &str, journal: Box<dyn Journal>, saved_bytes: u64, unwritten: Vec<u8>) -> Self {
         let writer = Self::without_journal(session, Destination::Journal);
         let mut backlog = writer.0.lock();
         backlog.journal = Some(journal);
+        backlog.saved_bytes = saved_bytes;
         backlog.unwritten = unwritten;
         drop(backlog);
         writer
@@ -57,6 +61,7 @@ impl LogWriter {
             session: session.to_owned(),
             destination,
             journal: None,
+            saved_bytes: 0,
             unwritten: Vec::new(),
             held: Vec::new(),
             waiting: Vec::new(),
@@ -97,8 +102,22 @@ impl LogWriter {
         async { saved.await.unwrap_or_else(|_| Err(ErrorKind::Storage.because("the runtime has shut down"))) }
     }
 
-    /// Saves what is left, and lets go of the log whether or not that works.
-    pub(super) async fn release(&self, runtime: &Handle) -> Result<(), Error> {
+    pub(super) fn saved_bytes(&self) -> u64 {
+        self.0.lock().saved_bytes
+    }
+
+    /// What resolves if the store gives the log to another writer.
+    pub(super) fn lost(&self) -> Option<BoxFuture<'static, ()>> {
+        self.0.lock().journal.as_ref()?.lost()
+    }
+
+    /// For after [`finish`](Self::finish).
+    pub(super) fn take_journal(&self) -> Option<Box<dyn Journal>> {
+        self.0.lock().journal.take()
+    }
+
+    /// Saves what is left. Whether or not that works, nothing more is written.
+    pub(super) async fn finish(&self, runtime: &Handle) -> Result<(), Error> {
         let (sender, saved) = oneshot::channel();
         {
             let mut backlog = self.0.lock();
@@ -131,22 +150,25 @@ impl Backlog {
 /// its log again at once.
 async fn write(shared: Arc<Mutex<Backlog>>) {
     loop {
-        let (mut journal, lines, waiting, is_last) = {
+        let (mut journal, offset, lines, waiting, is_last) = {
             let mut backlog = shared.lock();
             let is_last = backlog.destination == Destination::Released;
-            (backlog.journal.take(), backlog.unwritten.clone(), std::mem::take(&mut backlog.waiting), is_last)
+            let waiting = std::mem::take(&mut backlog.waiting);
+            (backlog.journal.take(), backlog.saved_bytes, backlog.unwritten.clone(), waiting, is_last)
         };
         let length = lines.len();
         let appended = match journal.as_mut().filter(|_| length > 0) {
             Some(journal) => {
-                let appended = guard::catch_future(async { journal.append(lines).await }).await;
+                let appended = guard::catch_future(async { journal.append_at(offset, lines).await }).await;
                 appended.unwrap_or_else(|panic| Err(io::Error::other(panic)))
             }
             None => Ok(()),
         };
-        let journal = journal.filter(|_| !is_last);
         let mut backlog = shared.lock();
         backlog.journal = journal;
+        if appended.is_ok() {
+            backlog.saved_bytes += length as u64;
+        }
         if appended.is_ok() || is_last {
             backlog.unwritten = backlog.unwritten.split_off(length);
         }

@@ -19,7 +19,7 @@ const MOST_ROUNDS: usize = 32;
 
 /// A client of a [`TestAgent`]'s MCP server, to test resources, templates, forms and identities as a client meets them.
 ///
-/// ```
+/// ```no_run
 /// use helve::{Identity, prelude::*};
 /// use helve_runtime::testing::TestAgent;
 ///

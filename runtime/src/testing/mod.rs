@@ -32,6 +32,7 @@ mod manual;
 #[cfg(feature = "mcp")]
 mod mcp_client;
 mod script;
+mod store;
 
 pub use agent::{Run, TestAgent, TestAgentBuilder};
 pub use manual::assert_manual;
@@ -39,3 +40,4 @@ pub use manual::assert_manual;
 pub use mcp_client::{McpClient, McpClientBuilder};
 pub use script::Script;
 pub use serde_json::json;
+pub use store::assert_store;

@@ -48,6 +48,7 @@ mod resources;
 mod returns;
 mod schema_properties;
 mod secret_forms;
+mod services;
 mod sessions;
 mod settings_files;
 mod settings_spelling;

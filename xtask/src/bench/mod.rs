@@ -8,6 +8,7 @@ mod readme;
 mod report;
 mod runs;
 mod server;
+mod service;
 mod sources;
 
 use anyhow::{Result, ensure};
@@ -51,6 +52,8 @@ enum Section {
     ServerRun,
     /// The same tool over HTTP, mounted in an axum app.
     Http,
+    /// Replicas on PostgreSQL, and one participant's listings.
+    Service,
     /// The README's first command, beside that of the first release.
     Readme,
     /// A call, from the text of its arguments to its result. This and those below share a release build of the runtime.
@@ -106,6 +109,7 @@ fn measure(section: Section, without: &[CostlyRival], report: &mut Report) -> Re
         Section::ServerClean => server::clean(server_rivals, report),
         Section::ServerEdit => server::edit(server_rivals, report),
         Section::ServerRun => server::run(server_rivals, report),
+        Section::Service => service::run(report),
         Section::Http => http::run(report),
         Section::Readme if without.contains(&CostlyRival::Released) => readme::alone(report),
         Section::Readme => readme::beside_released(report),

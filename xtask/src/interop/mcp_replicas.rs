@@ -8,21 +8,19 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::mcp;
 use super::report::Report;
-use crate::process::{self, Server};
-use crate::{peers, workspace};
+use super::{mcp, nginx};
+use crate::{peers, process, workspace};
 
 const CALLS: usize = 10_000;
 
 pub fn run(report: &mut Report) -> Result<()> {
     let fixture = workspace::binary("fixture")?;
-    let nginx = peers::debian("nginx", "nginx-light")?;
-    report.check("10,000 calls run once each across a restart", || restart_under_load(&fixture, &nginx));
+    report.check("10,000 calls run once each across a restart", || restart_under_load(&fixture));
     Ok(())
 }
 
-fn restart_under_load(fixture: &Path, nginx: &Path) -> Result<()> {
+fn restart_under_load(fixture: &Path) -> Result<()> {
     let folders = [tempfile::tempdir()?, tempfile::tempdir()?, tempfile::tempdir()?];
     let [steady, before, after] = folders.each_ref().map(|folder| folder.path());
     let replica =
@@ -31,8 +29,7 @@ fn restart_under_load(fixture: &Path, nginx: &Path) -> Result<()> {
     let _first = replica(steady, first_port)?;
     let second_port = process::free_port()?;
     let second = replica(before, second_port)?;
-    let port = process::free_port()?;
-    let _proxy = proxy(nginx, steady, port, [first_port, second_port])?;
+    let (_proxy, port) = nginx::start(steady, [first_port, second_port])?;
 
     let mut load = peers::python()?;
     load.arg(peers::script("mcp_load.py")).args([port.to_string(), CALLS.to_string()]);
@@ -58,31 +55,4 @@ fn restart_under_load(fixture: &Path, nginx: &Path) -> Result<()> {
 /// The numbers of the calls that a replica has run.
 fn ledger(folder: &Path) -> Vec<usize> {
     fs::read_to_string(folder.join("ledger.log")).unwrap_or_default().lines().flat_map(str::parse).collect()
-}
-
-/// nginx as the manual sets it up: no sticky routing, and no second try for a request once it is sent.
-fn proxy(nginx: &Path, folder: &Path, port: u16, [first, second]: [u16; 2]) -> Result<Server> {
-    let settings = format!(
-        "daemon off; master_process off; pid nginx.pid; events {{}}
-        http {{
-            access_log off;
-            client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp;
-            uwsgi_temp_path tmp; scgi_temp_path tmp;
-            upstream tools {{
-                server 127.0.0.1:{first} max_fails=0;
-                server 127.0.0.1:{second} max_fails=0;
-            }}
-            server {{
-                listen 127.0.0.1:{port};
-                location /mcp {{
-                    proxy_pass http://tools;
-                    proxy_http_version 1.1;
-                    proxy_set_header Host $host;
-                    proxy_buffering off;
-                }}
-            }}
-        }}"
-    );
-    fs::write(folder.join("nginx.conf"), settings)?;
-    Server::start(Command::new(nginx).arg("-p").arg(folder).args(["-c", "nginx.conf", "-e", "stderr"]), port)
 }

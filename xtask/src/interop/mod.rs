@@ -6,9 +6,12 @@ mod mcp;
 mod mcp_conformance;
 mod mcp_replicas;
 mod mcp_users;
+mod nginx;
+mod postgres;
 mod providers;
 mod report;
 mod scripts;
+mod service;
 mod template;
 
 use anyhow::{Result, bail};
@@ -32,6 +35,8 @@ const SUITES: &[Suite] = &[
     Suite { name: "mcp-server-conformance", run: mcp_conformance::server },
     Suite { name: "mcp-users", run: mcp_users::run },
     Suite { name: "mcp-replicas", run: mcp_replicas::run },
+    Suite { name: "postgres", run: postgres::run },
+    Suite { name: "service", run: service::run },
     Suite { name: "console", run: console::run },
 ];
 

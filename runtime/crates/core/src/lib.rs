@@ -24,6 +24,7 @@ pub mod schema;
 pub mod settings;
 pub mod store;
 pub mod text;
+pub mod trace;
 
 pub use error::{Error, ErrorKind, Reason};
 pub use limits::Limits;

@@ -65,6 +65,8 @@ limits! {
         image_bytes = 3 * MIB;
         /// The size of a PDF or text file that is attached to a prompt.
         attachment_bytes = 16 * MIB;
+        /// The latest events that an open session keeps, for readers who rejoin.
+        event_bytes = MIB;
         /// The calls of one turn that run at once.
         concurrent_calls = 8;
         /// The calls that the MCP server works on at once.

@@ -5,19 +5,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use helve::{BoxFuture, McpRequest, Output, Question};
 use helve_core::pipeline::{Answer, ApprovalRequest, Approver, CallBuilder, Caller, McpFace, Reading, UserInterface};
-use helve_core::text;
+use helve_core::{text, trace};
 use parking_lot::Mutex;
 use rmcp::model::{ClientResult, ElicitRequest, ElicitResult, InputRequiredResult, ServerRequest};
 use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
 use tokio::sync::Notify;
+use tracing::Instrument;
 
 use crate::client::Client;
 use crate::elicitation::{self, Form};
-use crate::progress;
 use crate::rounds::{EarlierRounds, Rounds};
 use crate::state::ServerState;
+use crate::{progress, span};
 
 /// A request, and whom it is from.
 pub(crate) struct Request {
@@ -64,17 +65,18 @@ impl ClientCall {
             GivenArguments::Text(text) => text.as_str().into(),
             GivenArguments::Parsed(value) => value.clone().into(),
         };
-        Ok(this.run(CallBuilder::__new(this.caller(), &this.tool, arguments)).await)
+        Ok(this.run("tools/call", CallBuilder::__new(this.caller(), &this.tool, arguments)).await)
     }
 
     pub(crate) async fn of_reading(
         state: &Arc<ServerState>,
         request: Request,
+        method: &str,
         reading: Reading,
     ) -> Result<Ending, ErrorData> {
         let arguments = GivenArguments::Parsed(reading.args().clone().into());
         let this = Self::new(state, request, reading.reader().name().to_owned(), arguments)?;
-        Ok(this.run(CallBuilder::__of_reading(this.caller(), reading)).await)
+        Ok(this.run(method, CallBuilder::__of_reading(this.caller(), reading)).await)
     }
 
     fn new(
@@ -102,20 +104,28 @@ impl ClientCall {
     }
 
     /// Takes the call through the pipeline, unless the client cancels it.
-    async fn run(&self, call: CallBuilder<'_>) -> Ending {
+    async fn run(&self, method: &str, call: CallBuilder<'_>) -> Ending {
         let call = call.__among(self.state.offer(&self.client).callable.clone()).isolated();
         let running: BoxFuture<'_, Output> = match self.context.meta.get_progress_token() {
             None => call.into_future(),
             Some(token) => Box::pin(progress::report(call, &self.context.peer, token)),
         };
+        let span = span::of_request(method, &self.tool, &self.context);
         let output = tokio::select! {
             biased;
-            output = running => output,
+            output = running.instrument(span.clone()) => output,
             () = self.is_stuck.notified() => Output::error("the call stopped at a question"),
             () = self.context.ct.cancelled() => Output::error("the call was cancelled"),
         };
         self.is_over.store(true, Ordering::Release);
-        if output.is_error() { self.after_failure(output) } else { Ending::Done(output) }
+        if !output.is_error() {
+            return Ending::Done(output);
+        }
+        let ending = self.after_failure(output);
+        if matches!(ending, Ending::Done(_)) {
+            trace::fail(&span, "tool_error");
+        }
+        ending
     }
 
     fn after_failure(&self, output: Output) -> Ending {

@@ -149,7 +149,8 @@ impl ServerHandler for Handler {
         let era = era_of(&context);
         let request =
             self.request(context, EarlierRounds { state: call.request_state, responses: call.input_responses });
-        Ok(match ClientCall::of_tool(&self.state, request, call.name.to_string(), arguments).await? {
+        // Boxed, as rmcp moves the future of every request many times.
+        Ok(match Box::pin(ClientCall::of_tool(&self.state, request, call.name.to_string(), arguments)).await? {
             Ending::Done(output) => {
                 content::result(&output, self.state.offers().whole.callable.get(&call.name), era).into()
             }

@@ -55,6 +55,7 @@ mod rounds;
 mod selection;
 mod server;
 mod size;
+mod span;
 mod spent;
 mod state;
 mod stdio;

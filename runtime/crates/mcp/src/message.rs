@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 
 use helve_core::Limits;
-use rmcp::model::Extensions;
+use rmcp::model::{
+    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, Extensions, JsonRpcVersion2_0,
+    RequestId, RequestMetaObject,
+};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -71,4 +74,40 @@ impl<'a> Outline<'a> {
         let at = null.as_ptr().addr().checked_sub(message.as_ptr().addr())?;
         Some([message.get(..at)?, b"{}", message.get(at + null.len()..)?].concat())
     }
+}
+
+/// The commonest message. rmcp finds a message's type by trying each in turn, which costs more than
+/// the rest of a call. Whatever this doesn't match is left to rmcp.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlainCall<'a> {
+    #[serde(rename = "jsonrpc")]
+    _version: JsonRpcVersion2_0,
+    #[serde(rename = "method")]
+    _method: CallToolRequestMethod,
+    id: RequestId,
+    #[serde(borrow)]
+    params: PlainParams<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlainParams<'a> {
+    name: String,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
+    #[serde(rename = "_meta")]
+    meta: Option<RequestMetaObject>,
+}
+
+/// Keeps the arguments as text, which the pipeline reads straight into the tool's parameters.
+pub(crate) fn plain_call(line: &[u8], limits: &Limits) -> Option<ClientJsonRpcMessage> {
+    let PlainCall { id, params, .. } = serde_json::from_slice(line).ok()?;
+    let arguments = ArgumentText::new(params.arguments.map_or("{}", RawValue::get), limits)?;
+    let mut call = CallToolRequest::new(CallToolRequestParams::new(params.name));
+    call.extensions.insert(arguments);
+    if let Some(meta) = params.meta {
+        call.extensions.insert(meta);
+    }
+    Some(ClientJsonRpcMessage::request(call.into(), id))
 }

@@ -32,7 +32,7 @@ pub(crate) async fn resource(state: &Arc<ServerState>, request: Request, uri: St
         return Ok(ReadResourceResult::new(vec![contents]).into());
     }
     let Some(reading) = whole.reading(&uri) else { return Err(unknown_resource(state, &request.client, &uri)) };
-    match ClientCall::of_reading(state, request, reading).await? {
+    match ClientCall::of_reading(state, request, "resources/read", reading).await? {
         Ending::NeedsInput(question) => Ok((*question).into()),
         Ending::Done(output) if output.failure() == Some(Failure::NotFound) => Err(not_found(output.to_text(), &uri)),
         Ending::Done(output) => {
@@ -63,7 +63,7 @@ pub(crate) async fn prompt(
     let output = if let Some(entry) = whole.templates.entry(name) {
         // Clients send an empty text for a field that the person left alone.
         args.retain(|name, value| value != "" || !may_be_left_out(entry.item().input_schema(), name));
-        match ClientCall::of_reading(state, request, Reading::of_template(entry, args)).await? {
+        match ClientCall::of_reading(state, request, "prompts/get", Reading::of_template(entry, args)).await? {
             Ending::NeedsInput(question) => return Ok((*question).into()),
             Ending::Done(output) => succeeded(output)?,
         }
@@ -116,13 +116,15 @@ pub(crate) async fn completion(
     };
     let mut values = match suggester {
         Suggester::Known(values) => values,
-        Suggester::Function(reading) => match ClientCall::of_reading(state, request, reading).await? {
-            Ending::Done(output) => {
-                succeeded(output)?.value().and_then(|list| Vec::deserialize(list).ok()).unwrap_or_default()
+        Suggester::Function(reading) => {
+            match ClientCall::of_reading(state, request, "completion/complete", reading).await? {
+                Ending::Done(output) => {
+                    succeeded(output)?.value().and_then(|list| Vec::deserialize(list).ok()).unwrap_or_default()
+                }
+                // The protocol has no way to ask a question here.
+                Ending::NeedsInput(_) => Vec::new(),
             }
-            // The protocol has no way to ask a question here.
-            Ending::NeedsInput(_) => Vec::new(),
-        },
+        }
     };
     let mut completion = CompletionInfo::default();
     completion.total = u32::try_from(values.len()).ok();

@@ -1,18 +1,22 @@
 //! An instance's background tasks, which run in one process at a time and end with it.
 
 use std::fs::File;
+use std::io::ErrorKind;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use helve::BoxFuture;
 use tokio::runtime::Handle;
-use tokio::sync::OnceCell;
+use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
 use super::folder::Folder;
 use crate::guard;
+use crate::store::{Lease, Store};
 
 /// How soon a process takes over from one that has exited.
 const RETRY: Duration = Duration::from_secs(1);
@@ -20,44 +24,94 @@ const RETRY: Duration = Duration::from_secs(1);
 pub(super) struct Background {
     extension: Arc<str>,
     folder: Arc<Folder>,
+    store: Arc<dyn Store>,
     runtime: Handle,
-    lock: OnceCell<Arc<File>>,
+    right: Arc<Mutex<Option<Right>>>,
     /// Tasks spawned during `#[create]` wait for this, as the instance may yet fail to load.
     active: CancellationToken,
     ended: CancellationToken,
     tasks: TaskTracker,
 }
 
+/// What makes this process the one that runs the tasks.
+enum Right {
+    /// Among the processes that share the store.
+    Leased(Box<dyn Lease>),
+    /// Among those that share the folder.
+    Locked { _lock: Arc<File> },
+}
+
+impl Right {
+    fn is_lost(&self) -> bool {
+        self.lost().now_or_never().is_some()
+    }
+
+    fn lost(&self) -> BoxFuture<'static, ()> {
+        match self {
+            Self::Leased(lease) => lease.lost(),
+            Self::Locked { .. } => Box::pin(std::future::pending()),
+        }
+    }
+}
+
 impl Background {
-    pub(super) fn new(extension: Arc<str>, folder: Arc<Folder>) -> Arc<Self> {
+    pub(super) fn new(extension: Arc<str>, folder: Arc<Folder>, store: Arc<dyn Store>) -> Arc<Self> {
         let (active, ended) = (CancellationToken::new(), CancellationToken::new());
-        let runtime = Handle::current();
-        Arc::new(Self { extension, folder, runtime, lock: OnceCell::new(), active, ended, tasks: TaskTracker::new() })
+        let (runtime, right, tasks) = (Handle::current(), Arc::default(), TaskTracker::new());
+        Arc::new(Self { extension, folder, store, runtime, right, active, ended, tasks })
     }
 
     pub(super) fn spawn(self: &Arc<Self>, task: BoxFuture<'static, ()>) {
         let this = self.clone();
         let work = async move {
-            let run = async {
-                this.active.cancelled().await;
-                this.lock.get_or_init(|| this.win_lock()).await;
-                if let Err(panic) = guard::catch_future(task).await {
-                    tracing::error!("a background task panicked: {panic}");
-                }
-            };
-            this.ended.run_until_cancelled(run).await;
+            this.ended.run_until_cancelled(this.run(task)).await;
         };
         self.tasks.spawn_on(work.instrument(guard::span(&self.extension)), &self.runtime);
     }
 
-    async fn win_lock(&self) -> Arc<File> {
+    /// A task can't be started twice, so while another process has the right it is left where it stands.
+    async fn run(&self, task: BoxFuture<'static, ()>) {
+        self.active.cancelled().await;
+        let mut task = pin!(guard::catch_future(task));
+        loop {
+            let lost = self.take_turn().await;
+            tokio::select! {
+                biased;
+                () = lost => {}
+                ended = &mut task => {
+                    if let Err(panic) = ended {
+                        tracing::error!("a background task panicked: {panic}");
+                    }
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Waits for the right, and gives what resolves when it is lost.
+    async fn take_turn(&self) -> BoxFuture<'static, ()> {
+        let mut right = self.right.lock().await;
+        right.take_if(|right| right.is_lost());
+        if let Some(right) = &*right {
+            return right.lost();
+        }
+        let won = self.win().await;
+        if matches!(won, Right::Leased(_)) {
+            // A process shares a lock among an extension's instances, but the next has to wait for a lease.
+            let (right, ended, lost) = (self.right.clone(), self.ended.clone(), won.lost());
+            self.tasks.spawn(async move {
+                ended.run_until_cancelled(lost).await;
+                right.lock().await.take_if(|right| ended.is_cancelled() || right.is_lost());
+            });
+        }
+        right.insert(won).lost()
+    }
+
+    async fn win(&self) -> Right {
         let mut has_warned = false;
         loop {
-            let (folder, name) = (self.folder.clone(), format!("{}.background", self.extension));
-            // As one of the tasks, so that nothing is created in the folder once they have ended.
-            let tried = self.tasks.spawn_blocking(move || folder.lock(&name)).await;
-            match tried.unwrap_or_else(|lost| Err(lost.into())) {
-                Ok(Some(lock)) => return lock,
+            match self.try_to_win().await {
+                Ok(Some(right)) => return right,
                 Err(error) if !has_warned => {
                     has_warned = true;
                     tracing::warn!("background tasks can't start: {error}");
@@ -65,6 +119,21 @@ impl Background {
                 _ => {}
             }
             tokio::time::sleep(RETRY).await;
+        }
+    }
+
+    async fn try_to_win(&self) -> std::io::Result<Option<Right>> {
+        let (folder, name) = (self.folder.clone(), format!("{}.background", self.extension));
+        let leased = self.store.lease(&name).await;
+        match leased {
+            Ok(lease) => Ok(Some(Right::Leased(lease))),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                // As one of the tasks, so that nothing is created in the folder once they have ended.
+                let lock = self.tasks.spawn_blocking(move || folder.lock(&name)).await??;
+                Ok(lock.map(|lock| Right::Locked { _lock: lock }))
+            }
+            Err(error) => Err(error),
         }
     }
 

@@ -63,7 +63,7 @@ impl Instance {
             additions: Mutex::default(),
             is_unloaded: AtomicBool::new(false),
             is_not_set_up: AtomicBool::new(false),
-            background: Background::new(declared.name.clone(), agent.folder.clone()),
+            background: Background::new(declared.name.clone(), agent.folder.clone(), agent.store.clone()),
         })
     }
 

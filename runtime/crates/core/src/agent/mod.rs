@@ -100,6 +100,8 @@ pub struct AgentCore {
     pub folder: Arc<Folder>,
     pub limits: Arc<Limits>,
     pub store: Arc<dyn Store>,
+    /// Whether the store tells of what other processes write.
+    pub is_store_watched: bool,
     pub facilities: Arc<dyn Facilities>,
     pub servers: Box<dyn McpClient>,
     pub events: Subscribers,
@@ -163,6 +165,7 @@ impl AgentCore {
                 options,
                 folder,
                 limits,
+                is_store_watched: store.watch().is_some(),
                 store,
                 events: Subscribers::default(),
                 resource_changes: broadcast::Sender::new(CHANGES_KEPT),
@@ -255,7 +258,7 @@ impl AgentCore {
 
     /// Tells the operator: whoever listens to the agent's events, or else the log.
     pub fn notice(&self, text: &str) {
-        if !self.events.send(&self.linked.redactor.redact(Event::Notice { text: text.to_owned() })) {
+        if !self.events.send(self.linked.redactor.redact(Event::Notice { text: text.to_owned() })) {
             tracing::warn!("{}", *self.linked.redactor.redact(text.to_owned()));
         }
     }

@@ -55,22 +55,73 @@ pub enum Event {
     /// Something that the operator should know.
     #[non_exhaustive]
     Notice { text: String },
+    /// A call waits for an answer, which `approve` and `deny` give by this `id`. `call` is the id of that call.
+    #[non_exhaustive]
+    ApprovalPending { id: String, call: String, tool: String, preview: String, args: Value },
+    /// A pending call has ended, in any process. `approved` is `None` if it isn't known. `text` is what the model is told.
+    #[non_exhaustive]
+    ApprovalAnswered { id: String, approved: Option<bool>, text: String },
+    /// A call of a sub-agent has started or ended. `call` is the id of the call that started the sub-agent.
+    #[non_exhaustive]
+    SubAgent { call: Option<String>, agent: Option<String>, event: Box<Event> },
+    /// Only among numbered events: some are no longer kept, so read the transcript. `count` is `None` if they are from
+    /// before the session was last opened, and then there may have been none.
+    #[non_exhaustive]
+    Missed { count: Option<u64> },
     /// A run has ended.
     #[non_exhaustive]
     RunEnd { reply: String, error: Option<String>, usage: Usage },
 }
 
-impl Redact for Event {
-    fn redact(&mut self, redactor: &Redactor) {
-        match self {
-            Self::RunStart | Self::TurnStart { .. } | Self::TurnEnd { .. } => {}
+impl Event {
+    /// About the memory that it takes.
+    pub(super) fn weight(&self) -> usize {
+        let held = match self {
+            Self::RunStart | Self::TurnStart { .. } | Self::TurnEnd { .. } | Self::Missed { .. } => 0,
             Self::Text { text }
             | Self::Thinking { text }
             | Self::Retry { reason: text, .. }
             | Self::Partial { text, .. }
             | Self::Message { text, .. }
+            | Self::ApprovalAnswered { text, .. }
+            | Self::Notice { text } => text.len(),
+            Self::CallStart { tool, label, args, .. } | Self::ApprovalPending { tool, preview: label, args, .. } => {
+                tool.len() + label.len() + weight_of(args)
+            }
+            Self::Progress { progress, .. } => progress.message().map_or(0, str::len),
+            Self::CallEnd { tool, text, details, .. } => {
+                tool.len() + text.len() + details.as_ref().map_or(0, weight_of)
+            }
+            Self::SubAgent { event, .. } => event.weight(),
+            Self::RunEnd { reply, error, .. } => reply.len() + error.as_ref().map_or(0, String::len),
+        };
+        size_of::<Self>() + held
+    }
+}
+
+fn weight_of(value: &Value) -> usize {
+    let held = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(weight_of).sum(),
+        Value::Object(fields) => fields.iter().map(|(name, value)| name.len() + weight_of(value)).sum(),
+        _ => 0,
+    };
+    size_of::<Value>() + held
+}
+
+impl Redact for Event {
+    fn redact(&mut self, redactor: &Redactor) {
+        match self {
+            Self::RunStart | Self::TurnStart { .. } | Self::TurnEnd { .. } | Self::Missed { .. } => {}
+            Self::SubAgent { event, .. } => event.redact(redactor),
+            Self::Text { text }
+            | Self::Thinking { text }
+            | Self::Retry { reason: text, .. }
+            | Self::Partial { text, .. }
+            | Self::Message { text, .. }
+            | Self::ApprovalAnswered { text, .. }
             | Self::Notice { text } => text.redact(redactor),
-            Self::CallStart { label, args, .. } => {
+            Self::CallStart { label, args, .. } | Self::ApprovalPending { preview: label, args, .. } => {
                 label.redact(redactor);
                 args.redact(redactor);
             }

@@ -45,3 +45,11 @@ pub fn notice(text: String) -> Event {
 pub fn run_end(reply: String, error: Option<String>, usage: Usage) -> Event {
     Event::RunEnd { reply, error, usage }
 }
+
+pub fn approval_answered(id: String, approved: Option<bool>, text: String) -> Event {
+    Event::ApprovalAnswered { id, approved, text }
+}
+
+pub fn sub_agent(call: Option<String>, agent: Option<String>, event: Event) -> Event {
+    Event::SubAgent { call, agent, event: Box::new(event) }
+}

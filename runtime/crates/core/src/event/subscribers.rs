@@ -1,12 +1,17 @@
 //! Those who listen to events.
 
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use futures_util::Stream;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
+use super::kept::KeptEvents;
 use super::kinds::Event;
 use crate::redact::Redacted;
 
-/// The events from the moment of subscribing. They wait until read, so drop this when done with it.
+/// The events from the moment of subscribing, as a [`Stream`]. They wait until read, so drop this when done with it.
 #[derive(Debug)]
 pub struct Events(mpsc::UnboundedReceiver<Event>);
 
@@ -22,28 +27,58 @@ impl Events {
     }
 }
 
+impl Stream for Events {
+    type Item = Event;
+
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Event>> {
+        self.get_mut().0.poll_recv(cx)
+    }
+}
+
 #[derive(Default)]
-pub struct Subscribers(Mutex<Vec<mpsc::UnboundedSender<Event>>>);
+pub struct Subscribers {
+    senders: Mutex<Senders>,
+    kept: Option<KeptEvents>,
+}
+
+#[derive(Default)]
+struct Senders {
+    all: Vec<mpsc::UnboundedSender<Event>>,
+    is_closed: bool,
+}
 
 impl Subscribers {
+    pub fn keeping(kept: KeptEvents) -> Self {
+        Self { senders: Mutex::default(), kept: Some(kept) }
+    }
+
+    pub fn kept(&self) -> Option<&KeptEvents> {
+        self.kept.as_ref()
+    }
+
     pub fn subscribe(&self) -> Events {
         let (sender, receiver) = mpsc::unbounded_channel();
-        self.0.lock().push(sender);
+        let mut senders = self.senders.lock();
+        if !senders.is_closed {
+            senders.all.push(sender);
+        }
         Events(receiver)
     }
 
-    /// Says whether anyone is listening.
-    pub fn send(&self, event: &Redacted<Event>) -> bool {
-        let mut subscribers = self.0.lock();
-        subscribers.retain(|subscriber| subscriber.send(Event::clone(event)).is_ok());
-        !subscribers.is_empty()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.lock().is_empty()
+    /// Says whether anyone has subscribed.
+    pub fn send(&self, event: Redacted<Event>) -> bool {
+        let mut senders = self.senders.lock();
+        senders.all.retain(|sender| sender.send(Event::clone(&event)).is_ok());
+        if let Some(kept) = &self.kept {
+            kept.push(event.into_inner());
+        }
+        !senders.all.is_empty()
     }
 
     pub fn close(&self) {
-        self.0.lock().clear();
+        *self.senders.lock() = Senders { all: Vec::new(), is_closed: true };
+        if let Some(kept) = &self.kept {
+            kept.close();
+        }
     }
 }

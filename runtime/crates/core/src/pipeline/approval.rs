@@ -3,6 +3,7 @@
 use helve::__private::{BadArgument, JudgedCall};
 use helve::{Approval, Args, Decision, Mode, ToolDefinition};
 use serde_json::Value;
+use tracing::Instrument;
 
 use super::approver::{Answer, ApprovalRequest};
 use super::defaults;
@@ -10,8 +11,10 @@ use super::gates::NamedFile;
 use super::grants::{Grants, Standing};
 use super::hooks::Hooked;
 use super::pending::{Approved, NewPendingCall, PendingApprovals, hash_of};
+use super::spans::approval_span;
 use super::state::CallState;
 use super::stop::{Refusal, Stop};
+use crate::event::Event;
 use crate::guard::{self, Code, MemberError, Serving, TimeLimit};
 use crate::{ids, text};
 
@@ -73,7 +76,10 @@ pub(super) async fn obtain(call: &CallState, judged: &Judged<'_>) -> Result<(), 
     }
     let request = request(call, judged, demand).await?;
     let can_ask = may_answer && judged.mode != Mode::Autonomous;
-    match if can_ask { ask(call, &request).await? } else { Answer::Defer } {
+    let span = approval_span(name);
+    let answer = if can_ask { ask(call, &request).instrument(span.clone()).await? } else { Answer::Defer };
+    span.record("helve.approval.answer", format!("{answer:?}").to_lowercase());
+    match answer {
         Answer::Once => {}
         Answer::Session => {
             if let Some(session) = context.conversation() {
@@ -86,7 +92,11 @@ pub(super) async fn obtain(call: &CallState, judged: &Judged<'_>) -> Result<(), 
             grants.set(name, Standing::Never).await.map_err(Refusal::GrantNotStored)?;
             return Err(Refusal::Denied.into());
         }
-        Answer::Defer => return Err(Stop::Pending { approval: defer(call, judged, request).await? }),
+        Answer::Defer => {
+            let approval = defer(call, judged, request).await?;
+            span.record("helve.approval.id", &approval);
+            return Err(Stop::Pending { approval });
+        }
     }
     Ok(())
 }
@@ -208,6 +218,7 @@ async fn defer(call: &CallState, judged: &Judged<'_>, request: ApprovalRequest) 
         return Err(Refusal::NobodyToAsk { advice });
     };
     let id = ids::random_id(6);
+    let (tool, preview, args) = (request.tool.clone(), request.preview.clone(), request.args.clone());
     let pending = NewPendingCall {
         id: &id,
         tool: judged.tool,
@@ -223,5 +234,12 @@ async fn defer(call: &CallState, judged: &Judged<'_>, request: ApprovalRequest) 
     // The session hears of it first: an outcome that no session expects would never be told.
     session.expect_outcome(id.clone()).await.map_err(Refusal::NotStored)?;
     PendingApprovals::of(call.agent()).put(&record).await.map_err(Refusal::NotStored)?;
+    session.tell_of_approval(Event::ApprovalPending {
+        id: id.clone(),
+        call: call.id_text().into(),
+        tool,
+        preview,
+        args,
+    });
     Ok(id)
 }

@@ -8,7 +8,7 @@ use helve::{Mode, Output};
 use super::context::CallContext;
 use super::conversation::{Conversation, Turn};
 use super::grants::{Grants, Standing};
-use super::pending::{PendingApprovals, PendingCall, check_files, definition_hash, note_written};
+use super::pending::{Ending, PendingApprovals, PendingCall, check_files, definition_hash, note_written};
 use super::state::{CallOptions, CallState};
 use super::stop::{Refusal, Stop};
 use super::{gates, steps};
@@ -56,7 +56,8 @@ impl ApprovedCall {
             "was given, and the call ran. Its result"
         };
         let how = format!("{verdict}:\n{}", output.to_text());
-        match approvals.conclude(&pending, &how, session.save_or_hand_over().await).await {
+        let ending = Ending::Approved { how: &how, actions: session.save_or_hand_over().await };
+        match approvals.conclude(&pending, ending).await {
             Ok(()) => Ok(output),
             // The person must not take a failure to store the outcome for a call that didn't run.
             Err(error) => {

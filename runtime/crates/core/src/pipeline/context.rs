@@ -115,6 +115,11 @@ impl CallContext {
         if let CallOrigin::Nested(parent) = &self.origin { Some(parent) } else { None }
     }
 
+    /// The id of the call on whose behalf its calls are made.
+    pub fn parent_id(&self) -> Option<&str> {
+        self.parent().map(CallState::id_text)
+    }
+
     pub(super) fn approved(&self) -> Option<&Approved> {
         if let CallOrigin::Approved(approved) = &self.origin { Some(approved) } else { None }
     }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use tokio::sync::{Mutex, MutexGuard, RwLock};
 
 use crate::Error;
+use crate::event::Event;
 
 pub trait Conversation: Any + Send + Sync {
     fn handle(self: Arc<Self>) -> Session;
@@ -19,6 +20,8 @@ pub trait Conversation: Any + Send + Sync {
     /// The session that will hear how a pending approval ends, if one will.
     fn lasting_id(&self) -> Option<&str>;
     fn expect_outcome(&self, approval: String) -> BoxFuture<'_, Result<(), Error>>;
+    /// Tells those who follow the session that will hear the outcome.
+    fn tell_of_approval(&self, event: Event);
     fn is_granted(&self, tool: &str) -> bool;
     fn grant(&self, tool: &str);
     fn order(&self) -> &CallOrder;

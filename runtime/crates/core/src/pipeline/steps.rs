@@ -5,7 +5,7 @@ use std::sync::Arc;
 use helve::__private::Invocation;
 use helve::catalog::Entry;
 use helve::events::{AfterTool, BeforeTool};
-use helve::{Args, Failure, Output, ToolDefinition};
+use helve::{Args, Output, ToolDefinition};
 use tracing::Instrument;
 
 use super::approval::{self, Judged};
@@ -14,7 +14,7 @@ use super::defaults::Defaults;
 use super::hooks::{self, Hooked};
 use super::state::CallState;
 use super::stop::Stop;
-use super::{execute, gates};
+use super::{execute, gates, spans};
 use crate::redact::Redacted;
 use crate::schema::Checker;
 
@@ -42,12 +42,14 @@ async fn traced(
     unlisted: Option<&Entry<ToolDefinition>>,
     arguments: Arguments<'_>,
 ) -> Redacted<Output> {
-    let span = tracing::info_span!("call", tool = name, outcome = tracing::field::Empty);
+    let span = spans::of_call(&call, name, &arguments);
     let steps = steps(&call, name, unlisted, arguments);
     let result = if span.is_disabled() { steps.await } else { Box::pin(steps.instrument(span.clone())).await };
-    let output = result.unwrap_or_else(|stop| stop.into_output(name));
-    span.record("outcome", output.failure().map_or("ok", Failure::name));
-    call.agent().linked.redactor.redact(output)
+    let output = call.agent().linked.redactor.redact(result.unwrap_or_else(|stop| stop.into_output(name)));
+    if !span.is_disabled() {
+        spans::end_call(&span, &call, &output);
+    }
+    output
 }
 
 async fn steps(

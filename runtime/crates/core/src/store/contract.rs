@@ -1,7 +1,9 @@
 //! What a store must do.
 
 use std::io;
+use std::pin::Pin;
 
+use futures_util::Stream;
 use helve::BoxFuture;
 
 /// Append-only logs with one writer each, and small records under keys like `approvals/ab12.json`.
@@ -17,7 +19,8 @@ use helve::BoxFuture;
 /// - Of several [`claim`](Self::claim)s exactly one wins, so that an approved call runs at most once.
 ///
 /// Each method returns a boxed future: write its body as `Box::pin(async move { … })`. Something that isn't there is
-/// `None` or `false`, never an error. Methods that are added later will have defaults.
+/// `None` or `false`, never an error. The methods that have defaults are for a store that is large, or that several
+/// machines share. `helve_runtime::testing::assert_store` checks an implementation.
 ///
 /// A log's id, and each part of a key between slashes, is 1 to 128 ASCII letters, digits, `-`, `_` and
 /// `.`, and doesn't start with a dot.
@@ -69,6 +72,67 @@ pub trait Store: Send + Sync + 'static {
 
     /// Deletes a record, if it exists.
     fn remove<'a>(&'a self, key: &'a str) -> BoxFuture<'a, io::Result<()>>;
+
+    /// A page of the sorted ids of a [participant's](super::participant_of) logs: exactly `limit` of those that follow
+    /// `after`, or else all that follow, be they fewer or more. The first page is after the empty text.
+    ///
+    /// Others' logs may be among them, as Helve checks each. The default gives everyone's.
+    fn logs_of<'a>(
+        &'a self,
+        participant: &'a str,
+        after: &'a str,
+        limit: usize,
+    ) -> BoxFuture<'a, io::Result<Vec<String>>> {
+        let _ = (participant, limit);
+        Box::pin(async move { Ok(self.logs().await?.into_iter().filter(|id| id.as_str() > after).collect()) })
+    }
+
+    /// Like [`keys`](Self::keys), but it may leave out the records that aren't this [participant's](super::participant_of).
+    fn keys_of<'a>(&'a self, participant: &'a str, prefix: &'a str) -> BoxFuture<'a, io::Result<Vec<String>>> {
+        let _ = participant;
+        self.keys(prefix)
+    }
+
+    /// Tells of the records that any process [`put`](Self::put)s from now on.
+    ///
+    /// With it, a session hears of its approvals at once, and gets the deliveries that are made in another process.
+    /// Without it, it looks for outcomes twice a second, and such a delivery fails.
+    fn watch(&self) -> Option<Changes> {
+        None
+    }
+
+    /// Takes a name that one holder has at a time, or fails with [`WouldBlock`](io::ErrorKind::WouldBlock).
+    ///
+    /// An extension's background tasks run where its lease is. The default is
+    /// [`Unsupported`](io::ErrorKind::Unsupported), and then a lock in the agent's folder decides.
+    fn lease<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Box<dyn Lease>>> {
+        let _ = name;
+        Box::pin(async { Err(io::ErrorKind::Unsupported.into()) })
+    }
+
+    /// Its password, which an agent then redacts.
+    fn password(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// What [`Store::watch`] gives.
+pub type Changes = Pin<Box<dyn Stream<Item = Change> + Send>>;
+
+/// Something that has changed in a [`Store`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// The record of this key was written.
+    Record(String),
+    /// Changes may have gone untold, as while a connection was down.
+    Unknown,
+}
+
+/// A name that is held until this is dropped.
+pub trait Lease: Send + Sync {
+    /// Resolves as soon as another may have taken the name. It then stays lost.
+    fn lost(&self) -> BoxFuture<'static, ()>;
 }
 
 /// The right to write a log, and what the log held when it was opened.
@@ -81,4 +145,31 @@ pub trait Journal: Send {
 
     /// Cuts the log at an offset. A store that can keeps the tail elsewhere, for a person to look at.
     fn set_aside(&mut self, from: u64) -> BoxFuture<'_, io::Result<()>>;
+
+    /// Like [`append`](Self::append), for a store that may not know whether a write which failed has happened.
+    ///
+    /// `offset` is where the last append that succeeded has ended. After a failure Helve sends the same bytes again for
+    /// the same offset, perhaps with more behind them. Add only those that the log doesn't have yet.
+    fn append_at(&mut self, offset: u64, bytes: Vec<u8>) -> BoxFuture<'_, io::Result<()>> {
+        let _ = offset;
+        self.append(bytes)
+    }
+
+    /// Called before the journal is dropped. Implement it if dropping alone doesn't free the log at once.
+    fn release(&mut self) -> BoxFuture<'_, io::Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    /// Deletes the log while it is still held, so that nothing which a later writer adds goes with it.
+    ///
+    /// The default is [`Unsupported`](io::ErrorKind::Unsupported), and then [`Store::delete_log`] follows the drop.
+    fn delete(&mut self) -> BoxFuture<'_, io::Result<()>> {
+        Box::pin(async { Err(io::ErrorKind::Unsupported.into()) })
+    }
+
+    /// For a store that can take a log from a silent writer: resolves once that has happened. The session then closes.
+    /// Every later append must fail.
+    fn lost(&self) -> Option<BoxFuture<'static, ()>> {
+        None
+    }
 }

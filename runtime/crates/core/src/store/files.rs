@@ -1,5 +1,5 @@
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,9 +8,14 @@ use tokio::sync::Mutex;
 
 use super::contract::{Journal, OpenLog, Store};
 use super::names::{check_id, check_key, in_use};
+use super::participant::participant_of;
 use crate::disk::{create_private_dir, sync_folder, write_private_among};
 use crate::drafts::Writers;
 use crate::ids::is_safe_id;
+
+/// A header is a hundred bytes or so, and its participant's name.
+const HEADER_BYTES: usize = 512;
+const LONGEST_HEADER: u64 = 64 * 1024;
 
 /// A [`Store`] in an agent's folder, which several processes can share.
 ///
@@ -65,11 +70,16 @@ impl Store for FileStore {
     }
 
     fn logs(&self) -> BoxFuture<'_, io::Result<Vec<String>>> {
-        on_disk(Ok(self.folder.join("sessions")), |folder| {
-            let id = |name: &String| name.strip_suffix(".jsonl").filter(|id| is_safe_id(id)).map(String::from);
-            let mut ids: Vec<String> = names_in(folder)?.iter().filter_map(id).collect();
-            ids.sort();
-            Ok(ids)
+        on_disk(Ok(self.folder.join("sessions")), logs_in)
+    }
+
+    /// Files come and go behind its back, so it keeps no index. It reads the first line of each.
+    fn logs_of<'a>(&'a self, participant: &'a str, after: &'a str, _: usize) -> BoxFuture<'a, io::Result<Vec<String>>> {
+        let (participant, after) = (participant.to_owned(), after.to_owned());
+        on_disk(Ok(self.folder.join("sessions")), move |folder| {
+            let may_be_theirs =
+                |id: &str| participant_in(&folder.join(format!("{id}.jsonl"))).is_none_or(|found| found == participant);
+            Ok(logs_in(folder)?.into_iter().filter(|id| *id > after && may_be_theirs(id)).collect())
         })
     }
 
@@ -210,6 +220,20 @@ fn on_disk<T: Send + 'static>(
         let named = move || work(&path).map_err(|it| io::Error::new(it.kind(), format!("{}: {it}", path.display())));
         tokio::task::spawn_blocking(named).await?
     })
+}
+
+fn logs_in(folder: &Path) -> io::Result<Vec<String>> {
+    let id = |name: &String| name.strip_suffix(".jsonl").filter(|id| is_safe_id(id)).map(String::from);
+    let mut ids: Vec<String> = names_in(folder)?.iter().filter_map(id).collect();
+    ids.sort();
+    Ok(ids)
+}
+
+fn participant_in(log: &Path) -> Option<String> {
+    let mut header = Vec::new();
+    let mut start = BufReader::with_capacity(HEADER_BYTES, File::open(log).ok()?.take(LONGEST_HEADER));
+    start.read_until(b'\n', &mut header).ok()?;
+    participant_of(&header)
 }
 
 fn collect_keys(folder: &Path, above: &str, prefix: &str, keys: &mut Vec<String>) -> io::Result<()> {

@@ -3,10 +3,12 @@
 mod contract;
 mod files;
 mod memory;
-mod names;
+pub mod names;
 mod namespaced;
+mod participant;
 
-pub use contract::{Journal, OpenLog, Store};
+pub use contract::{Change, Changes, Journal, Lease, OpenLog, Store};
 pub use files::FileStore;
 pub use memory::MemoryStore;
 pub use namespaced::Namespaced;
+pub use participant::participant_of;

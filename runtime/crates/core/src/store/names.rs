@@ -5,11 +5,11 @@ use std::io::{self, ErrorKind};
 use crate::ids::is_safe_id;
 use crate::text::{printable, shortened};
 
-pub(super) fn check_id(id: &str) -> io::Result<()> {
+pub fn check_id(id: &str) -> io::Result<()> {
     if is_safe_id(id) { Ok(()) } else { Err(bad_name(id)) }
 }
 
-pub(super) fn check_key(key: &str) -> io::Result<()> {
+pub fn check_key(key: &str) -> io::Result<()> {
     if key.split('/').all(is_safe_id) { Ok(()) } else { Err(bad_name(key)) }
 }
 
@@ -19,6 +19,6 @@ fn bad_name(name: &str) -> io::Error {
     io::Error::new(ErrorKind::InvalidInput, format!("`{name}` can't be stored as a name; {rule}"))
 }
 
-pub(super) fn in_use(id: &str) -> io::Error {
+pub fn in_use(id: &str) -> io::Error {
     io::Error::new(ErrorKind::WouldBlock, format!("the session `{id}` is open elsewhere"))
 }

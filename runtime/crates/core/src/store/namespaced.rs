@@ -5,14 +5,16 @@
 use std::io;
 use std::sync::Arc;
 
+use futures_util::StreamExt;
 use helve::BoxFuture;
 
-use super::contract::{OpenLog, Store};
+use super::contract::{Change, Changes, Lease, OpenLog, Store};
 use crate::text::{printable, shortened};
 use crate::{Error, ErrorKind};
 
 /// Parts a namespace from a log's id.
 const SEPARATOR: &str = ".ns--";
+const PAGE: usize = 1000;
 const LONGEST_NAME: usize = 32;
 
 /// A store as one agent sees it. Without a namespace, names are as they are, and the logs of namespaces are hidden.
@@ -39,6 +41,15 @@ impl Namespaced {
     /// The store's own id for a log, unless that would be another agent's.
     fn log(&self, id: &str) -> Option<String> {
         (!self.log_prefix.is_empty() || !is_namespaced(id)).then(|| format!("{}{id}", self.log_prefix))
+    }
+
+    fn own_logs(&self, all: &[String]) -> Vec<String> {
+        let own = all.iter().filter_map(|id| id.strip_prefix(&self.log_prefix));
+        own.filter(|id| self.log(id).is_some()).map(String::from).collect()
+    }
+
+    fn own_keys(&self, all: &[String]) -> Vec<String> {
+        all.iter().filter_map(|key| key.strip_prefix(&self.key_prefix)).map(String::from).collect()
     }
 
     fn key(&self, key: &str) -> String {
@@ -85,10 +96,22 @@ impl Store for Namespaced {
     }
 
     fn logs(&self) -> BoxFuture<'_, io::Result<Vec<String>>> {
+        Box::pin(async move { Ok(self.own_logs(&self.store.logs().await?)) })
+    }
+
+    /// Gives all that follow, as a page of the store's may hold none of this agent's.
+    fn logs_of<'a>(&'a self, participant: &'a str, after: &'a str, _: usize) -> BoxFuture<'a, io::Result<Vec<String>>> {
         Box::pin(async move {
-            let all = self.store.logs().await?;
-            let own = all.iter().filter_map(|id| id.strip_prefix(&self.log_prefix));
-            Ok(own.filter(|id| self.log(id).is_some()).map(String::from).collect())
+            let (mut own, mut after) = (Vec::new(), format!("{}{after}", self.log_prefix));
+            loop {
+                let mut page = self.store.logs_of(participant, &after, PAGE).await?;
+                own.extend(self.own_logs(&page));
+                let is_full = page.len() == PAGE;
+                match page.pop() {
+                    Some(last) if is_full && last.starts_with(&self.log_prefix) => after = last,
+                    _ => return Ok(own),
+                }
+            }
         })
     }
 
@@ -108,10 +131,29 @@ impl Store for Namespaced {
     }
 
     fn keys<'a>(&'a self, prefix: &'a str) -> BoxFuture<'a, io::Result<Vec<String>>> {
-        Box::pin(async move {
-            let keys = self.store.keys(&self.key(prefix)).await?;
-            Ok(keys.iter().filter_map(|key| key.strip_prefix(&self.key_prefix)).map(String::from).collect())
-        })
+        Box::pin(async move { Ok(self.own_keys(&self.store.keys(&self.key(prefix)).await?)) })
+    }
+
+    fn keys_of<'a>(&'a self, participant: &'a str, prefix: &'a str) -> BoxFuture<'a, io::Result<Vec<String>>> {
+        Box::pin(async move { Ok(self.own_keys(&self.store.keys_of(participant, &self.key(prefix)).await?)) })
+    }
+
+    fn watch(&self) -> Option<Changes> {
+        let prefix = self.key_prefix.clone();
+        Some(Box::pin(self.store.watch()?.filter_map(move |change| {
+            std::future::ready(match change {
+                Change::Record(key) => key.strip_prefix(&prefix).map(|own| Change::Record(own.to_owned())),
+                other => Some(other),
+            })
+        })))
+    }
+
+    fn lease<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Box<dyn Lease>>> {
+        Box::pin(async move { self.store.lease(&format!("{}{name}", self.log_prefix)).await })
+    }
+
+    fn password(&self) -> Option<&str> {
+        self.store.password()
     }
 
     fn claim<'a>(&'a self, from: &'a str, to: &'a str) -> BoxFuture<'a, io::Result<bool>> {

@@ -23,13 +23,22 @@ thread_local! {
     static ENTERED: RefCell<Vec<Id>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(super) fn install(linked: &Linked, printer: Printer) -> Result<(), Error> {
+/// To be kept until the process ends.
+pub(super) struct Logging {
+    #[cfg(feature = "otel")]
+    _export: Option<helve_core::trace::Export>,
+}
+
+pub(super) fn install(linked: &Linked, printer: Printer) -> Result<Logging, Error> {
     let filter = match std::env::var("HELVE_LOG") {
         Ok(text) if !text.is_empty() => Filter::parse(&text)?,
         _ => Filter::usual(linked),
     };
     let lines = LogLines { filter, printer: printer.clone(), extensions: RwLock::default() };
+    #[cfg(feature = "otel")]
+    let export = super::traces::install(lines)?;
     // A program that has a subscriber already keeps it.
+    #[cfg(not(feature = "otel"))]
     let _ = tracing::subscriber::set_global_default(lines);
     std::panic::set_hook(Box::new(move |panic| {
         let trace = Backtrace::capture();
@@ -42,7 +51,10 @@ pub(super) fn install(linked: &Linked, printer: Printer) -> Result<(), Error> {
             printer.note(&format!("error: a thread {panic}"));
         }
     }));
-    Ok(())
+    Ok(Logging {
+        #[cfg(feature = "otel")]
+        _export: export,
+    })
 }
 
 /// Of the rules whose prefix a target has, the longest decides.

@@ -10,5 +10,7 @@ mod process;
 mod serve;
 mod setup;
 mod tools;
+#[cfg(feature = "otel")]
+mod traces;
 
 pub use process::{main, main_with};

@@ -66,7 +66,7 @@ fn run(setup: &Setup) -> Result<ExitCode, Error> {
     let invocation = Invocation::read(lexopt::Parser::from_env()).map_err(|error| {
         ErrorKind::Usage.because(format!("{error}\n\nFor more information, try `{} --help`.", program::name()))
     })?;
-    logs::install(&setup.linked, setup.printer.clone())?;
+    let _logging = logs::install(&setup.linked, setup.printer.clone())?;
     if Handle::try_current().is_ok() {
         let advice = "remove `#[tokio::main]` from `main`, or use `Server::builder`";
         return Err(ErrorKind::Usage.because(format!("`helve_mcp::main` starts its own runtime: {advice}")));

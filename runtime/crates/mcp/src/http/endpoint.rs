@@ -19,6 +19,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::LAST_REQUESTS;
 use super::body::{self, HttpBody};
+use super::direct::DirectCalls;
 use super::identify::{Identifier, OwnPort};
 use super::sessions::Sessions;
 use super::sites::{self, Sites};
@@ -39,6 +40,7 @@ pub(super) type BoxError = Box<dyn StdError + Send + Sync>;
 pub(super) struct Endpoint {
     pub(super) state: Arc<ServerState>,
     protocol: StreamableHttpService<Handler, LocalSessionManager>,
+    direct: DirectCalls,
     sites: Sites,
     identifier: Identifier,
     sessions: Sessions,
@@ -74,6 +76,7 @@ impl Endpoint {
         let handler = move || Ok(Handler::new(shared.clone(), client.clone(), Some(turns.clone())));
         Self {
             protocol: StreamableHttpService::new(handler, sessions.manager.clone(), config),
+            direct: DirectCalls::new(state.clone(), calls.clone()),
             sites: Sites::new(hosts.iter().map(String::as_str), origins.iter().map(String::as_str)),
             identifier,
             sessions,
@@ -210,6 +213,9 @@ impl Endpoint {
         if CALLS.contains(&&*outline.method) && self.unread_bytes.load(Ordering::Relaxed) > most_unread {
             Err(body::busy("clients have yet to read too many of the server's answers"))?;
         }
+        if let Some(call) = self.direct.accept(&head, &message) {
+            return Ok(self.direct.answer(call, Client::Other(identity)).await);
+        }
         let opens_session = outline.method == "initialize" && !head.headers.contains_key(HEADER_SESSION_ID);
         if opens_session && let Some(reason) = self.sessions.why_full(identity.participant()).await {
             Err(body::busy(reason))?;
@@ -227,7 +233,8 @@ impl Endpoint {
         head.extensions.insert(Client::Other(identity.clone()));
         let message = outline.with_arguments_for_null(&message).map_or_else(|| message.clone(), Bytes::from);
 
-        let mut response = self.protocol.handle(Request::from_parts(head, Full::new(message))).await.map(HttpBody::of);
+        let mut response =
+            Box::pin(self.protocol.handle(Request::from_parts(head, Full::new(message)))).await.map(HttpBody::of);
         if opens_session && let Some(session) = header_text(response.headers(), HEADER_SESSION_ID) {
             self.sessions.opened(session, identity.participant());
         }

@@ -4,6 +4,7 @@ mod access;
 mod binding;
 mod body;
 mod connection;
+mod direct;
 mod endpoint;
 mod identify;
 #[cfg(feature = "jwt")]

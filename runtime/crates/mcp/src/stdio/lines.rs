@@ -4,16 +4,12 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use helve_core::Limits;
 use rmcp::ErrorData;
-use rmcp::model::{
-    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, GetExtensions,
-    JsonRpcVersion2_0, RequestId, RequestMetaObject,
-};
+use rmcp::model::{ClientJsonRpcMessage, GetExtensions, RequestId};
+use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
-use crate::message::{ArgumentText, Outline};
+use crate::message::{Outline, plain_call};
 use crate::size::{self, Oversize};
 
 const BUFFER: usize = 64 * 1024;
@@ -48,42 +44,6 @@ pub(super) fn read(input: impl Read, limits: &Limits, batches: &mpsc::Sender<Vec
             return Ok(());
         }
     }
-}
-
-/// The commonest message. rmcp finds a message's type by trying each in turn, which costs more than
-/// the rest of a call. Whatever this doesn't match is left to rmcp.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PlainCall<'a> {
-    #[serde(rename = "jsonrpc")]
-    _version: JsonRpcVersion2_0,
-    #[serde(rename = "method")]
-    _method: CallToolRequestMethod,
-    id: RequestId,
-    #[serde(borrow)]
-    params: PlainParams<'a>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PlainParams<'a> {
-    name: String,
-    #[serde(borrow)]
-    arguments: Option<&'a RawValue>,
-    #[serde(rename = "_meta")]
-    meta: Option<RequestMetaObject>,
-}
-
-/// Keeps the arguments as text, which the pipeline reads straight into the tool's parameters.
-fn plain_call(line: &[u8], limits: &Limits) -> Option<ClientJsonRpcMessage> {
-    let PlainCall { id, params, .. } = serde_json::from_slice(line).ok()?;
-    let arguments = ArgumentText::new(params.arguments.map_or("{}", RawValue::get), limits)?;
-    let mut call = CallToolRequest::new(CallToolRequestParams::new(params.name));
-    call.extensions.insert(arguments);
-    if let Some(meta) = params.meta {
-        call.extensions.insert(meta);
-    }
-    Some(ClientJsonRpcMessage::request(call.into(), id))
 }
 
 fn any_message(line: &[u8], limits: &Limits) -> serde_json::Result<ClientJsonRpcMessage> {

@@ -6,6 +6,7 @@ use super::listed::PendingApproval;
 use super::record::{ApprovalOutcome, PendingCall};
 use crate::agent::AgentCore;
 use crate::pipeline::records::{self, Record};
+use crate::pipeline::spans::approval_span;
 use crate::redact::Redacted;
 use crate::{Error, ErrorKind, Reason, ids, text};
 
@@ -29,6 +30,16 @@ impl Stage {
     }
 }
 
+pub(in crate::pipeline) enum Ending<'a> {
+    Expired,
+    Denied,
+    /// With the words for how the call went, and what it did to its session.
+    Approved {
+        how: &'a str,
+        actions: Vec<Value>,
+    },
+}
+
 #[derive(Clone, Copy)]
 pub struct PendingApprovals<'a> {
     agent: &'a AgentCore,
@@ -37,6 +48,11 @@ pub struct PendingApprovals<'a> {
 impl<'a> PendingApprovals<'a> {
     pub fn of(agent: &'a AgentCore) -> Self {
         Self { agent }
+    }
+
+    /// The id of the approval whose outcome is stored under this key.
+    pub fn ended_by(key: &str) -> Option<&str> {
+        key.strip_prefix("approvals/")?.strip_suffix(".outcome")
     }
 
     pub(in crate::pipeline) async fn put(self, pending: &Redacted<PendingCall>) -> Result<(), Error> {
@@ -53,7 +69,10 @@ impl<'a> PendingApprovals<'a> {
 
     /// Removes the expired ones that it comes across, so that each is read only once.
     pub async fn list(self, participant: &str) -> Result<Vec<PendingApproval>, Error> {
-        let keys = self.agent.store.keys("approvals/").await.map_err(storage)?;
+        let store = &self.agent.store;
+        let is_owner = participant == self.agent.options.owner;
+        let keys = if is_owner { store.keys("approvals/") } else { store.keys_of(participant, "approvals/") };
+        let keys = keys.await.map_err(storage)?;
         let mut visible: Vec<PendingApproval> = Vec::new();
         for key in keys.iter().filter(|key| key.ends_with(".json")) {
             match self.read::<PendingCall>(key).await {
@@ -90,20 +109,21 @@ impl<'a> PendingApprovals<'a> {
             return Err(gone(id));
         }
         if pending.has_expired() {
-            self.conclude(pending, "expired, and the call did not run.", Vec::new()).await?;
+            self.conclude(pending, Ending::Expired).await?;
             return Err(ErrorKind::Refused.because(format!("approval {id} has expired")).with_reason(Reason::NotFound));
         }
         Ok(())
     }
 
     /// Stores how a claimed call ended.
-    pub(in crate::pipeline) async fn conclude(
-        self,
-        pending: &PendingCall,
-        how: &str,
-        actions: Vec<Value>,
-    ) -> Result<(), Error> {
-        let outcome = ApprovalOutcome::new(format!("Approval {} for `{}` {how}", pending.id, pending.tool), actions);
+    pub(in crate::pipeline) async fn conclude(self, pending: &PendingCall, ending: Ending<'_>) -> Result<(), Error> {
+        let (how, approved, actions) = match ending {
+            Ending::Expired => ("expired, and the call did not run.", false, Vec::new()),
+            Ending::Denied => ("was denied, and the call did not run.", false, Vec::new()),
+            Ending::Approved { how, actions } => (how, true, actions),
+        };
+        let text = format!("Approval {} for `{}` {how}", pending.id, pending.tool);
+        let outcome = ApprovalOutcome::new(text, Some(approved), actions);
         let store = &*self.agent.store;
         records::write(store, &Stage::Ended.key(&pending.id), &self.agent.linked.redactor.redact(outcome)).await?;
         store.remove(&Stage::Claimed.key(&pending.id)).await.map_err(storage)
@@ -111,8 +131,10 @@ impl<'a> PendingApprovals<'a> {
 
     pub async fn deny(self, id: &str, participant: &str) -> Result<(), Error> {
         let pending = self.find(id, participant).await?;
+        let span = approval_span(&pending.tool);
+        span.record("helve.approval.id", id).record("helve.approval.answer", "no");
         self.claim(&pending).await?;
-        self.conclude(&pending, "was denied, and the call did not run.", Vec::new()).await
+        self.conclude(&pending, Ending::Denied).await
     }
 
     /// The outcome that was stored, if one was.
@@ -136,7 +158,7 @@ impl<'a> PendingApprovals<'a> {
             (None, Some(claimed)) => format!("Approval {id} for `{}` was interrupted, effects unknown.", claimed.tool),
             (None, None) => format!("Approval {id} expired or is no longer in the store, and its call will not run."),
         };
-        Ok(Some(ApprovalOutcome::new(text, Vec::new())))
+        Ok(Some(ApprovalOutcome::new(text, None, Vec::new())))
     }
 
     pub async fn discard(self, id: &str) {

@@ -8,6 +8,7 @@ mod files;
 mod listed;
 mod record;
 
+pub(super) use approvals::Ending;
 pub use approvals::PendingApprovals;
 pub(super) use files::{check_files, note_written};
 pub use listed::PendingApproval;

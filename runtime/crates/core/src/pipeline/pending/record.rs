@@ -21,7 +21,7 @@ use crate::{Error, ErrorKind, ids};
 pub struct PendingCall {
     version: u32,
     pub(in crate::pipeline) id: String,
-    pub(in crate::pipeline) tool: String,
+    pub tool: String,
     args: Value,
     preview: String,
     pub session: String,
@@ -55,7 +55,7 @@ impl Redact for PendingCall {
     }
 }
 
-/// What a session is told when its approval has ended. Version 2 added `ended` and `actions`.
+/// What a session is told when its approval has ended. Version 2 added `ended`, `approved` and `actions`.
 #[derive(Serialize, Deserialize)]
 pub struct ApprovalOutcome {
     version: u32,
@@ -63,6 +63,8 @@ pub struct ApprovalOutcome {
     /// Milliseconds since 1970.
     #[serde(default)]
     pub ended: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approved: Option<bool>,
     /// What the call did to a session that wasn't open where it ran, in the session's own terms.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub actions: Vec<Value>,
@@ -80,8 +82,8 @@ impl Redact for ApprovalOutcome {
 }
 
 impl ApprovalOutcome {
-    pub(super) fn new(text: String, actions: Vec<Value>) -> Self {
-        Self { version: Self::VERSION, text, ended: ids::now(), actions }
+    pub(super) fn new(text: String, approved: Option<bool>, actions: Vec<Value>) -> Self {
+        Self { version: Self::VERSION, text, ended: ids::now(), approved, actions }
     }
 }
 

@@ -1,14 +1,15 @@
 //! The server as an OAuth resource server: whose tokens it takes, and the challenges that send a client for one.
 
 mod keys;
+mod resource;
 mod token;
 
 use helve::Identity;
-use helve_core::{Error, ErrorKind};
 use http::request::Parts;
 use http::{Method, Response, StatusCode};
 use keys::Keys;
 use reqwest::Url;
+pub(super) use resource::ProtectedResource;
 use serde_json::json;
 pub use token::Claims;
 use token::Rejection;
@@ -18,28 +19,6 @@ use super::body::{self, HttpBody};
 use super::verdict::{Identified, Refusal, challenge};
 use crate::message::Outline;
 use crate::state::ServerState;
-
-/// Both are compared with a token's claims exactly as they are written.
-#[derive(Clone)]
-pub(super) struct ProtectedResource {
-    pub(super) issuer: String,
-    /// The address at which clients reach the endpoint.
-    pub(super) audience: String,
-}
-
-impl ProtectedResource {
-    pub(super) fn check(&self) -> Result<(), Error> {
-        let Self { issuer, audience } = self;
-        let fault = if !Url::parse(issuer).is_ok_and(|url| keys::is_safe(&url)) {
-            format!("the issuer `{issuer}` must be an https:// address, or an http:// one of this machine")
-        } else if !Url::parse(audience).is_ok_and(|url| url.scheme().starts_with("http") && url.fragment().is_none()) {
-            format!("the audience `{audience}` must be the address that clients use, like `https://tools.example/mcp`")
-        } else {
-            return Ok(());
-        };
-        Err(ErrorKind::Configuration.because(fault))
-    }
-}
 
 pub(super) struct ResourceServer {
     resource: ProtectedResource,

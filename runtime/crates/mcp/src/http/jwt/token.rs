@@ -9,8 +9,8 @@ use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{Algorithm, Validation};
 use serde_json::Value;
 
-use super::ProtectedResource;
 use super::keys::Keys;
+use super::resource::ProtectedResource;
 use crate::http::verdict::Identified;
 
 /// None has a shared secret, so no published key can be used to sign.

@@ -1,7 +1,7 @@
 //! Where an agent keeps its sessions' logs, pending approvals and grants.
 //!
-//! [`FileStore`] is the default and [`MemoryStore`] suits tests. A host that keeps them in its own
-//! database implements [`Store`].
+//! [`FileStore`] is the default and [`MemoryStore`] suits tests. With the feature `postgres`, `PostgresStore` is
+//! shared by any number of machines. A host that keeps them in another database implements [`Store`].
 //!
 //! ```
 //! use helve_runtime::store::{MemoryStore, Store};
@@ -14,4 +14,9 @@
 //! # Ok(()) }
 //! ```
 
-pub use helve_core::store::{FileStore, Journal, MemoryStore, OpenLog, Store};
+mod copying;
+
+pub use copying::{Copied, copy};
+pub use helve_core::store::{Change, Changes, FileStore, Journal, Lease, MemoryStore, OpenLog, Store, participant_of};
+#[cfg(feature = "postgres")]
+pub use helve_postgres::PostgresStore;
