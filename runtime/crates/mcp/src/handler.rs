@@ -87,7 +87,7 @@ impl Handler {
 
 #[cfg(feature = "http")]
 fn identified(context: &Context) -> Option<&Client> {
-    context.extensions.get::<http::request::Parts>()?.extensions.get()
+    context.extensions.get().or_else(|| context.extensions.get::<http::request::Parts>()?.extensions.get())
 }
 
 #[cfg(not(feature = "http"))]

@@ -103,7 +103,7 @@ async fn turns(agent: &Agent) -> Result<f64> {
 async fn bytes_read(agent: &Agent) -> Result<f64> {
     for _ in 0..1000 {
         let session = agent.session().participant("other").open().await?;
-        session.append("filler", "x".repeat(100_000).into());
+        session.append("filler", "x".repeat(100_000));
         session.try_close().await?;
     }
     let so_far = || -> Result<f64> {

@@ -5,6 +5,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Poll, ready};
+use std::time::Duration;
 
 use bytes::Bytes;
 use helve::BoxFuture;
@@ -16,9 +17,13 @@ use http_body_util::{BodyExt, Full};
 
 /// A smaller piece fits a socket's own buffer.
 const WORTH_COUNTING: usize = 64 * 1024;
+/// The longest that a call's first progress or question is held back.
+const GATHERING: Duration = Duration::from_millis(50);
 
 /// The body of an [`HttpService`](crate::HttpService)'s responses: one JSON message, or a stream of events.
 pub struct HttpBody {
+    /// What has been taken from `inner` already.
+    gathered: Option<Bytes>,
     inner: BoxBody<Bytes, Infallible>,
     end: Option<BoxFuture<'static, ()>>,
     unread: Option<Arc<AtomicUsize>>,
@@ -27,7 +32,26 @@ pub struct HttpBody {
 
 impl HttpBody {
     pub(super) fn of(inner: BoxBody<Bytes, Infallible>) -> Self {
-        Self { inner, end: None, unread: None, held: Vec::new() }
+        Self { gathered: None, inner, end: None, unread: None, held: Vec::new() }
+    }
+
+    /// Waits a moment for the stream to end. That of a quick call then goes out in one write, and not in three.
+    pub(super) async fn gather(&mut self) {
+        let mut gathered = Vec::new();
+        let whole = async {
+            while let Some(Ok(frame)) = self.inner.frame().await {
+                gathered.extend_from_slice(&frame.into_data().unwrap_or_default());
+                if gathered.len() >= WORTH_COUNTING {
+                    return false;
+                }
+            }
+            true
+        };
+        if tokio::time::timeout(GATHERING, whole).await == Ok(true) {
+            self.inner = Full::from(gathered).boxed();
+        } else if !gathered.is_empty() {
+            self.gathered = Some(gathered.into());
+        }
     }
 
     /// Ends the stream when this resolves, if it hasn't ended by then.
@@ -72,7 +96,10 @@ impl Body for HttpBody {
         if self.end.as_mut().is_some_and(|end| end.as_mut().poll(cx).is_ready()) {
             (self.inner, self.end) = (BoxBody::default(), None);
         }
-        let frame = ready!(Pin::new(&mut self.inner).poll_frame(cx));
+        let frame = match self.gathered.take() {
+            Some(gathered) => Some(Ok(Frame::data(gathered))),
+            None => ready!(Pin::new(&mut self.inner).poll_frame(cx)),
+        };
         let counted = |bytes: Bytes| match &self.unread {
             Some(unread) if bytes.len() >= WORTH_COUNTING => Bytes::from_owner(Unread::new(bytes, unread.clone())),
             _ => bytes,
@@ -81,11 +108,11 @@ impl Body for HttpBody {
     }
 
     fn is_end_stream(&self) -> bool {
-        self.inner.is_end_stream()
+        self.gathered.is_none() && self.inner.is_end_stream()
     }
 
     fn size_hint(&self) -> SizeHint {
-        self.inner.size_hint()
+        if self.gathered.is_some() { SizeHint::default() } else { self.inner.size_hint() }
     }
 }
 

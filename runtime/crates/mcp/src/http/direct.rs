@@ -42,7 +42,11 @@ impl DirectCalls {
     }
 
     pub(super) fn accept(&self, head: &Parts, message: &[u8]) -> Option<DirectCall> {
-        if head.method != Method::POST || !are_plain(&head.headers) {
+        let is_plain = is_plain_post(head, &VERSION)
+            && only(&head.headers, "mcp-method") == Some("tools/call")
+            && !head.headers.contains_key(HEADER_SESSION_ID)
+            && !head.headers.keys().any(|name| name.as_str().starts_with("mcp-param-"));
+        if !is_plain {
             return None;
         }
         let JsonRpcMessage::Request(sent) = plain_call(message, self.state.agent.limits())? else { return None };
@@ -79,20 +83,19 @@ impl DirectCalls {
 }
 
 /// A header's value, unless it has none or several.
-fn only<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+pub(super) fn only<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     let mut values = headers.get_all(name).iter();
     values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }
 
-fn are_plain(headers: &HeaderMap) -> bool {
+pub(super) fn is_plain_post(head: &Parts, version: &ProtocolVersion) -> bool {
+    let headers = &head.headers;
     let accepts = |kind: &str| only(headers, "accept").is_some_and(|list| list.split(',').any(|it| it.trim() == kind));
-    only(headers, "mcp-protocol-version") == Some(VERSION.as_str())
-        && only(headers, "mcp-method") == Some("tools/call")
+    head.method == Method::POST
+        && only(headers, "mcp-protocol-version") == Some(version.as_str())
         && only(headers, "content-type") == Some(JSON_MIME_TYPE)
         && accepts(JSON_MIME_TYPE)
         && accepts(EVENT_STREAM_MIME_TYPE)
-        && !headers.contains_key(HEADER_SESSION_ID)
-        && !headers.keys().any(|name| name.as_str().starts_with("mcp-param-"))
 }
 
 /// Whether some argument has to be repeated in a header.

@@ -21,6 +21,7 @@ use super::LAST_REQUESTS;
 use super::body::{self, HttpBody};
 use super::direct::DirectCalls;
 use super::identify::{Identifier, OwnPort};
+use super::session_calls;
 use super::sessions::Sessions;
 use super::sites::{self, Sites};
 use super::verdict::{Identified, Refusal};
@@ -223,6 +224,10 @@ impl Endpoint {
         // Another's session is as good as none.
         if header_text(&head.headers, HEADER_SESSION_ID).is_some_and(|id| self.is_foreign(id, identity.participant())) {
             Err(body::text(StatusCode::NOT_FOUND, "Not Found: Session not found"))?;
+        }
+        let client = Client::Other(identity.clone());
+        if let Some(response) = session_calls::start(&self.sessions.manager, &head, &message, client, limits).await {
+            return Ok(response);
         }
         let is_standing = head.method == Method::GET;
         let is_subscription = outline.method == "subscriptions/listen";

@@ -11,6 +11,7 @@ mod identify;
 mod jwt;
 mod port;
 mod service;
+mod session_calls;
 mod sessions;
 mod sites;
 mod verdict;
