@@ -19,8 +19,8 @@ use tokio::time::{Sleep, sleep};
 use tokio_util::task::TaskTracker;
 
 use super::body::{self, HttpBody};
-use super::endpoint::Endpoint;
-use super::{LAST_REQUESTS, METADATA_PATH};
+use super::endpoint::{Endpoint, LAST_REQUESTS};
+use super::verdict::METADATA_PATH;
 
 /// How often a connection of a server that is stopping is looked at.
 const GLANCE: Duration = Duration::from_millis(50);

@@ -17,7 +17,6 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::Semaphore;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::LAST_REQUESTS;
 use super::body::{self, HttpBody};
 use super::direct::DirectCalls;
 use super::identify::{Identifier, OwnPort};
@@ -33,6 +32,8 @@ use crate::state::ServerState;
 
 /// No call starts while the answers that clients have yet to read are as large as this many of the largest message.
 const UNREAD_MESSAGES: usize = 8;
+/// How long, once the server is closing, an open connection may still bring a request.
+pub(super) const LAST_REQUESTS: Duration = Duration::from_secs(1);
 /// The methods that run an extension's code.
 const CALLS: [&str; 4] = ["tools/call", "resources/read", "prompts/get", "completion/complete"];
 

@@ -18,13 +18,12 @@ mod verdict;
 
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use access::{Access, Authenticated};
 pub use binding::Http;
 pub(crate) use binding::check_token;
 pub use body::HttpBody;
-use endpoint::Endpoint;
+use endpoint::{Endpoint, LAST_REQUESTS};
 use helve_core::{Error, ErrorKind};
 use identify::OwnPort;
 #[cfg(feature = "jwt")]
@@ -32,11 +31,6 @@ pub use jwt::Claims;
 pub use service::HttpService;
 
 use crate::state::ServerState;
-
-/// How long, once the server is closing, an open connection may still bring a request.
-const LAST_REQUESTS: Duration = Duration::from_secs(1);
-/// Where RFC 9728 has a server say whose tokens it takes.
-const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
 /// Serves until `stop` resolves, and then until the calls under way are answered.
 pub(crate) async fn serve(state: Arc<ServerState>, http: Http, stop: impl Future<Output = ()>) -> Result<(), Error> {

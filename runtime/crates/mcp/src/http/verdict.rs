@@ -8,6 +8,9 @@ use http::{Response, StatusCode};
 
 use super::body::{self, HttpBody};
 
+/// Where RFC 9728 has a server say whose tokens it takes.
+pub(super) const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+
 pub(super) type Refusal = Box<Response<HttpBody>>;
 
 pub(super) struct Identified {

@@ -14,9 +14,8 @@ use serde_json::json;
 pub use token::Claims;
 use token::Rejection;
 
-use super::METADATA_PATH;
 use super::body::{self, HttpBody};
-use super::verdict::{Identified, Refusal, challenge};
+use super::verdict::{Identified, METADATA_PATH, Refusal, challenge};
 use crate::message::Outline;
 use crate::state::ServerState;
 
