@@ -33,7 +33,10 @@ fn main() -> Result<()> {
     let address = BufReader::new(server.stdout.take().context("no stdout")?).lines().next().context("no address")??;
     let called: Result<()> = std::thread::scope(|scope| {
         let clients: Vec<_> = (0..CONNECTIONS).map(|_| scope.spawn(|| call(&address, version, calls_each))).collect();
-        clients.into_iter().try_for_each(|client| client.join().ok().context("a client panicked")?)
+        for client in clients {
+            client.join().ok().context("a client panicked")??;
+        }
+        Ok(())
     });
     server.kill()?;
     let usage = server.wait4()?.rusage;
