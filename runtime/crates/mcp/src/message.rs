@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use helve_core::Limits;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, Extensions, JsonRpcVersion2_0,
-    RequestId, RequestMetaObject,
+    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, Extensions,
+    GetExtensions, JsonRpcVersion2_0, RequestId, RequestMetaObject,
 };
+use rmcp::service::RequestContext;
+use rmcp::{Peer, RoleServer};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -110,4 +112,18 @@ pub(crate) fn plain_call(line: &[u8], limits: &Limits) -> Option<ClientJsonRpcMe
         call.extensions.insert(meta);
     }
     Some(ClientJsonRpcMessage::request(call.into(), id))
+}
+
+/// What rmcp's service loop would give the handler with this request, whose extensions and `_meta` it takes.
+pub(crate) fn context_for(
+    id: RequestId,
+    request: &mut ClientRequest,
+    peer: Peer<RoleServer>,
+) -> RequestContext<RoleServer> {
+    let mut context = RequestContext::new(id, peer);
+    context.extensions = std::mem::take(request.extensions_mut());
+    if let Some(meta) = context.extensions.remove() {
+        context.meta = meta;
+    }
+    context
 }

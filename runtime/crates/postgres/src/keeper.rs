@@ -45,7 +45,7 @@ impl Keeper {
         Ok(connection)
     }
 
-    /// Runs until the store and all that it has handed out are dropped.
+    /// Runs until the store and its journals are dropped.
     pub(crate) async fn keep(self, mut connection: OwnConnection) {
         let mut swept: Option<Instant> = None;
         loop {

@@ -89,9 +89,7 @@ fn may_run_now(call: &CallState, pending: &PendingCall) -> Result<(), Refusal> {
     gates::is_open(call)?;
     gates::guards_are_active(context, &pending.tool)?;
     let Some(tool) = context.tools().get(&pending.tool) else { return Ok(()) };
-    if let Some(scope) = context.missing_scope(tool) {
-        return Err(Refusal::MissingScope(scope.to_owned()));
-    }
+    gates::has_scopes(context, tool)?;
     gates::is_unlocked(tool)?;
     gates::mode_allows(context, tool)?;
     Ok(())

@@ -135,14 +135,16 @@ impl<'a> IntoFuture for CallBuilder<'a> {
 }
 
 async fn read_address(mut context: CallContext, options: CallOptions, address: &str) -> Output {
-    if Reading::of_address(&context.view().resources, address).is_none() {
+    let mut reading = Reading::of_address(&context.view().resources, address);
+    if reading.is_none() {
         context.agent().connect_servers().await;
         context = context.refreshed();
+        reading = Reading::of_address(&context.view().resources, address);
     }
-    let resources = context.view().resources.clone();
-    match Reading::of_address(&resources, address) {
+    match reading {
         Some(reading) => reading.run(context, options).await,
         None => {
+            let resources = &context.view().resources;
             let visible = resources.list().filter(|resource| context.missing_scope(resource.__reader()).is_none());
             unknown_address(address, visible.map(Resource::uri))
         }

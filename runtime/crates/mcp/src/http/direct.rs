@@ -7,10 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use http::request::Parts;
 use http::{HeaderMap, Method, Response, StatusCode};
-use rmcp::model::{
-    ClientRequest, GetExtensions, JsonRpcMessage, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage,
-};
-use rmcp::service::{RequestContext, serve_directly};
+use rmcp::model::{ClientRequest, JsonRpcMessage, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage};
+use rmcp::service::serve_directly;
 use rmcp::transport::common::http_header::{EVENT_STREAM_MIME_TYPE, HEADER_SESSION_ID, JSON_MIME_TYPE};
 use rmcp::{Peer, RoleServer, Service};
 use serde_json::Value;
@@ -19,7 +17,7 @@ use tokio::sync::Semaphore;
 use super::body::{self, HttpBody};
 use crate::client::Client;
 use crate::handler::Handler;
-use crate::message::plain_call;
+use crate::message::{context_for, plain_call};
 use crate::state::ServerState;
 
 const VERSION: ProtocolVersion = ProtocolVersion::V_2026_07_28;
@@ -68,9 +66,7 @@ impl DirectCalls {
     ) -> Response<HttpBody> {
         let handler = || Handler::new(self.state.clone(), client.clone(), Some(self.calls.clone()));
         let nowhere = || serve_directly(handler(), (tokio::io::empty(), tokio::io::sink()), None).peer().clone();
-        let mut context = RequestContext::new(id.clone(), self.peer.get_or_init(nowhere).clone());
-        context.extensions = std::mem::take(request.extensions_mut());
-        context.meta = context.extensions.remove().unwrap_or_default();
+        let context = context_for(id.clone(), &mut request, self.peer.get_or_init(nowhere).clone());
         let answer = match Box::pin(handler().handle_request(request, context)).await {
             Ok(result) => ServerJsonRpcMessage::response(result, id),
             Err(error) => ServerJsonRpcMessage::error(error, Some(id)),

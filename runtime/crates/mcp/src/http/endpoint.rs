@@ -223,7 +223,9 @@ impl Endpoint {
             Err(body::busy(reason))?;
         }
         // Another's session is as good as none.
-        if header_text(&head.headers, HEADER_SESSION_ID).is_some_and(|id| self.is_foreign(id, identity.participant())) {
+        if header_text(&head.headers, HEADER_SESSION_ID)
+            .is_some_and(|id| self.sessions.is_foreign(id, identity.participant()))
+        {
             Err(body::text(StatusCode::NOT_FOUND, "Not Found: Session not found"))?;
         }
         let client = Client::Other(identity.clone());
@@ -254,10 +256,6 @@ impl Endpoint {
             response.body_mut().end_at(expiry(lasts));
         }
         Ok(response)
-    }
-
-    fn is_foreign(&self, session: &str, participant: &str) -> bool {
-        self.state.access.has_users() && !self.sessions.is_of(session, participant)
     }
 }
 

@@ -21,8 +21,8 @@ impl Sessions {
         Self { manager: Arc::default(), participants: Mutex::default(), has_users }
     }
 
-    pub(super) fn is_of(&self, session: &str, participant: &str) -> bool {
-        self.participants.lock().get(session).is_some_and(|owner| owner == participant)
+    pub(super) fn is_foreign(&self, session: &str, participant: &str) -> bool {
+        self.has_users && self.participants.lock().get(session).is_none_or(|owner| owner != participant)
     }
 
     pub(super) fn opened(&self, session: &str, participant: &str) {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use rmcp::model::{ClientRequest, GetExtensions, JsonRpcMessage, RequestId, RequestMetaObject, ServerJsonRpcMessage};
+use rmcp::model::{ClientRequest, JsonRpcMessage, RequestId, RequestMetaObject, ServerJsonRpcMessage};
 use rmcp::service::RequestContext;
 use rmcp::{Peer, RoleServer, Service};
 use tokio::sync::Notify;
@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::outbox::Outbox;
 use super::service::StdioService;
 use crate::handler::Handler;
+use crate::message::context_for;
 
 pub(super) struct DirectCalls {
     service: StdioService,
@@ -47,11 +48,7 @@ impl DirectCalls {
     }
 
     pub(super) fn start(self: &Arc<Self>, id: RequestId, mut request: ClientRequest, peer: Peer<RoleServer>) {
-        let mut context = RequestContext::new(id.clone(), peer);
-        context.extensions = std::mem::take(request.extensions_mut());
-        if let Some(meta) = context.extensions.remove() {
-            context.meta = meta;
-        }
+        let context = context_for(id.clone(), &mut request, peer);
         let cancel = context.ct.clone();
         self.running.lock().insert(id.clone(), cancel.clone());
         // Boxed, as tokio copies a task's future some ten times.
