@@ -4,7 +4,7 @@
 //! - [`Host`] puts agents and their sessions inside a program of your own.
 //! - [`testing`] calls an extension through the real pipeline, with a scripted model.
 //!
-//! The features `cli`, `providers`, `mcp`, `http`, `jwt` and `console` are on by default. [`Host`] and [`testing`] need none.
+//! The features `cli`, `providers`, `mcp`, `http`, `jwt`, `console` and `acp` are on by default. [`Host`] and [`testing`] need none.
 //! `postgres` and `otel` are off.
 
 mod address;
@@ -40,7 +40,7 @@ pub use cli::{main, main_with};
 pub use helve_core::agent::{ExtensionInfo, Purpose};
 pub use helve_core::event::{Event, Events, NumberedEvent, NumberedEvents};
 pub use helve_core::pipeline::{
-    Answer, ApprovalRequest, Approver, Arguments, CallBuilder, PendingApproval, UserInterface,
+    Answer, ApprovalRequest, Approver, Arguments, CallBuilder, PendingApproval, Reach, UserInterface,
 };
 pub use helve_core::{Error, ErrorKind, Reason};
 pub use host::{Agent, AgentBuilder, Host, HostBuilder, PromptBuilder, Session, SessionBuilder};

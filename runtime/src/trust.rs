@@ -79,7 +79,7 @@ fn file_for(folder: &Path) -> Option<PathBuf> {
     Some(record_path()?.join(format!("{}.json", sha256_hex(folder.as_os_str().as_encoded_bytes()))))
 }
 
-/// A digest of all in the folder that starts a program or says where a key is sent.
+/// A digest of all in the folder that starts a program, lets a call run unasked or says where a key is sent.
 fn fingerprint(folder: &Path, commands: &[String]) -> String {
     let mut plugins = serde_json::Map::new();
     for entry in fs::read_dir(folder.join("plugins")).into_iter().flatten().flatten() {
@@ -93,6 +93,10 @@ fn fingerprint(folder: &Path, commands: &[String]) -> String {
     let providers = if agent.is_object() { &agent["providers"] } else { &agent };
     let servers = meaning(&folder.join("mcp.json"));
     let mut all = json!({ "commands": commands, "plugins": plugins, "providers": providers, "servers": servers });
+    // Only where they are present, so that the records of folders without them stay good.
+    if let Some(permissions) = agent.get("permissions") {
+        all["permissions"] = permissions.clone();
+    }
     all.sort_all_objects();
     sha256_hex(all.to_string())
 }

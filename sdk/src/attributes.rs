@@ -38,7 +38,7 @@
 /// | `snippet`, `guidelines = […]` | Prompt text, present while the tool is offered |
 /// | `group` | A heading in listings |
 /// | `needs(secret = "…", program = "…", feature = "…")` | Locks the tool while one is missing |
-/// | `approval`, `approval(preview, filter, expires, approver)` | See [`Approval`](crate::Approval) |
+/// | `approval`, `approval(preview, filter, covers, diff, expires, approver)` | See [`Approval`](crate::Approval) |
 ///
 /// `#[arg(…)]` on a parameter takes `default`, `min`, `max`, `min_len`, `max_len`, `pattern`,
 /// `rename` and `flatten`.

@@ -21,12 +21,14 @@ mod properties;
 #[macro_use]
 mod identity;
 
+mod approved;
 mod attributes;
 mod call;
 pub mod catalog;
 mod connection;
 mod context;
 mod contribution;
+mod diff;
 mod error;
 pub mod events;
 mod handle;
@@ -51,10 +53,10 @@ mod writing;
 pub mod signature {
     pub use crate::__private::{
         Absent, Arg, AsContents, AsMessages, Borrowed, CallJudge, CommandParameter, Completer, ContextParameter,
-        Create, Decoded, Fallible, FilterResult, HasMembers, HookParameter, Instance, Judge, Known, LentArgument,
-        MemberResult, OfTheCall, Plain, PromptText, ResourceResult, ResourceValue, SameArgument, SchemaValue,
-        SharedByThreads, SharedField, Slice, Steps, Supplied, TemplateResult, TemplateValue, Text, ToolEvent,
-        ToolParameter, ToolResult, ToolValue, TransformParameter, TwiceFallible, Unnamed, WrittenByModel,
+        CoversResult, Create, Decoded, DiffResult, Fallible, FilterResult, HasMembers, HookParameter, Instance, Judge,
+        Known, LentArgument, MemberResult, OfTheCall, Plain, PromptText, ResourceResult, ResourceValue, SameArgument,
+        SchemaValue, SharedByThreads, SharedField, Slice, Steps, Supplied, TemplateResult, TemplateValue, Text,
+        ToolEvent, ToolParameter, ToolResult, ToolValue, TransformParameter, TwiceFallible, Unnamed, WrittenByModel,
         drop_values_that_are_not_send_before_await, is_shared_by_threads, only_reading,
     };
 }
@@ -63,12 +65,14 @@ pub mod signature {
 #[path = "private/mod.rs"]
 pub mod __private;
 
+pub use approved::Approved;
 pub use attributes::*;
 pub use call::{Call, Progress};
 pub use catalog::Editor;
 pub use connection::{Connection, Reachable};
 pub use context::{Context, Extension, Live};
 pub use contribution::{Contribution, FileTool, Namespace};
+pub use diff::Diff;
 pub use error::{Error, Result};
 pub use handle::{Delivery, Handle, Registration, Unanswered};
 pub use hook::Hook;

@@ -3,6 +3,7 @@ use std::fmt::Display;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::Diff;
 use crate::writing::{self, Unwritable};
 
 /// The result of a call: text, media and resources, and whether it failed.
@@ -22,6 +23,7 @@ pub(crate) struct Fields {
     pub(crate) value: Option<Value>,
     pub(crate) details: Option<Value>,
     pub(crate) metadata: Vec<(String, Value)>,
+    pub(crate) diffs: Vec<Diff>,
     failure: Option<Failure>,
 }
 
@@ -225,6 +227,19 @@ impl Output {
     #[must_use]
     pub fn with_details(mut self, details: impl Into<Value>) -> Self {
         self.0.details = Some(details.into());
+        self
+    }
+
+    /// The changes that the call made to files. The person is shown them, and the model is not.
+    #[inline]
+    pub fn diffs(&self) -> &[Diff] {
+        &self.0.diffs
+    }
+
+    /// Adds one of the [`diffs`](Self::diffs).
+    #[must_use]
+    pub fn with_diff(mut self, diff: Diff) -> Self {
+        self.0.diffs.push(diff);
         self
     }
 

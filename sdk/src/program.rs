@@ -9,7 +9,8 @@ use crate::__private::{KeptOutput, ProgramSpec};
 /// [`Session::run_program`](crate::Session::run_program).
 ///
 /// It runs in the working folder with no shell, no input and none of the agent's secrets in its
-/// environment. When it ends, or its future is dropped, every process in its group is killed.
+/// environment. When it ends, or its future is dropped, every process in its group is killed. If it is
+/// dropped, on Linux and Windows so are the processes below it that have left the group.
 ///
 /// ```
 /// let status = helve::Program::new("git").args(["status", "--short"]);

@@ -1,10 +1,11 @@
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::__private::{SessionAction, SessionHost};
-use crate::model::Thinking;
-use crate::{Program, ProgramOutput, Result, Ui};
+use crate::model::{Message, Thinking, Usage};
+use crate::{Approved, Program, ProgramOutput, Result, Ui};
 
 /// A conversation, as hooks, commands and tools act on it.
 ///
@@ -68,6 +69,64 @@ impl Session {
     #[inline]
     pub fn mode(&self) -> Mode {
         self.0.mode()
+    }
+
+    /// Changes the mode, and says whether it now is that one.
+    ///
+    /// A mode that allows less is taken at once. For one that allows more the person is asked, and with nobody there
+    /// the answer is no. From least to most they are plan, interactive, guided and autonomous. A sub-agent has its
+    /// parent's mode, and can't change it.
+    ///
+    /// ```
+    /// use helve::{Mode, prelude::*};
+    ///
+    /// /// Asks to start on the work.
+    /// #[tool(read_only, self_asking)]
+    /// async fn begin(call: &Call) -> Result<&'static str> {
+    ///     let session = call.session().ok_or("this needs a session")?;
+    ///     Ok(if session.request_mode(Mode::Guided).await { "Go ahead." } else { "Keep planning." })
+    /// }
+    /// ```
+    pub async fn request_mode(&self, mode: Mode) -> bool {
+        self.0.request_mode(mode).await
+    }
+
+    /// What it has used so far, sub-agents and summaries included.
+    #[inline]
+    pub fn usage(&self) -> Usage {
+        self.0.usage()
+    }
+
+    /// All that was said, oldest first, whether or not a summary now stands for it.
+    #[inline]
+    pub fn transcript(&self) -> Vec<Message> {
+        self.0.messages()
+    }
+
+    /// Reads a file through the file gate, of up to `limits.attachment_bytes`. A relative path starts at the working folder.
+    pub async fn read_file(&self, path: impl Into<PathBuf>) -> Result<Vec<u8>> {
+        self.0.read_file(path.into()).await
+    }
+
+    /// The calls that were asked about and approved, oldest first, also before a restart.
+    #[inline]
+    pub fn approved(&self) -> Vec<Approved> {
+        self.0.approved()
+    }
+
+    /// Has a summary replace the messages, once the run under way has ended. `guidance` is a wish for it, or empty.
+    ///
+    /// A failure is a notice among the session's events.
+    pub fn compact(&self, guidance: impl Into<String>) {
+        self.0.compact_later(guidance.into());
+    }
+
+    /// Has the session copied once the run under way has ended, and gives the id that the copy will have.
+    ///
+    /// This session goes on. How the copying went is a notice among its events.
+    #[inline]
+    pub fn fork(&self) -> Result<String> {
+        self.0.fork_later()
     }
 
     /// Sends a message as if the person had typed it.

@@ -101,4 +101,12 @@ impl Ui {
     pub fn status(&self, text: &str) {
         self.0.status(text);
     }
+
+    /// Shows some lines above the prompt until they are replaced, such as a list of steps. Empty text removes them.
+    ///
+    /// Each key is a panel of its own. Start it with your extension's name.
+    #[inline]
+    pub fn panel(&self, key: &str, text: &str) {
+        self.0.panel(key, text);
+    }
 }

@@ -10,8 +10,14 @@ use anyhow::{Context, Result};
 use crate::process::run;
 use crate::workspace;
 
-const PYTHON_PACKAGES: &[&str] =
-    &["mcp==2.4.1", "openai==3.76.1", "anthropic==2.25.0", "google-genai==3.12.0", "opentelemetry-proto==1.46.2"];
+const PYTHON_PACKAGES: &[&str] = &[
+    "agent-client-protocol==1.1.0",
+    "mcp==2.4.1",
+    "openai==3.76.1",
+    "anthropic==2.25.0",
+    "google-genai==3.12.0",
+    "opentelemetry-proto==1.46.2",
+];
 const NPM_PACKAGES: &[&str] = &[
     "@copilotkit/aimock@1.44.0",
     "@eslint/js@10.0.1",
@@ -19,6 +25,7 @@ const NPM_PACKAGES: &[&str] = &[
     "@modelcontextprotocol/inspector@2.12.0",
     "@modelcontextprotocol/server-everything@2026.8.31",
     "@modelcontextprotocol/server-filesystem@2026.8.31",
+    "acpx@0.19.1",
     "eslint@10.17.0",
     "oauth2-mock-server@9.3.0",
     "playwright-core@1.64.1",
@@ -31,7 +38,7 @@ pub fn script(name: &str) -> PathBuf {
     workspace::root().join("xtask/peers").join(name)
 }
 
-/// Python, with the MCP SDK and the model vendors' SDKs.
+/// Python, with the MCP and ACP SDKs and the model vendors' SDKs.
 pub fn python() -> Result<Command> {
     venv("python", PYTHON_PACKAGES)
 }

@@ -97,7 +97,7 @@ fn hook(hook: &Hook, callee: &Callee) -> TokenStream {
 }
 
 fn command(command: &Command, callee: &Callee) -> TokenStream {
-    let Command { name, description, parameters } = command;
+    let Command { name, description, parameters, completion } = command;
     let take = |ty| quote!(<#ty as helve::__private::CommandParameter<'_>>::take(&__helve_command));
     let arguments: Vec<TokenStream> = parameters.iter().map(take).collect();
     let outcome = call::outcome(callee, &called(callee, &arguments), Returns::Result);
@@ -108,7 +108,9 @@ fn command(command: &Command, callee: &Callee) -> TokenStream {
     };
     let description = text_or_empty(description.as_ref());
     let routine = routine(callee, &body);
-    quote!(Command { name: #name, description: #description, routine: #routine })
+    let completion = completion.as_ref().map(|function| super::readable::completion(&quote!(""), function, callee));
+    let completion = super::syntax::option(completion);
+    quote!(Command { name: #name, description: #description, routine: #routine, completion: #completion })
 }
 
 fn called(callee: &Callee, arguments: &[TokenStream]) -> TokenStream {

@@ -24,17 +24,21 @@ pub fn template(declared: &Tool, callee: &Callee) -> TokenStream {
 }
 
 fn completions(reader: &Tool, callee: &Callee) -> TokenStream {
-    let owner = callee.owner.clone().unwrap_or_else(|| quote!(()));
     let mut specs = Vec::new();
     for argument in &reader.arguments {
-        let (Some(parameter), Some(completion)) = (&argument.name, &argument.completion) else { continue };
-        let function = &completion.function;
-        // So that a function of the wrong shape is pointed at.
-        let completing = quote_spanned!(function.span()=> helve::__private::complete::<#owner, _, _>);
-        specs.push(quote!(helve::__private::CompletionSpec {
-            parameter: #parameter,
-            completer: |__helve_asked| #completing(#function, __helve_asked),
-        }));
+        if let (Some(parameter), Some(declared)) = (&argument.name, &argument.completion) {
+            specs.push(completion(&quote!(#parameter), &declared.function, callee));
+        }
     }
     quote!(&[#(#specs),*])
+}
+
+pub(super) fn completion(parameter: &TokenStream, function: &TokenStream, callee: &Callee) -> TokenStream {
+    let owner = callee.owner.clone().unwrap_or_else(|| quote!(()));
+    // So that a function of the wrong shape is pointed at.
+    let completing = quote_spanned!(function.span()=> helve::__private::complete::<#owner, _, _>);
+    quote!(helve::__private::CompletionSpec {
+        parameter: #parameter,
+        completer: |__helve_asked| #completing(#function, __helve_asked),
+    })
 }

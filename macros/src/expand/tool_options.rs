@@ -107,6 +107,14 @@ fn approval(approval: &Approval, tool: &Tool, callee: &Callee) -> Vec<TokenStrea
         let judge = judge::closure(function, &quote!(FilterResult), tool, &owner(callee));
         variants.push(quote!(Filter(#judge)));
     }
+    if let Some(function) = &approval.covers {
+        let judge = judge::closure(function, &quote!(CoversResult), tool, &owner(callee));
+        variants.push(quote!(Covers(#judge)));
+    }
+    if let Some(function) = &approval.diff {
+        let judge = judge::closure(function, &quote!(DiffResult), tool, &owner(callee));
+        variants.push(quote!(DiffBy(#judge)));
+    }
     if let Some(millis) = approval.expires_millis {
         variants.push(quote!(Expires(#millis)));
     }

@@ -14,6 +14,8 @@ pub(super) const KEYS: Keys = Keys {
     known: &[
         Key::new("preview", &["preview = \"Delete {id}\"", "preview = method", "preview = function(id, &name)"]),
         Key::new("filter", &["filter = method", "filter = function(id, &name)"]),
+        Key::new("covers", &["covers = method", "covers = function(id, &name)"]),
+        Key::new("diff", &["diff = method", "diff = function(id, &name)"]),
         Key::new("expires", &["expires = \"10m\""]),
         Key::new("approver", &["approver = \"owner\"", "approver = \"participant\""]),
     ],
@@ -24,6 +26,8 @@ pub(super) const KEYS: Keys = Keys {
 pub struct Approval {
     pub preview: Option<Preview>,
     pub filter: Option<Judge>,
+    pub covers: Option<Judge>,
+    pub diff: Option<Judge>,
     pub expires_millis: Option<u64>,
     pub is_owner_only: bool,
 }
@@ -50,6 +54,8 @@ pub(super) fn read(
             }
             "preview" => approval.preview = Some(Preview::Function(judge::read(entry, arguments, names, errors)?)),
             "filter" => approval.filter = Some(judge::read(entry, arguments, names, errors)?),
+            "covers" => approval.covers = Some(judge::read(entry, arguments, names, errors)?),
+            "diff" => approval.diff = Some(judge::read(entry, arguments, names, errors)?),
             "expires" => approval.expires_millis = values::millis(&entry.literal()?, errors),
             "approver" => match entry.literal()?.value().as_str() {
                 "owner" => approval.is_owner_only = true,

@@ -1,4 +1,4 @@
-//! The function that `filter` or `preview` names, and which of the tool's arguments it takes.
+//! The function that a key of `approval` names, and which of the tool's arguments it takes.
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;

@@ -16,7 +16,11 @@ const HOOK_KEYS: Keys =
 
 const COMMAND_KEYS: Keys = Keys {
     attribute: "#[command]",
-    known: &[Key::new("name", &["name = \"new-note\""]), Key::new("description", &["description = \"Adds a note.\""])],
+    known: &[
+        Key::new("name", &["name = \"new-note\""]),
+        Key::new("description", &["description = \"Adds a note.\""]),
+        Key::new("complete", &["complete = method"]),
+    ],
     inner: &[],
 };
 
@@ -55,6 +59,7 @@ pub struct Command {
     pub description: Option<TokenStream>,
     /// Their types.
     pub parameters: Vec<TokenStream>,
+    pub completion: Option<TokenStream>,
 }
 
 pub struct ContextType {
@@ -223,10 +228,11 @@ fn command(
     errors: &mut Errors,
 ) -> Command {
     let name = values::published(&function.name);
-    let mut command = Command { name, description: description(&function.attributes), parameters };
+    let mut command = Command { name, description: description(&function.attributes), parameters, completion: None };
     COMMAND_KEYS.read(marker.options.clone(), errors, &mut |entry, _| {
         match entry.name.as_str() {
             "name" => command.name = entry.literal()?,
+            "complete" => command.completion = Some(names.function(&entry.path()?)),
             "description" => command.description = Some(names.export(entry.text()?)),
             _ => return Err(WrongForm),
         }

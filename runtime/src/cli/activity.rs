@@ -1,10 +1,14 @@
 //! Shows calls on stderr: a live line for each that runs, and one folded line for those that have finished.
 
-use helve::Progress;
+use helve::{Diff, Failure, Progress};
 use helve_core::text::shortened;
 
+use super::diffs;
 use super::screen::{self, Piece, Stream, Tone};
 use crate::{Agent, Event};
+
+/// How much is shown of a result that was streamed.
+const LAST_LINES: usize = 5;
 
 struct ShownCall {
     id: String,
@@ -12,6 +16,8 @@ struct ShownCall {
     label: String,
     /// Its latest progress, or the start of its result.
     detail: String,
+    /// Whether it has shown its output as it came, so that the end of that is worth seeing.
+    has_streamed: bool,
 }
 
 pub(super) struct Activity {
@@ -40,27 +46,16 @@ impl Activity {
     pub(super) fn observe(&mut self, event: &Event) {
         match event {
             Event::TurnStart { .. } => self.waiting = Some("Thinking"),
-            Event::CallStart { id, tool, label, .. } => {
-                self.running.push(ShownCall {
-                    id: id.clone(),
-                    tool: tool.clone(),
-                    label: label.clone(),
-                    detail: "".into(),
-                });
-            }
+            Event::CallStart { id, tool, label, .. } => self.start(id.clone(), tool, label.clone()),
             Event::Progress { id, progress, .. } => self.update(id, describe(progress)),
-            Event::Partial { id, text, .. } => self.update(id, text.lines().next_back().unwrap_or_default().into()),
-            Event::CallEnd { id, tool, text, failure, .. } => {
-                let position = self.running.iter().position(|call| call.id == *id);
-                let label = position.map_or_else(|| tool.clone(), |position| self.running.remove(position).label);
-                if failure.is_some() {
-                    self.fold();
-                    report_failure(&label, text);
-                } else {
-                    let detail = screen::fitted(text, 0);
-                    self.finished.push(ShownCall { id: id.clone(), tool: tool.clone(), label, detail });
+            Event::Partial { id, text, .. } => {
+                self.update(id, text.lines().next_back().unwrap_or_default().into());
+                if let Some(call) = self.running.iter_mut().find(|call| call.id == *id) {
+                    call.has_streamed = true;
                 }
             }
+            Event::CallEnd { id, tool, text, failure, diffs, .. } => self.end(id, tool, text, *failure, diffs),
+            Event::SubAgent { .. } if Stream::Err.is_terminal() => self.observe_below(event, "", ""),
             Event::Retry { attempt, reason, wait_ms, .. } => {
                 let seconds = *wait_ms as f64 / 1000.0;
                 screen::warn(format!(
@@ -71,6 +66,60 @@ impl Activity {
             _ => return,
         }
         self.draw();
+    }
+
+    fn start(&mut self, id: String, tool: &str, label: String) {
+        self.running.push(ShownCall { id, tool: tool.to_owned(), label, detail: String::new(), has_streamed: false });
+    }
+
+    fn take(&mut self, id: &str) -> Option<ShownCall> {
+        Some(self.running.remove(self.running.iter().position(|call| call.id == id)?))
+    }
+
+    fn end(&mut self, id: &str, tool: &str, text: &str, failure: Option<Failure>, changes: &[Diff]) {
+        let call = self.take(id);
+        let has_streamed = call.as_ref().is_some_and(|call| call.has_streamed);
+        let label = call.map_or_else(|| tool.to_owned(), |call| call.label);
+        let has_more_to_show = Stream::Err.is_terminal() && (has_streamed || !changes.is_empty());
+        if failure.is_none() && !has_more_to_show {
+            let detail = screen::fitted(text, 0);
+            return self.finished.push(ShownCall { id: id.into(), tool: tool.into(), label, detail, has_streamed });
+        }
+        self.fold();
+        let shows_end = has_streamed && has_more_to_show;
+        let report = if failure.is_some() { report_failure } else { report_success };
+        report(&label, if shows_end { "" } else { text });
+        if shows_end {
+            let lines: Vec<&str> = text.lines().rev().filter(|line| !line.trim().is_empty()).take(LAST_LINES).collect();
+            for line in lines.iter().rev() {
+                screen::note(format!("│ {}", screen::fitted(line, 2)));
+            }
+        }
+        diffs::print_made(changes);
+    }
+
+    /// Each sub-agent numbers its own calls, so an id is told from others by the calls above it.
+    fn observe_below(&mut self, event: &Event, above: &str, names: &str) {
+        match event {
+            Event::SubAgent { call, agent, event, .. } => {
+                let (call, agent) = (call.as_deref().unwrap_or_default(), agent.as_deref().unwrap_or("agent"));
+                self.observe_below(event, &format!("{above}{call} "), &format!("{names}{agent} › "));
+            }
+            Event::CallStart { id, tool, label, .. } => {
+                self.start(format!("{above}{id}"), tool, format!("{names}{label}"))
+            }
+            Event::CallEnd { id, text, failure, diffs, .. } => {
+                let Some(call) = self.take(&format!("{above}{id}")) else { return };
+                self.fold();
+                if failure.is_some() {
+                    report_failure(&call.label, text)
+                } else {
+                    report_success(&call.label, "")
+                }
+                diffs::print_made(diffs);
+            }
+            _ => {}
+        }
     }
 
     fn update(&mut self, id: &str, detail: String) {
@@ -113,7 +162,8 @@ impl Activity {
         self.fold();
     }
 
-    fn fold(&mut self) {
+    /// Prints the finished calls for good.
+    pub(super) fn fold(&mut self) {
         match self.finished.as_slice() {
             [] => {}
             [only] => report_success(&only.label, &only.detail),
@@ -141,20 +191,21 @@ impl Activity {
         if !self.finished.is_empty() {
             lines.push(format!("✓ {}", self.counts()));
         }
-        if !self.status.is_empty() {
+        // A dock shows the status at all times.
+        if !self.status.is_empty() && screen::with_dock(|_| ()).is_none() {
             lines.push(self.status.clone());
         }
         screen::set_live(&lines);
     }
 }
 
-fn report_success(label: &str, result: &str) {
+pub(super) fn report_success(label: &str, result: &str) {
     let label = screen::one_line(label);
     report(Tone::Good.name("✓ "), &label, &screen::fitted(result, label.chars().count() + 5));
 }
 
 /// The reason for a failure is worth more than one line of the terminal.
-fn report_failure(label: &str, reason: &str) {
+pub(super) fn report_failure(label: &str, reason: &str) {
     report(Tone::Bad.name("✗ "), &screen::one_line(label), &shortened(&screen::one_line(reason), 400));
 }
 

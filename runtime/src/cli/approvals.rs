@@ -21,6 +21,15 @@ pub(super) struct Chosen {
     id: String,
 }
 
+#[derive(clap::Args)]
+pub(super) struct Denial {
+    /// The id that `approvals` shows
+    id: String,
+    /// Why not, which the model is told
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    reason: String,
+}
+
 pub(super) async fn list(setup: &Setup, Arguments { json, forget }: Arguments) -> Outcome {
     if let Some(tool) = forget {
         let agent = setup.open(Purpose::Single).await?;
@@ -46,10 +55,11 @@ pub(super) async fn print(agent: &Agent) -> Outcome {
     for call in &pending {
         let about = format!("  {}  in session {}", call.tool(), call.session());
         screen::line(Stream::Out, &[Tone::Strong.name(call.id()), Tone::Plain.name(&about)]);
-        let arguments = serde_json::to_string(call.args()).unwrap_or_default();
-        for line in call.preview().lines().chain([arguments.as_str()]) {
+        let arguments = (call.diffs().is_empty() || !Stream::Out.is_terminal()).then(|| call.args().to_string());
+        for line in call.preview().lines().chain(arguments.as_deref()) {
             screen::out(format!("│ {}", helve_core::text::printable(line)));
         }
+        super::diffs::print_asked(Stream::Out, call.diffs());
     }
     Ok(())
 }
@@ -58,16 +68,16 @@ pub(super) async fn approve(setup: &Setup, Chosen { id }: Chosen) -> Outcome {
     run_pending(&setup.open(Purpose::Single).await?, &id).await
 }
 
-pub(super) async fn deny(setup: &Setup, Chosen { id }: Chosen) -> Outcome {
-    refuse_pending(&setup.open(Purpose::Single).await?, &id).await
+pub(super) async fn deny(setup: &Setup, Denial { id, reason }: Denial) -> Outcome {
+    refuse_pending(&setup.open(Purpose::Single).await?, &id, &reason).await
 }
 
 pub(super) async fn run_pending(agent: &Agent, id: &str) -> Outcome {
     super::call::print(&agent.approve(id, agent.owner()).await?)
 }
 
-pub(super) async fn refuse_pending(agent: &Agent, id: &str) -> Outcome {
-    agent.deny(id, agent.owner()).await?;
+pub(super) async fn refuse_pending(agent: &Agent, id: &str, reason: &str) -> Outcome {
+    agent.deny_because(id, agent.owner(), reason).await?;
     screen::out_name(format!("Denied {id}."));
     Ok(())
 }

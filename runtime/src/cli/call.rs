@@ -126,6 +126,7 @@ async fn attend(agent: &Agent, name: &str, arguments: crate::Arguments<'_>, time
 
 /// Prints a result, or makes it the error.
 pub(super) fn print(output: &Output) -> Outcome {
+    super::diffs::print_made(output.diffs());
     let text = result::text_of(output)?;
     if !text.is_empty() {
         screen::out(text);

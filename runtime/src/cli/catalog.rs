@@ -6,6 +6,7 @@ use helve_core::text::shortened;
 use super::exit::Outcome;
 use super::screen;
 use super::setup::Setup;
+use super::table;
 use crate::listing::{self, Kind, Listed};
 use crate::{Agent, Purpose};
 
@@ -31,7 +32,7 @@ pub(super) async fn list(setup: &Setup, Arguments { kind, json }: Arguments) -> 
     } else if items.is_empty() {
         screen::note("This catalog is empty.");
     } else {
-        screen::table(&items.iter().map(row).collect::<Vec<_>>());
+        table::print(&items.iter().map(row).collect::<Vec<_>>());
     }
     Ok(())
 }

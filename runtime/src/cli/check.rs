@@ -42,6 +42,7 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
     warnings.retain(|warning| !skipped_servers.contains(warning));
     faults.extend(skipped_servers);
     warnings.extend(idle_hooks(&agent));
+    warnings.extend(idle_rules(&agent));
     warnings.extend(hidden_templates(&agent));
     warnings.extend(model_check::unknown_fallbacks(&agent));
     for name in setup.host.redactor().left_alone() {
@@ -114,6 +115,29 @@ fn idle_hooks(agent: &Agent) -> Vec<String> {
         format!("a hook of `{extension}` never runs, as {unknown}")
     };
     view.hooks.idle(&tools).into_iter().map(say).collect()
+}
+
+/// Only a warning, for the same reason. A misspelt rule denies nothing.
+fn idle_rules(agent: &Agent) -> Vec<String> {
+    let view = agent.core().view();
+    let tools: Vec<&ToolDefinition> =
+        view.tools.list().chain(view.registered_tools.list()).chain(view.readers()).collect();
+    let has_items = |tool: &ToolDefinition| {
+        tool.approval().is_some_and(helve::Approval::__has_covers) || tool.__paths().next().is_some()
+    };
+    let mut warnings = Vec::new();
+    for rule in view.settings.agent.permissions.rules() {
+        let mut named = tools.iter().filter(|tool| rule.names(tool.name())).peekable();
+        if named.peek().is_none() {
+            let unknown = text::unknown("tool", rule.tool(), view.tools.list().map(ToolDefinition::name));
+            warnings.push(format!("the rule `{rule}` in `permissions` never applies, as {unknown}"));
+        } else if rule.is_about_items() && !named.any(|tool| has_items(tool)) {
+            warnings.push(format!(
+                "the rule `{rule}` in `permissions` has a pattern, but its tool has no `covers` or path"
+            ));
+        }
+    }
+    warnings
 }
 
 /// Prints each of the tool's notes once, with the dialects that it holds for.

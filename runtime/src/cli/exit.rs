@@ -29,6 +29,11 @@ impl Exit {
         Self { status: 2, message: message.to_string() }
     }
 
+    #[cfg(feature = "acp")]
+    pub(super) fn message(&self) -> &str {
+        &self.message
+    }
+
     pub(super) fn report(&self) {
         if !self.message.is_empty() {
             screen::line(Stream::Err, &[Tone::Bad.name("error: "), Tone::Plain.text(self.message.trim_end())]);

@@ -11,6 +11,7 @@ use super::options::Format;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
 use super::stdin;
+use super::table;
 use crate::{Agent, ExtensionInfo, Purpose};
 
 #[derive(clap::Args)]
@@ -59,7 +60,7 @@ pub(super) fn print(agent: &Agent) {
         let about = extension.reason().unwrap_or(screen::summary(extension.description()));
         [extension.name().to_owned(), state(&extension).to_owned(), about.to_owned()]
     });
-    screen::table(&rows.collect::<Vec<_>>());
+    table::print(&rows.collect::<Vec<_>>());
 }
 
 fn state(extension: &ExtensionInfo) -> &'static str {
@@ -101,7 +102,7 @@ pub(super) async fn store_secret(setup: &Setup, Secret { extension, key, value }
     if !keys.contains(&key.as_str()) {
         return Err(Exit::usage(text::unknown("secret", &key, keys)));
     }
-    let folder = folder::choose(&setup.host, &setup.options, Untrusted::Stop).await?;
+    let folder = folder::choose(&setup.host, &setup.options, std::path::Path::new("."), Untrusted::Stop).await?;
     let limits = Limits::default();
     let value = if std::io::stdin().is_terminal() {
         stdin::read_hidden(format!("{key} of {extension} (hidden): ")).await?
@@ -129,7 +130,7 @@ pub(super) async fn connect(setup: &Setup, Connect { extension, format }: Connec
         let verdict = if connection.is_ok() { Tone::Good.name("ok: ") } else { Tone::Bad.name("not ok: ") };
         screen::line(Stream::Out, &[verdict, Tone::Plain.text(connection.message())]);
         let rows = connection.items().iter().map(|item| [item.kind(), item.id(), item.label()].map(screen::one_line));
-        screen::table(&rows.collect::<Vec<_>>());
+        table::print(&rows.collect::<Vec<_>>());
     }
     if connection.is_ok() { Ok(()) } else { Err(Exit::failed("")) }
 }

@@ -20,14 +20,19 @@ pub(super) enum Untrusted {
     Stop,
 }
 
-pub(super) async fn choose(host: &Host, options: &Options, untrusted: Untrusted) -> Result<PathBuf, Exit> {
+pub(super) async fn choose(
+    host: &Host,
+    options: &Options,
+    working: &Path,
+    untrusted: Untrusted,
+) -> Result<PathBuf, Exit> {
     if let Some(named) = &options.agent {
         return Ok(named.clone());
     }
-    if !Path::new(LOCAL).is_dir() {
+    if !working.join(LOCAL).is_dir() {
         return users_own();
     }
-    let found = std::path::absolute(LOCAL)?;
+    let found = std::path::absolute(working.join(LOCAL))?;
     let commands = host.configured_commands(&found);
     let trusted = trust::is_trusted(&found, &commands).unwrap_or_else(|error| {
         screen::warn(format!("whether {} is trusted couldn't be found out: {error}", found.display()));
@@ -40,7 +45,9 @@ pub(super) async fn choose(host: &Host, options: &Options, untrusted: Untrusted)
     let remedy = format!("look it over, then run `{} trust`", program_name());
     match untrusted {
         Untrusted::Ask if person::is_present() => {
-            screen::warn(format!("{problem}. It can start programs, and send your keys and files elsewhere."));
+            screen::warn(format!(
+                "{problem}. It can start programs, allow calls, and send your keys and files elsewhere."
+            ));
             show_commands(Stream::Err, &commands);
             if stdin::read_line("Trust it? [y/N] ").await.is_some_and(|answer| person::is_yes(&answer)) {
                 return record(&found, &commands).map(|()| found);

@@ -1,7 +1,7 @@
 //! `mcp`: serves the tools to MCP clients.
 
 use std::io;
-use std::path::{Path, absolute};
+use std::path::Path;
 
 use helve_core::command_line::program;
 use helve_mcp::__private::{Description, KEY_VARIABLE, ResourceTool, Selection};
@@ -130,31 +130,10 @@ fn print_entry(entry: Value) {
     screen::json(&json!({ "mcpServers": { program::name(): entry } }));
 }
 
-/// This command line as a client's settings spell it. Paths are absolute, as clients start servers anywhere.
 fn stdio_entry(setup: &Setup, selection: &Selection) -> io::Result<Value> {
     let options = &setup.options;
-    let mut words = vec!["mcp".to_owned()];
-    let mut add = |option: &str, value: &str| words.extend([option.to_owned(), value.to_owned()]);
-    if let Some(agent) = &options.agent {
-        add("--agent", &absolute(agent)?.to_string_lossy());
-    }
-    for plugin in &options.plugin {
-        add("--plugin", &absolute(plugin)?.to_string_lossy());
-    }
-    if let Some(mode) = options.mode {
-        add("--mode", mode.name());
-    }
-    for (option, value) in
-        [("--model", &options.model), ("--account", &options.account), ("--base-url", &options.base_url)]
-    {
-        if let Some(value) = value {
-            add(option, value);
-        }
-    }
-    words.extend(selection.to_words());
-    if options.yes {
-        words.push("--yes".to_owned());
-    }
+    let mut words = [vec!["mcp".to_owned()], options.to_words()?, selection.to_words()].concat();
+    words.extend(options.yes.then(|| "--yes".to_owned()));
     if options.agent.is_none() && Path::new(".helve").is_dir() {
         screen::note("A client may start the server in another folder; add `--agent .helve` to keep this agent.");
     }

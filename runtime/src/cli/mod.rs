@@ -2,6 +2,8 @@
 //!
 //! `process` runs one `subcommand`. All output goes through `screen`.
 
+#[cfg(feature = "acp")]
+mod acp;
 mod activity;
 mod approvals;
 mod call;
@@ -10,11 +12,14 @@ mod chat;
 mod check;
 #[cfg(feature = "console")]
 mod console;
+mod diffs;
+mod dock;
 mod environment;
 mod exit;
 mod extensions;
 mod flow;
 mod folder;
+mod last_session;
 #[cfg(feature = "http")]
 mod login;
 mod logs;
@@ -32,7 +37,10 @@ mod sessions;
 mod setup;
 mod stdin;
 mod store;
+mod stream;
 mod subcommand;
+mod table;
+mod tone;
 mod tools;
 mod tty;
 

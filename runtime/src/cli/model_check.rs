@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use super::exit::Exit;
 use super::screen;
+use super::table;
 use crate::Agent;
 use crate::providers::ReadyModel;
 
@@ -45,7 +46,7 @@ pub(super) async fn run(agent: &Agent) -> Result<Option<String>, Exit> {
         Err(_) => Some("it didn't answer within `limits.model_silence`".to_owned()),
     };
     rows.extend(notices.into_inner());
-    screen::table(&rows);
+    table::print(&rows);
     Ok(fault.map(|fault| format!("model `{}`: {fault}", model.id())))
 }
 

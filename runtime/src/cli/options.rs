@@ -36,6 +36,32 @@ pub(super) struct Options {
     pub(super) yes: bool,
 }
 
+impl Options {
+    /// As another program's settings spell them, but for `--yes` and `--store`, whose address may hold a password.
+    /// Paths are absolute, as such a program starts this one anywhere.
+    #[cfg(feature = "mcp")]
+    pub(super) fn to_words(&self) -> std::io::Result<Vec<String>> {
+        let mut words = Vec::new();
+        let mut add = |option: &str, value: &str| words.extend([option.to_owned(), value.to_owned()]);
+        if let Some(agent) = &self.agent {
+            add("--agent", &std::path::absolute(agent)?.to_string_lossy());
+        }
+        for plugin in &self.plugin {
+            add("--plugin", &std::path::absolute(plugin)?.to_string_lossy());
+        }
+        if let Some(mode) = self.mode {
+            add("--mode", mode.name());
+        }
+        for (option, value) in [("--model", &self.model), ("--account", &self.account), ("--base-url", &self.base_url)]
+        {
+            if let Some(value) = value {
+                add(option, value);
+            }
+        }
+        Ok(words)
+    }
+}
+
 #[derive(clap::Args)]
 pub(super) struct Format {
     /// Print JSON

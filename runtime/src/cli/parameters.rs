@@ -4,6 +4,7 @@ use helve::ToolDefinition;
 use helve_core::command_line::help::ToolHelp;
 
 use super::screen::{self, Stream, Tone};
+use super::table;
 
 pub(super) fn print_help(invocation: &str, tool: &ToolDefinition) {
     let help = ToolHelp::of(invocation, tool);
@@ -11,7 +12,7 @@ pub(super) fn print_help(invocation: &str, tool: &ToolDefinition) {
     screen::line(Stream::Out, &[Tone::Strong.name("Usage: "), Tone::Plain.name(&help.with_flags)]);
     if !help.rows.is_empty() {
         screen::out(format!("       {}\n\n", help.with_json));
-        screen::table(&help.rows);
+        table::print(&help.rows);
     }
     if let Some(reason) = tool.locked() {
         screen::warn(format!("it is locked: {reason}"));

@@ -3,12 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
-use helve::{BoxFuture, Question};
+use helve::{BoxFuture, Diff, Question};
 use tokio::sync::{Mutex, mpsc, oneshot};
 
 use super::screen::{self, Stream, Tone};
-use super::stdin;
-use crate::{Answer, ApprovalRequest, Approver, UserInterface};
+use super::{diffs, stdin};
+use crate::{Answer, ApprovalRequest, Approver, Reach, UserInterface};
 
 /// A line of a question.
 struct Line {
@@ -26,7 +26,9 @@ impl Line {
 /// A question on its way to whoever reads the keyboard.
 pub(super) struct Inquiry {
     lines: Vec<Line>,
-    /// The answers that it takes.
+    /// Shown after the lines.
+    diffs: Vec<Diff>,
+    /// The answers that it takes, and on further lines what they mean.
     choices: String,
     /// Receives a line that was typed. The question is withdrawn if this closes.
     pub(super) reply: oneshot::Sender<Option<String>>,
@@ -38,8 +40,11 @@ impl Inquiry {
         for Line { tone, words } in &self.lines {
             screen::line(Stream::Err, &[tone.name(words)]);
         }
-        if !self.choices.is_empty() {
-            screen::line(Stream::Err, &[Tone::Strong.name(&self.choices)]);
+        if !self.diffs.is_empty() {
+            diffs::print_asked(Stream::Err, &self.diffs);
+        }
+        for (number, line) in self.choices.lines().enumerate() {
+            screen::line(Stream::Err, &[if number == 0 { Tone::Strong } else { Tone::Faint }.name(line)]);
         }
     }
 }
@@ -48,6 +53,7 @@ pub(super) enum Request {
     Inquiry(Inquiry),
     Notify(String),
     Status(String),
+    Panel { key: String, text: String },
 }
 
 /// Passes what tools ask of the person to the loop that owns the terminal.
@@ -110,9 +116,14 @@ impl Person {
     }
 
     /// Asks until `understand` takes the answer, or the person declines to give one.
-    async fn inquire<T>(
+    async fn inquire<T>(&self, lines: Vec<Line>, choices: &str, understand: impl Fn(&str) -> Option<T>) -> Option<T> {
+        self.inquire_about(lines, Vec::new(), choices, understand).await
+    }
+
+    async fn inquire_about<T>(
         &self,
         mut lines: Vec<Line>,
+        mut diffs: Vec<Diff>,
         choices: &str,
         understand: impl Fn(&str) -> Option<T>,
     ) -> Option<T> {
@@ -122,7 +133,8 @@ impl Person {
         let _turn = self.turn.lock().await;
         loop {
             let (reply, replied) = oneshot::channel();
-            let inquiry = Inquiry { lines: std::mem::take(&mut lines), choices: choices.to_owned(), reply };
+            let (lines, diffs) = (std::mem::take(&mut lines), std::mem::take(&mut diffs));
+            let inquiry = Inquiry { lines, diffs, choices: choices.to_owned(), reply };
             self.requests.send(Request::Inquiry(inquiry)).ok()?;
             if let Some(answer) = understand(replied.await.ok()??.trim()) {
                 return Some(answer);
@@ -139,17 +151,39 @@ impl Approver for Person {
             screen::redacted(text).lines().map(|line| Line { tone, words: format!("│ {line}") }).collect()
         };
         lines.extend(quoted(Tone::Strong, request.preview()));
-        lines.extend(quoted(Tone::Plain, &serde_json::to_string_pretty(request.args()).unwrap_or_default()));
-        let choices = "[y] yes, once  [s] for this session  [a] always  [n] no  [never]";
-        let understand = |answer: &str| match answer.to_lowercase().as_str() {
-            "y" | "yes" | "once" => Some(Answer::Once),
-            "s" | "session" => Some(Answer::Session),
-            "a" | "always" => Some(Answer::Always),
-            "n" | "no" => Some(Answer::No),
-            "never" => Some(Answer::Never),
-            _ => None,
+        if request.diffs().is_empty() && !is_all_in_preview(request) {
+            lines.extend(quoted(Tone::Plain, &serde_json::to_string_pretty(request.args()).unwrap_or_default()));
+        }
+        let lasting = "[y] yes, once  [s] for this session  [a] always  [n] no  [never]";
+        let choices = match request.reach() {
+            Reach::ThisCall => "[y] yes, once  [n] no\nThis can be allowed only once.".to_owned(),
+            reach => format!("{lasting}\nA lasting answer covers {reach}."),
         };
-        Box::pin(async move { Ok(self.inquire(lines, choices, understand).await.unwrap_or(Answer::No)) })
+        Box::pin(async move {
+            let choices = format!("{choices}\nTo tell the model why not, type n and your reason.");
+            let answer =
+                self.inquire_about(lines, request.diffs().to_vec(), &choices, |typed| answer_in(typed, request));
+            Ok(answer.await.unwrap_or(Answer::No))
+        })
+    }
+}
+
+/// Whether the arguments would only repeat the preview, as with a command line.
+fn is_all_in_preview(request: &ApprovalRequest) -> bool {
+    let mut values = request.args().as_object().into_iter().flat_map(|args| args.values());
+    values.next().is_some_and(|only| only == request.preview()) && values.next().is_none()
+}
+
+fn answer_in(typed: &str, request: &ApprovalRequest) -> Option<Answer> {
+    let (word, reason) = typed.split_once([' ', ',', ':', '\n']).unwrap_or((typed, ""));
+    let may_last = *request.reach() != Reach::ThisCall;
+    match (word.to_lowercase().as_str(), reason.trim()) {
+        ("y" | "yes" | "once", "") => Some(Answer::Once),
+        ("s" | "session", "") if may_last => Some(Answer::Session),
+        ("a" | "always", "") if may_last => Some(Answer::Always),
+        ("never", "") if may_last => Some(Answer::Never),
+        ("n" | "no", reason) => Some(request.deny(reason)),
+        _ => None,
     }
 }
 
@@ -189,6 +223,10 @@ impl UserInterface for Person {
         let _ = self.requests.send(Request::Status(text.to_owned()));
     }
 
+    fn panel(&self, key: &str, text: &str) {
+        let _ = self.requests.send(Request::Panel { key: key.to_owned(), text: text.to_owned() });
+    }
+
     fn is_present(&self) -> bool {
         self.present
     }
@@ -208,6 +246,7 @@ impl Request {
             }
             Self::Notify(text) => screen::note(text),
             Self::Status(text) => return Some(text),
+            Self::Panel { .. } => {}
         }
         None
     }

@@ -11,17 +11,17 @@ use super::activity::Activity;
 use super::exit::{Exit, Outcome};
 use super::person::{Person, Request};
 use super::screen::{self, Stream, Tone};
+use super::sessions::Which;
 use super::setup::Setup;
-use super::{catalog, extensions, folder, run_files, stdin};
+use super::{catalog, extensions, folder, last_session, run_files, stdin, tty};
 use crate::{Agent, Error, Event, Purpose, Session, SessionBuilder};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// What to tell the agent, or `-` to read it from stdin
     prompt: String,
-    /// Resume the session with this id, or start it
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
+    #[command(flatten)]
+    which: Which,
     /// Send a picture, a PDF file or text along, or `-` for stdin; may be repeated
     #[arg(long, value_name = "FILE")]
     attach: Vec<PathBuf>,
@@ -62,14 +62,17 @@ impl IfEmpty {
 
 pub(super) async fn leave(agent: &Agent, session: &Session, if_empty: IfEmpty) {
     session.close().await;
-    if if_empty == IfEmpty::Delete && session.transcript().messages().is_empty() {
+    if !session.transcript().messages().is_empty() {
+        last_session::remember(agent, session).await;
+    } else if if_empty == IfEmpty::Delete {
         let _ = agent.delete_session(session.id()).await;
     }
 }
 
 pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
-    let Arguments { mut prompt, session: id, attach, schema, json } = arguments;
-    if attach.iter().filter(|path| *path == Path::new("-")).count() + usize::from(prompt == "-") > 1 {
+    let Arguments { mut prompt, which, attach, schema, json } = arguments;
+    let reads_of_stdin = attach.iter().filter(|path| *path == Path::new("-")).count() + usize::from(prompt == "-");
+    if reads_of_stdin > 1 {
         return Err(Exit::usage("stdin can be read only once; give `-` as the prompt or as one attachment"));
     }
     let agent = setup.open(Purpose::Single).await?;
@@ -87,6 +90,7 @@ pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
     }
     screen::warn_of_each(extensions::problems(&agent));
     catalog::connect_servers(&agent).await;
+    let id = which.id(&agent).await?;
     let (person, requests) = Person::new();
     let session = session_with(&agent, &person, id.as_deref()).open().await?;
     let mut watcher = Watcher { activity: Activity::new(&agent), session: &session, json };
@@ -101,6 +105,10 @@ pub(super) async fn run(setup: &Setup, arguments: Arguments) -> Outcome {
     };
     let reply = watcher.follow(setup, answer, requests).await;
     leave(&agent, &session, if reply.is_ok() { IfEmpty::Keep } else { IfEmpty::for_id(id.as_deref()) }).await;
+    // It isn't read, as a script that loops over its own stdin would lose the rest of its lines.
+    if reads_of_stdin == 0 && tty::is_input_waiting() {
+        screen::note("What was piped in has not been read. To send it along, add `--attach -`.");
+    }
     if !json {
         point_out_pending(&agent, &session).await?;
     }

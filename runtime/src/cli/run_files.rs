@@ -1,4 +1,4 @@
-//! The files of `run --attach` and `run --schema`.
+//! The files that a person attaches, and that of `run --schema`.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -12,13 +12,13 @@ use serde_json::Value;
 use super::exit::Exit;
 use crate::builtin::{decoded_text, image_type};
 
+#[derive(Clone)]
 pub(super) struct AttachedFile {
     pub(super) name: String,
     pub(super) bytes: Vec<u8>,
     pub(super) mime: &'static str,
 }
 
-/// Its type is told by what it holds, as a name says little and a pipe has none.
 pub(super) async fn attachment(path: PathBuf, limits: &Limits) -> Result<AttachedFile, Exit> {
     let most = limits.attachment_bytes.max(limits.image_bytes);
     let (shown, enough) = (path.display().to_string(), (most as u64).saturating_add(1));
@@ -33,12 +33,21 @@ pub(super) async fn attachment(path: PathBuf, limits: &Limits) -> Result<Attache
     if bytes.len() > most {
         return Err(refuse(&format_args!("it has more than {most} bytes (`limits.attachment_bytes`)")));
     }
-    if let Some(mime) = image_type(&bytes).or(bytes.starts_with(b"%PDF-").then_some("application/pdf")) {
-        return Ok(AttachedFile { name, bytes, mime });
+    AttachedFile::of(name, bytes)
+}
+
+impl AttachedFile {
+    /// Its type is told by what it holds, as a name says little and a pipe has none.
+    pub(super) fn of(name: String, bytes: Vec<u8>) -> Result<Self, Exit> {
+        if let Some(mime) = image_type(&bytes).or(bytes.starts_with(b"%PDF-").then_some("application/pdf")) {
+            return Ok(Self { name, bytes, mime });
+        }
+        let Some(text) = decoded_text(&bytes) else {
+            let why = "it is not a PNG, JPEG, GIF or WebP picture, a PDF file or text";
+            return Err(Exit::usage(format_args!("`{name}` can't be attached: {why}")));
+        };
+        Ok(Self { name, bytes: text.into_bytes(), mime: "text/plain" })
     }
-    let text = decoded_text(&bytes)
-        .ok_or_else(|| refuse(&"it is not a PNG, JPEG, GIF or WebP picture, a PDF file or text"))?;
-    Ok(AttachedFile { name, bytes: text.into_bytes(), mime: "text/plain" })
 }
 
 fn start_of(path: &Path, length: u64) -> std::io::Result<Vec<u8>> {

@@ -2,12 +2,11 @@
 //! the progress lines and the line that the person is editing.
 
 use std::borrow::Cow;
-use std::io::{self, IsTerminal, Write};
-use std::sync::{LazyLock, OnceLock, mpsc};
+use std::io;
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
-use anstream::{AutoStream, ColorChoice};
-use clap::builder::styling::{AnsiColor, Style};
+use clap::builder::styling::Style;
 use helve_core::command_line::json;
 use helve_core::command_line::signals::WriteUnderWay;
 use helve_core::redact::Redactor;
@@ -15,25 +14,11 @@ use helve_core::text::{printable, shortened};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use serde::Serialize;
-use unicode_width::UnicodeWidthStr;
 
+use super::dock::Dock;
+pub(super) use super::stream::Stream;
+pub(super) use super::tone::Tone;
 use super::tty::{self, Echo};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stream {
-    Out,
-    Err,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Tone {
-    Plain,
-    Strong,
-    Faint,
-    Good,
-    Caution,
-    Bad,
-}
 
 /// A part of a line, made by [`Tone::text`] or [`Tone::name`].
 #[derive(Clone)]
@@ -51,40 +36,14 @@ struct Screen {
     live: Option<ProgressBar>,
     /// Whether echo is off for the live lines, which an echoed key would push out of place.
     hushed: bool,
-    /// Prints whole lines above the line editor, while that has the terminal.
-    editor: Option<mpsc::Sender<String>>,
+    /// While there is one, only whole lines are printed, above it.
+    dock: Option<Dock>,
     unfinished: String,
     write_failure: Option<io::ErrorKind>,
 }
 
 static SCREEN: LazyLock<Mutex<Screen>> = LazyLock::new(Mutex::default);
 static REDACTOR: OnceLock<Redactor> = OnceLock::new();
-
-impl Stream {
-    pub(super) fn is_terminal(self) -> bool {
-        match self {
-            Self::Out => io::stdout().is_terminal(),
-            Self::Err => io::stderr().is_terminal(),
-        }
-    }
-
-    pub(super) fn has_colour(self) -> bool {
-        let choice = match self {
-            Self::Out => AutoStream::choice(&io::stdout()),
-            Self::Err => AutoStream::choice(&io::stderr()),
-        };
-        choice != ColorChoice::Never
-    }
-
-    fn write(self, text: &str) -> io::Result<()> {
-        // `always` passes bytes through, where the default would strip escape codes from a piped result.
-        let send = |to: &mut dyn Write| to.write_all(text.as_bytes()).and_then(|()| to.flush());
-        match self {
-            Self::Out => send(&mut AutoStream::always(io::stdout())),
-            Self::Err => send(&mut AutoStream::always(io::stderr())),
-        }
-    }
-}
 
 impl Tone {
     /// What a tool, a model, a file or a person wrote, which may hold a secret.
@@ -95,17 +54,6 @@ impl Tone {
     /// A name, an id or words of our own, which a secret that happens to match must not garble.
     pub(super) fn name(self, name: &str) -> Piece<'_> {
         Piece { tone: self, words: name.into() }
-    }
-
-    fn style(self) -> Style {
-        match self {
-            Self::Plain => Style::new(),
-            Self::Strong => Style::new().bold(),
-            Self::Faint => Style::new().dimmed(),
-            Self::Good => AnsiColor::Green.on_default(),
-            Self::Caution => AnsiColor::Yellow.on_default().bold(),
-            Self::Bad => AnsiColor::Red.on_default().bold(),
-        }
     }
 }
 
@@ -134,14 +82,15 @@ impl Screen {
             return;
         }
         self.open_line = (!text.ends_with('\n')).then_some(stream);
-        if let Some(editor) = self.editor.as_ref().filter(|_| stream.is_terminal()) {
-            self.unfinished += text;
-            if let Some(end) = self.unfinished.rfind('\n') {
-                let _ = editor.send(self.unfinished.drain(..=end).collect());
-            }
-            return;
-        }
         let _under_way = WriteUnderWay::begin();
+        let whole_lines: String;
+        let mut text = text;
+        if let Some(dock) = self.dock.as_mut().filter(|_| stream.is_terminal()) {
+            let Some(end) = text.rfind('\n') else { return self.unfinished += text };
+            whole_lines = std::mem::replace(&mut self.unfinished, text[end + 1..].to_owned()) + &text[..=end];
+            text = &whole_lines;
+            dock.make_way();
+        }
         let written = match &self.live {
             Some(live) => live.suspend(|| stream.write(text)),
             None => stream.write(text),
@@ -258,49 +207,6 @@ fn send_json(text: &str) {
     SCREEN.lock().send(Stream::Out, &if Stream::Out.is_terminal() { printable(text) } else { text.into() });
 }
 
-/// Prints rows in aligned columns. The last is text, which a terminal gets wrapped to fit, and the others are names.
-pub(super) fn table<const N: usize>(rows: &[[String; N]]) {
-    let rows: Vec<[String; N]> = rows
-        .iter()
-        .map(|row| {
-            std::array::from_fn(|column| if column == N - 1 { one_line(&row[column]) } else { joined(&row[column]) })
-        })
-        .collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    for row in &rows {
-        let pad = |column: usize| match widths[column].min(64) {
-            0 => String::new(),
-            width => format!("{}{}  ", row[column], " ".repeat(width.saturating_sub(row[column].width()))),
-        };
-        let (first, middle) = (pad(0), (1..N - 1).map(pad).collect::<String>());
-        let last = wrapped(&row[N - 1], first.width() + middle.width());
-        let middle = if last.is_empty() { middle.trim_end() } else { &middle };
-        let first = if last.is_empty() && middle.is_empty() { first.trim_end() } else { &first };
-        line(Stream::Out, &[Tone::Strong.name(first), Tone::Faint.name(middle), Tone::Plain.name(&last)]);
-    }
-}
-
-fn wrapped(text: &str, indent: usize) -> String {
-    let Some(room) = tty::columns().and_then(|columns| columns.checked_sub(indent)).filter(|room| *room >= 24) else {
-        return text.to_owned();
-    };
-    let (mut lines, mut used) = (String::new(), 0);
-    for word in text.split(' ') {
-        let length = word.width();
-        if used > 0 && used + 1 + length > room {
-            lines += &format!("\n{:indent$}", "");
-            used = 0;
-        } else if used > 0 {
-            lines.push(' ');
-            used += 1;
-        }
-        lines += word;
-        used += length;
-    }
-    lines
-}
-
 /// Text as one printable line. It is redacted first, so that shortening it can't leave half a secret.
 pub(super) fn one_line(text: &str) -> String {
     joined(&redacted(text))
@@ -324,7 +230,10 @@ pub(super) fn fitted(text: &str, used: usize) -> String {
 /// Shows lines that are redrawn in place, under all else, or removes them. Only a terminal has them.
 pub(super) fn set_live(lines: &[String]) {
     let mut screen = SCREEN.lock();
-    if lines.is_empty() || screen.editor.is_some() || !Stream::Err.is_terminal() {
+    if let Some(dock) = &mut screen.dock {
+        return dock.set_live(lines);
+    }
+    if lines.is_empty() || !Stream::Err.is_terminal() {
         return screen.clear_live();
     }
     screen.end_line();
@@ -340,14 +249,31 @@ pub(super) fn set_live(lines: &[String]) {
     live.set_message(lines.iter().map(|line| fitted(line, 2)).collect::<Vec<_>>().join("\n  "));
 }
 
-/// Gives the terminal to the line editor, or takes it back.
-pub(super) fn share_with_editor(editor: Option<mpsc::Sender<String>>) {
+/// Keeps the bottom of the terminal for a dock, or gives it back.
+pub(super) fn set_dock(dock: Option<Dock>) {
     let mut screen = SCREEN.lock();
     screen.clear_live();
-    if editor.is_some() {
-        screen.end_line();
+    screen.end_line();
+    if let Some(mut old) = std::mem::replace(&mut screen.dock, dock) {
+        old.erase();
     }
-    screen.editor = editor;
-    let unfinished = std::mem::take(&mut screen.unfinished);
-    screen.send(Stream::Out, &unfinished);
+}
+
+/// Does something with the dock, if there is one.
+pub(super) fn with_dock<T>(work: impl FnOnce(&mut Dock) -> T) -> Option<T> {
+    SCREEN.lock().dock.as_mut().map(work)
+}
+
+/// Pieces as printable text in their tones, for a row that is printed or docked later.
+pub(super) fn styled(stream: Stream, pieces: &[Piece<'_>]) -> String {
+    SCREEN.lock().render(stream, pieces)
+}
+
+/// Prints rows that are printable and styled already.
+pub(super) fn rows(stream: Stream, rows: &[String]) {
+    if !rows.is_empty() {
+        let mut screen = SCREEN.lock();
+        screen.end_line();
+        screen.send(stream, &(rows.join("\n") + "\n"));
+    }
 }

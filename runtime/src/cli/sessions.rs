@@ -9,6 +9,7 @@ use super::options::Format;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
 use super::store;
+use super::table;
 use crate::store::FileStore;
 use crate::{Agent, Purpose, Session, Transcript};
 
@@ -52,6 +53,31 @@ enum Action {
         #[arg(long, value_name = "URL")]
         to: String,
     },
+}
+
+/// The session that `chat` or `run` is to use.
+#[derive(clap::Args)]
+pub(super) struct Which {
+    /// Resume the session with this id, or start it
+    #[arg(long, value_name = "ID")]
+    pub(super) session: Option<String>,
+    /// Resume the session that was last used in this folder
+    #[arg(long = "continue", conflicts_with = "session")]
+    pub(super) continues: bool,
+}
+
+impl Which {
+    /// `None` for a new session.
+    pub(super) async fn id(self, agent: &Agent) -> Result<Option<String>, Exit> {
+        if !self.continues {
+            return Ok(self.session);
+        }
+        let last = super::last_session::find(agent).await?;
+        if last.is_none() {
+            screen::note("No session has been used in this folder, so this is a new one.");
+        }
+        Ok(last)
+    }
 }
 
 pub(super) async fn run(setup: &Setup, Arguments { action, format: Format { json } }: Arguments) -> Outcome {
@@ -100,7 +126,7 @@ pub(super) async fn run(setup: &Setup, Arguments { action, format: Format { json
 
 /// The source is the folder even if `HELVE_STORE` is set, as that is likely to be the target.
 async fn copy(setup: &Setup, url: &str, Format { json }: Format) -> Outcome {
-    let folder = folder::choose(&setup.host, &setup.options, Untrusted::Stop).await?;
+    let folder = folder::choose(&setup.host, &setup.options, std::path::Path::new("."), Untrusted::Stop).await?;
     if !folder.is_dir() {
         return Err(Exit::usage(format_args!(
             "there is no folder {}; name the agent's with `--agent`",
@@ -135,7 +161,7 @@ pub(super) async fn print(agent: &Agent) -> Outcome {
         let about = screen::fitted(session.name().unwrap_or(session.opening()), session.id().len() + 24);
         [session.id().to_owned(), humantime::format_rfc3339_seconds(session.created()).to_string(), about]
     });
-    screen::table(&rows.collect::<Vec<_>>());
+    table::print(&rows.collect::<Vec<_>>());
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! What a subcommand starts from: the host, the shared options, and the agent that they describe.
 
 use std::cell::RefCell;
+use std::path::Path;
 
 use helve_core::command_line::signals::Claims;
 
@@ -8,7 +9,7 @@ use super::exit::Exit;
 use super::folder::{self, Untrusted};
 use super::options::Options;
 use super::{screen, store};
-use crate::{Agent, Host, Purpose};
+use crate::{Agent, AgentBuilder, Host, Purpose};
 
 /// The agents that a subcommand opens here are closed however it ends.
 pub(super) struct Setup {
@@ -37,7 +38,18 @@ impl Setup {
         purpose: Purpose,
         untrusted: Untrusted,
     ) -> Result<Agent, Exit> {
-        let folder = folder::choose(&self.host, options, untrusted).await?;
+        self.keep(self.builder(options, Path::new("."), purpose, untrusted).await?).await
+    }
+
+    /// `working` is where `.helve` is looked for.
+    pub(super) async fn builder(
+        &self,
+        options: &Options,
+        working: &Path,
+        purpose: Purpose,
+        untrusted: Untrusted,
+    ) -> Result<AgentBuilder, Exit> {
+        let folder = folder::choose(&self.host, options, working, untrusted).await?;
         let is_found = options.agent.is_none() && folder.ends_with(folder::LOCAL);
         let mut builder = self
             .host
@@ -65,6 +77,10 @@ impl Setup {
         for plugin in &options.plugin {
             builder = builder.plugin(plugin);
         }
+        Ok(builder)
+    }
+
+    pub(super) async fn keep(&self, builder: AgentBuilder) -> Result<Agent, Exit> {
         let agent = builder.open().await?;
         self.opened.borrow_mut().push(agent.clone());
         Ok(agent)

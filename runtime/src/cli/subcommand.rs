@@ -4,6 +4,8 @@
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 
+#[cfg(feature = "acp")]
+use super::acp;
 #[cfg(feature = "console")]
 use super::console;
 use super::exit::Outcome;
@@ -22,6 +24,9 @@ use crate::Host;
 struct Arguments {
     #[command(subcommand)]
     subcommand: Option<Subcommand>,
+    /// Go on with the last chat in this folder
+    #[arg(long = "continue")]
+    continues: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -29,7 +34,7 @@ struct Arguments {
 #[derive(clap::Subcommand)]
 pub(super) enum Subcommand {
     /// Talk with the agent (the default)
-    Chat(chat::Arguments),
+    Chat(sessions::Which),
     /// Give the agent one prompt and print its reply
     Run(run::Arguments),
     /// List the tools
@@ -39,6 +44,9 @@ pub(super) enum Subcommand {
     /// Serve the tools to MCP clients, over stdio or HTTP
     #[cfg(feature = "mcp")]
     Mcp(mcp::Arguments),
+    /// Serve the agent to an editor, by the Agent Client Protocol
+    #[cfg(feature = "acp")]
+    Acp(acp::Arguments),
     /// Log in to an MCP server that uses OAuth
     #[cfg(feature = "http")]
     Login(login::Arguments),
@@ -54,7 +62,7 @@ pub(super) enum Subcommand {
     /// Run a call that waits for approval
     Approve(approvals::Chosen),
     /// Refuse a call that waits for approval
-    Deny(approvals::Chosen),
+    Deny(approvals::Denial),
     /// List, show, name, fork or delete sessions
     Sessions(sessions::Arguments),
     /// Store an extension's secret, read from a hidden prompt or stdin
@@ -89,23 +97,30 @@ impl Invocation {
     pub(super) fn read(host: &Host) -> Result<Self, clap::Error> {
         let version = format!("{} (Helve {})", host.version().unwrap_or_default(), env!("CARGO_PKG_VERSION"));
         let matches = grammar().version(version.trim_start().to_owned()).try_get_matches()?;
-        let Arguments { subcommand, options } = Arguments::from_arg_matches(&matches)?;
+        let Arguments { subcommand, continues, options } = Arguments::from_arg_matches(&matches)?;
         if options.model.as_deref() == Some("") && !matches!(subcommand, Some(Subcommand::Check)) {
             let message = "`--model` needs a value, written PROVIDER/MODEL";
             return Err(grammar().error(clap::error::ErrorKind::InvalidValue, message));
         }
-        Ok(Self { subcommand: subcommand.unwrap_or_else(|| Subcommand::Chat(chat::Arguments::default())), options })
+        if continues && subcommand.is_some() {
+            let message = "write `--continue` after `chat` or `run`, or with no subcommand";
+            return Err(grammar().error(clap::error::ErrorKind::ArgumentConflict, message));
+        }
+        let which = sessions::Which { session: None, continues };
+        Ok(Self { subcommand: subcommand.unwrap_or(Subcommand::Chat(which)), options })
     }
 }
 
 pub(super) async fn dispatch(setup: &Setup, subcommand: Subcommand) -> Outcome {
     match subcommand {
-        Subcommand::Chat(arguments) => chat::run(setup, arguments).await,
+        Subcommand::Chat(which) => chat::run(setup, which).await,
         Subcommand::Run(arguments) => run::run(setup, arguments).await,
         Subcommand::Tools(arguments) => tools::list(setup, arguments).await,
         Subcommand::Call(arguments) => call::run(setup, arguments).await,
         #[cfg(feature = "mcp")]
         Subcommand::Mcp(arguments) => mcp::run(setup, arguments).await,
+        #[cfg(feature = "acp")]
+        Subcommand::Acp(arguments) => acp::run(setup, arguments).await,
         #[cfg(feature = "http")]
         Subcommand::Login(arguments) => login::login(setup, arguments).await,
         #[cfg(feature = "http")]
@@ -114,7 +129,7 @@ pub(super) async fn dispatch(setup: &Setup, subcommand: Subcommand) -> Outcome {
         Subcommand::Catalog(arguments) => catalog::list(setup, arguments).await,
         Subcommand::Approvals(arguments) => approvals::list(setup, arguments).await,
         Subcommand::Approve(chosen) => approvals::approve(setup, chosen).await,
-        Subcommand::Deny(chosen) => approvals::deny(setup, chosen).await,
+        Subcommand::Deny(denial) => approvals::deny(setup, denial).await,
         Subcommand::Sessions(arguments) => sessions::run(setup, arguments).await,
         Subcommand::Secret(arguments) => extensions::store_secret(setup, arguments).await,
         Subcommand::Connect(arguments) => extensions::connect(setup, arguments).await,

@@ -10,6 +10,7 @@ use super::exit::Outcome;
 use super::options::one_of;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
+use super::table;
 use super::{catalog, extensions};
 use crate::Purpose;
 
@@ -88,7 +89,7 @@ pub(super) fn print<'a>(
                 &[Tone::Plain.name(if number > 0 { "\n" } else { "" }), Tone::Good.name(heading)],
             );
         }
-        screen::table(&group.iter().map(row).collect::<Vec<_>>());
+        table::print(&group.iter().map(row).collect::<Vec<_>>());
     }
 }
 

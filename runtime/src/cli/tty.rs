@@ -1,9 +1,13 @@
 //! The terminal driver's state.
 
 #[cfg(not(unix))]
-pub(super) use elsewhere::{Modes, columns, discard_typed, leave_line_editor, set_echo};
+pub(super) use elsewhere::{
+    Modes, columns, discard_typed, is_input_waiting, keep_line_ends, leave_line_editor, set_echo, suspend,
+};
 #[cfg(unix)]
-pub(super) use unix::{Modes, columns, discard_typed, leave_line_editor, set_echo};
+pub(super) use unix::{
+    Modes, columns, discard_typed, is_input_waiting, keep_line_ends, leave_line_editor, set_echo, suspend,
+};
 
 /// Whether the terminal shows what is typed.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,7 +20,9 @@ pub(super) enum Echo {
 mod unix {
     use std::io::{IsTerminal, Write, stdin, stdout};
 
-    use rustix::termios::{self, LocalModes, OptionalActions, QueueSelector, Termios, tcgetattr, tcsetattr};
+    use rustix::termios::{
+        self, LocalModes, OptionalActions, OutputModes, QueueSelector, Termios, tcgetattr, tcsetattr,
+    };
 
     use super::Echo;
 
@@ -63,6 +69,24 @@ mod unix {
         let _ = termios::tcflush(stdin(), QueueSelector::IFlush);
     }
 
+    /// Raw mode would also stop a newline from returning to the left edge, for all that prints.
+    pub(in crate::cli) fn keep_line_ends() {
+        if let Ok(mut modes) = tcgetattr(stdin()) {
+            modes.output_modes.insert(OutputModes::OPOST);
+            let _ = tcsetattr(stdin(), OptionalActions::Now, &modes);
+        }
+    }
+
+    /// Does what Ctrl-Z does outside raw mode, and returns when the job is continued.
+    pub(in crate::cli) fn suspend() {
+        let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
+    }
+
+    /// Whether stdin is a pipe or a file with something in it to read.
+    pub(in crate::cli) fn is_input_waiting() -> bool {
+        !stdin().is_terminal() && rustix::io::ioctl_fionread(stdin()).is_ok_and(|bytes| bytes > 0)
+    }
+
     /// The width of the terminal on stdout, if it is one.
     pub(in crate::cli) fn columns() -> Option<usize> {
         termios::tcgetwinsize(stdout()).ok().map(|size| size.ws_col.into()).filter(|columns| *columns > 0)
@@ -91,6 +115,14 @@ mod elsewhere {
     }
 
     pub(in crate::cli) fn discard_typed() {}
+
+    pub(in crate::cli) fn keep_line_ends() {}
+
+    pub(in crate::cli) fn suspend() {}
+
+    pub(in crate::cli) fn is_input_waiting() -> bool {
+        false
+    }
 
     pub(in crate::cli) fn columns() -> Option<usize> {
         None

@@ -11,7 +11,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use helve::{BoxFuture, Failure, Output, Progress, Question};
 use helve_core::command_line::json;
-use helve_core::ids;
+use helve_core::{diffs, ids};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
@@ -28,8 +28,8 @@ pub(super) enum Update<'a> {
     Progress { progress: Progress },
     Partial { partial: &'a str },
     Node(NodeEvent),
-    Question { question: &'a str, prompt: &'a str, detail: &'a str, options: &'a [String] },
-    Result { result: String, failure: Option<Failure> },
+    Question { question: &'a str, prompt: &'a str, detail: &'a str, diff: &'a str, options: &'a [String] },
+    Result { result: String, diff: String, failure: Option<Failure> },
 }
 
 /// The page at the other end of one stream.
@@ -49,7 +49,7 @@ where
     let task = AbortOnDropHandle::new(tokio::spawn(async move {
         let output = work.await;
         let text = output.value().filter(|_| output.content().len() == 1).map_or_else(|| output.to_text(), pretty);
-        page.send(Update::Result { result: text, failure: output.failure() });
+        page.send(Update::Result { result: text, diff: diffs::unified(output.diffs()), failure: output.failure() });
         // A plain `fn` that is still running holds a sender too, so the end is marked.
         let _ = page.lines.send(String::new());
     }));
@@ -66,14 +66,14 @@ impl OpenPage {
     }
 
     /// Without options, the answer is typed.
-    async fn put(&self, prompt: &str, detail: &str, options: &[String]) -> Option<String> {
+    async fn put(&self, prompt: &str, detail: &str, diff: &str, options: &[String]) -> Option<String> {
         let (id, (sender, answer)) = (ids::random_id(16), oneshot::channel());
         {
             let mut open = self.site.questions.lock();
             open.retain(|_, sender| !sender.is_closed());
             open.insert(id.clone(), sender);
         }
-        self.send(Update::Question { question: &id, prompt, detail, options });
+        self.send(Update::Question { question: &id, prompt, detail, diff, options });
         answer.await.ok()
     }
 }
@@ -81,7 +81,9 @@ impl OpenPage {
 impl Approver for OpenPage {
     fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
         Box::pin(async {
-            let answer = self.put(request.preview(), &pretty(request.args()), &["Approve".into(), "Deny".into()]).await;
+            let diff = diffs::unified(request.diffs());
+            let detail = if diff.is_empty() { pretty(request.args()) } else { String::new() };
+            let answer = self.put(request.preview(), &detail, &diff, &["Approve".into(), "Deny".into()]).await;
             Ok(if answer.as_deref() == Some("Approve") { Answer::Once } else { Answer::No })
         })
     }
@@ -91,9 +93,9 @@ impl UserInterface for OpenPage {
     fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>> {
         Box::pin(async move {
             match question {
-                Question::Select(prompt, options) => self.put(&prompt, "", &options).await,
-                Question::Confirm(prompt) => self.put(&prompt, "", &["yes".into(), "no".into()]).await,
-                Question::Input(prompt) => self.put(&prompt, "", &[]).await,
+                Question::Select(prompt, options) => self.put(&prompt, "", "", &options).await,
+                Question::Confirm(prompt) => self.put(&prompt, "", "", &["yes".into(), "no".into()]).await,
+                Question::Input(prompt) => self.put(&prompt, "", "", &[]).await,
                 _ => None,
             }
         })

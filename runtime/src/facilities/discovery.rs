@@ -12,6 +12,7 @@ use crate::plugins::{self, Found, Note, Plugin, PluginError};
 /// Fails only on an `mcp.json` that can't be read, so that the servers in use can be kept.
 pub(super) fn discover(agent: &AgentCore) -> Result<Discovered, SettingsError> {
     let mut found = Discovered::default();
+    found.items.extend(items_of(Origin::Host, Vec::new(), agent.options.servers.clone()));
     let mut names: Vec<String> = Vec::new();
     for folder in plugin_folders(agent) {
         match load_plugin(agent, &PluginSource::Folder(folder.clone())) {

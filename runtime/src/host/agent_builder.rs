@@ -107,6 +107,12 @@ impl AgentBuilder {
         self
     }
 
+    #[cfg(feature = "acp")]
+    pub(crate) fn servers(mut self, servers: Vec<helve::catalog::McpServer>) -> Self {
+        self.options.servers = servers;
+        self
+    }
+
     /// Whether to load the plugins in the user's configuration folder too.
     pub fn user_plugins(mut self, load: bool) -> Self {
         self.options.user_plugins = load;

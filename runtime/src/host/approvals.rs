@@ -42,10 +42,15 @@ impl Agent {
 
     /// Refuses a pending call in this participant's name.
     pub async fn deny(&self, id: &str, participant: &str) -> Result<(), Error> {
-        PendingApprovals::of(self.core()).deny(id, participant).await
+        self.deny_because(id, participant, "").await
     }
 
-    /// Takes back a participant's "always" or "never" for a tool, and says whether there was one.
+    /// Like [`deny`](Self::deny), with a reason that the model is told.
+    pub async fn deny_because(&self, id: &str, participant: &str, reason: &str) -> Result<(), Error> {
+        PendingApprovals::of(self.core()).deny(id, participant, reason).await
+    }
+
+    /// Takes back a participant's "always" or "never" for a tool and all its items, and says whether there was one.
     pub async fn forget_grant(&self, participant: &str, tool: &str) -> Result<bool, Error> {
         Grants::of(self.core(), participant).forget(tool).await.map_err(|error| ErrorKind::Storage.caused_by(error))
     }

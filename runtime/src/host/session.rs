@@ -165,6 +165,12 @@ impl Session {
         PromptBuilder::new(self.core.clone(), Prompt { template, ..Prompt::default() })
     }
 
+    /// Sends what the person typed during a run. The model gets it after the current calls, or in a run of its own if
+    /// none is under way. Unlike [`send_user`](helve::Session::send_user), it meets the `Input` hooks.
+    pub async fn steer(&self, text: impl Into<String>) -> Result<(), Error> {
+        self.core.steer(text.into()).await
+    }
+
     /// Stops the run or the call under way. Each open call still gets its result.
     pub fn cancel(&self) {
         self.core.cancel();
@@ -238,7 +244,17 @@ impl Session {
 
     /// Opens a new session with the same history. It becomes the default one if this was.
     pub async fn fork(&self) -> Result<Self, Error> {
-        let fork = Self::new(self.agent.clone(), self.agent.0.keep(self.core.fork()).await?);
+        self.fork_at(None).await
+    }
+
+    /// Like [`fork`](Self::fork), with only what came before one of the person's [messages](Transcript::messages). The
+    /// mode is the one that this session has now. Nothing that calls did is undone.
+    pub async fn fork_before(&self, message: usize) -> Result<Self, Error> {
+        self.fork_at(Some(message)).await
+    }
+
+    async fn fork_at(&self, before: Option<usize>) -> Result<Self, Error> {
+        let fork = Self::new(self.agent.clone(), self.agent.0.keep(self.core.fork(before)).await?);
         let mut default = self.agent.0.default_session.lock();
         if default.as_ptr() == Arc::as_ptr(&self.core) {
             *default = Arc::downgrade(&fork.core);
@@ -253,8 +269,8 @@ impl Session {
     }
 
     #[cfg(feature = "cli")]
-    pub(crate) fn prompt_bytes(&self) -> usize {
-        self.core.prompt_bytes()
+    pub(crate) fn core(&self) -> &Arc<SessionCore> {
+        &self.core
     }
 
     /// Stops any run and releases the log, so that it can be opened elsewhere.

@@ -1,17 +1,20 @@
 //! What extensions and the person can do to a session.
 
+use std::io::Read;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use helve::__private::{ActorHost, CommandInput, SessionAction, SessionHost, UiHost, program_spec};
 use helve::catalog::{Command, Profile};
 use helve::events::{ModeChange, ModelChange};
-use helve::model::Thinking;
-use helve::{BoxFuture, Failure, Identity, Mode, Output, Program, ProgramOutput, Question};
+use helve::model::{Message, Thinking, Usage};
+use helve::{Approved, BoxFuture, Failure, Identity, Mode, Output, Program, ProgramOutput, Question};
 use serde_json::Value;
 
 use super::core::SessionCore;
 use super::log::Entry;
 use super::mailbox::QueuedMessage;
+use super::messages::rule_of;
 use helve_core::catalog::name_of;
 use helve_core::guard::{Serving, TimeLimit};
 use helve_core::pipeline::{self, CallContext, Conversation};
@@ -23,6 +26,20 @@ impl SessionCore {
             self.record_soon(Entry::Mode(mode));
             self.observe(|session| ModeChange::__new(session, mode));
         }
+    }
+
+    /// Asks through the call that is being served, if there is one, so that the wait is no part of its time.
+    async fn person_agrees_to(&self, mode: Mode) -> bool {
+        let (now, rule) = (Conversation::mode(self), rule_of(mode));
+        let question = Question::Confirm(format!("Go from {now} mode to {mode} mode, in which {rule}?"));
+        let is_own = CallContext::below_current_call().and_then(|context| Self::of(&context));
+        let answer = match Serving::current() {
+            Some(Serving::Actor(call)) if is_own.is_some_and(|own| std::ptr::eq(&*own, self)) => {
+                call.ask(question).await
+            }
+            _ => self.ask(question).await,
+        };
+        answer.as_deref() == Some("yes")
     }
 
     /// Runs a slash command. It may take as long as a pending approval, as it may wait for the person.
@@ -60,6 +77,10 @@ impl UiHost for SessionCore {
 
     fn status(&self, text: &str) {
         self.caller.status(text);
+    }
+
+    fn panel(&self, key: &str, text: &str) {
+        self.caller.panel(key, text);
     }
 }
 
@@ -140,5 +161,63 @@ impl SessionHost for SessionCore {
         profiles.get(name).ok_or_else(|| text::unknown("profile", name, profiles.list().map(Profile::name)))?;
         self.record_soon(Entry::Profile(name.to_owned()));
         Ok(())
+    }
+
+    fn request_mode(&self, mode: Mode) -> BoxFuture<'_, bool> {
+        Box::pin(async move {
+            let now = Conversation::mode(self);
+            if self.delegated.is_some() || mode == now {
+                return mode == now;
+            }
+            let width = |mode: Mode| Mode::ALL.iter().position(|other| *other == mode);
+            let is_agreed = width(mode) < width(now) || self.person_agrees_to(mode).await;
+            if is_agreed {
+                self.set_mode(mode);
+            }
+            is_agreed
+        })
+    }
+
+    fn usage(&self) -> Usage {
+        self.history.lock().usage
+    }
+
+    fn messages(&self) -> Vec<Message> {
+        self.history.lock().messages.iter().map(|logged| logged.message.clone().__with_raw(None)).collect()
+    }
+
+    fn read_file(&self, path: PathBuf) -> BoxFuture<'_, helve::Result<Vec<u8>>> {
+        Box::pin(async move {
+            let gate = self.shared().ok_or("the session has ended")?.context().gate();
+            let (most, shown) =
+                (self.agent().limits.attachment_bytes, text::printable(&path.to_string_lossy()).into_owned());
+            let read = move || -> std::io::Result<Vec<u8>> {
+                let mut bytes = Vec::new();
+                gate.open(&path)?.take((most as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+                Ok(bytes)
+            };
+            let bytes = helve_core::disk::off_executor(read).await?;
+            if bytes.len() > most {
+                return Err(format!("`{shown}` has more than {most} bytes (`limits.attachment_bytes`)").into());
+            }
+            Ok(bytes)
+        })
+    }
+
+    fn approved(&self) -> Vec<Approved> {
+        match self.delegated.as_ref().and_then(|delegated| Self::of(&delegated.parent)) {
+            Some(above) => above.approved(),
+            None => self.history.lock().consents.all().to_vec(),
+        }
+    }
+
+    fn compact_later(&self, guidance: String) {
+        if let Some(this) = self.shared() {
+            this.queue_compaction(guidance);
+        }
+    }
+
+    fn fork_later(&self) -> helve::Result<String> {
+        Ok(self.shared().ok_or("the session has ended")?.queue_fork()?)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use helve::events::BeforeCompact;
 use helve::model::{Message, Part, ProviderErrorKind, Request, Role, StopReason};
 use helve_core::event::make;
+use tokio_util::sync::CancellationToken;
 
 use super::core::SessionCore;
 use super::driver::Phase;
@@ -63,20 +64,37 @@ enum Summary {
 impl SessionCore {
     /// Compacts all messages now.
     pub(crate) async fn compact(self: &Arc<Self>, guidance: String) -> Result<(), Error> {
-        let (this, cancel) = (self.clone(), self.driver.closing().child_token());
+        let cancel = self.driver.closing().child_token();
         let _cancel_on_drop = cancel.clone().drop_guard();
-        let compacted = self.driver.submit(Phase::Compacting, async move {
-            this.driver.stop_by(&cancel);
-            let summarised = cancel.run_until_cancelled(async {
-                let plan = this.plan(Choices::default()).await?;
-                this.summarise(&plan, &Compaction { guidance, ..Compaction::default() }).await.map_err(|it| it.error)
-            });
-            if !summarised.await.ok_or_else(|| ErrorKind::Cancelled.because("compacting was cancelled"))?? {
-                return Err(ErrorKind::Refused.because("there is nothing to compact, or an extension cancelled it"));
-            }
-            this.flush().await
-        });
+        let compacted = self.driver.submit(Phase::Compacting, self.clone().compact_all(guidance, cancel));
         compacted.await.map_err(|error| self.redacted(error))
+    }
+
+    /// Queues a compaction that nobody waits for.
+    pub(super) fn queue_compaction(self: Arc<Self>, guidance: String) {
+        let (this, cancel) = (self.clone(), self.driver.closing().child_token());
+        drop(self.driver.submit(Phase::Compacting, async move {
+            this.emit(make::notice(match this.clone().compact_all(guidance, cancel).await {
+                Ok(()) => "The messages so far were replaced by a summary.".to_owned(),
+                Err(error) => format!("The messages couldn't be replaced by a summary: {error}"),
+            }));
+            Ok(())
+        }));
+    }
+
+    async fn compact_all(self: Arc<Self>, guidance: String, cancel: CancellationToken) -> Result<(), Error> {
+        if self.is_detached() {
+            return Err(ErrorKind::Refused.because("the session isn't open in this process"));
+        }
+        self.driver.stop_by(&cancel);
+        let summarised = cancel.run_until_cancelled(async {
+            let plan = self.plan(Choices::default()).await?;
+            self.summarise(&plan, &Compaction { guidance, ..Compaction::default() }).await.map_err(|it| it.error)
+        });
+        if !summarised.await.ok_or_else(|| ErrorKind::Cancelled.because("compacting was cancelled"))?? {
+            return Err(ErrorKind::Refused.because("there is nothing to compact, or an extension cancelled it"));
+        }
+        self.flush().await
     }
 
     /// Says whether anything was replaced.

@@ -1,12 +1,14 @@
 //! A session as the pipeline sees it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use helve::{BoxFuture, Mode, Output};
 use helve_core::guard::Serving;
-use helve_core::pipeline::{ApprovedCall, CallOrder, Conversation, PendingCall};
+use helve_core::pipeline::{ApprovedCall, CallOrder, Consent, Conversation, Item, PendingCall};
 use serde_json::Value;
 
+use super::consents::{Yes, spelt};
 use super::core::SessionCore;
 use super::driver::Phase;
 use super::log::Entry;
@@ -81,18 +83,19 @@ impl Conversation for SessionCore {
         }
     }
 
-    fn is_granted(&self, tool: &str) -> bool {
+    fn is_granted(&self, tool: &str, item: Option<Item<'_>>) -> bool {
         match self.above() {
-            Some(above) => above.is_granted(tool),
-            None => self.history.lock().grants.contains(tool),
+            Some(above) => above.is_granted(tool, item),
+            None => self.history.lock().consents.cover(tool, item),
         }
     }
 
-    fn grant(&self, tool: &str) {
-        match self.above() {
-            Some(above) => above.grant(tool),
-            None => self.record_soon(Entry::Grant(tool.to_owned())),
+    fn note_consent(&self, tool: &str, preview: &str, folder: &Path, items: &[String], lasts: Consent) {
+        if let Some(above) = self.above() {
+            return above.note_consent(tool, preview, folder, items, lasts);
         }
+        let (tool, preview) = (tool.to_owned(), preview.to_owned());
+        self.record_soon(Entry::Approved(Yes { tool, preview, lasts, folder: spelt(folder), items: items.to_vec() }));
     }
 
     fn order(&self) -> &CallOrder {

@@ -38,6 +38,8 @@ pub(crate) struct SessionCore {
     pub(super) fit: Mutex<Fit>,
     /// That of the run under way.
     pub(super) spending: Mutex<Option<Arc<Spending>>>,
+    /// The text that has been shown of a reply that isn't whole yet.
+    pub(super) unfinished_reply: Mutex<String>,
     pub(super) driver: Driver,
     pub(super) log: LogWriter,
     pub(super) mailbox: Mailbox,
@@ -94,6 +96,7 @@ impl SessionCore {
             history: Mutex::new(history),
             fit: Mutex::default(),
             spending: Mutex::default(),
+            unfinished_reply: Mutex::default(),
             driver: Driver::new(),
             log,
             mailbox: Mailbox::default(),

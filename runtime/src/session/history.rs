@@ -1,12 +1,13 @@
 //! What a log adds up to, and what the model sees of it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use helve::Mode;
 use helve::model::{Message, Part, Reply, Role, Thinking, ToolCall, ToolResult, Usage};
+use helve::{Diff, Mode};
 use helve_core::schema::nests_beyond;
 use serde_json::Value;
 
+use super::consents::Consents;
 use super::kept::KeptResults;
 use super::log::Entry;
 use super::showing::Showing;
@@ -68,7 +69,9 @@ pub(crate) struct History {
     pub(super) profile: Option<String>,
     pub(super) tools: Option<Vec<String>>,
     pub(super) announced: Option<(Mode, Option<String>)>,
-    pub(super) grants: HashSet<String>,
+    pub(super) consents: Consents,
+    /// What each call changed, by its id.
+    pub(super) diffs: HashMap<String, Vec<Diff>>,
     pub(super) pending: Vec<String>,
     pub(super) custom: Vec<(String, Value)>,
     pub(super) metadata: Vec<(String, Value)>,
@@ -82,6 +85,14 @@ pub(crate) struct History {
 }
 
 impl History {
+    pub(super) fn of(entries: &[Entry]) -> Self {
+        let mut history = Self::default();
+        for entry in entries {
+            history.apply(entry.clone());
+        }
+        history
+    }
+
     pub(super) fn apply(&mut self, entry: Entry) {
         self.entries += 1;
         match entry {
@@ -93,7 +104,10 @@ impl History {
             Entry::Reply { message, model, usage, binding } => {
                 self.add_reply(message, usage, Author { model, binding })
             }
-            Entry::Result { message, whole, metadata, .. } => {
+            Entry::Result { message, whole, metadata, diffs, .. } => {
+                if let Some(result) = result_in(&message).filter(|_| !diffs.is_empty()) {
+                    self.diffs.insert(result.id().to_owned(), diffs);
+                }
                 if let (Some(result), Some(whole)) = (result_in(&message), whole) {
                     self.kept.keep(result.id().to_owned(), whole.into());
                 }
@@ -111,7 +125,8 @@ impl History {
             Entry::Profile(profile) => self.profile = Some(profile),
             Entry::Tools(patterns) => self.tools = Some(patterns),
             Entry::Announced { mode, profile } => self.announced = Some((mode, profile)),
-            Entry::Grant(tool) => drop(self.grants.insert(tool)),
+            Entry::Grant(tool) => self.consents.add_whole_tool(tool),
+            Entry::Approved(yes) => self.consents.add(yes),
             Entry::Pending(id) => self.pending.push(id),
             Entry::Custom { kind, data } => self.custom.push((kind, data)),
         }

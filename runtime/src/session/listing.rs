@@ -1,6 +1,7 @@
 //! The list of an agent's sessions.
 
 use std::io;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use helve_core::agent::AgentCore;
@@ -19,6 +20,8 @@ pub struct SessionInfo {
     created: u64,
     messages: usize,
     opening: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    folder: Option<String>,
 }
 
 impl SessionInfo {
@@ -53,6 +56,11 @@ impl SessionInfo {
         &self.opening
     }
 
+    /// The working folder that it was started in. Logs before version 3 don't say.
+    pub fn working_dir(&self) -> Option<&Path> {
+        self.folder.as_deref().map(Path::new)
+    }
+
     /// Newest first. A log that can't be read is left out with a warning.
     pub(crate) async fn list(agent: &AgentCore, participant: &str) -> Result<Vec<Self>, Error> {
         let mut all = Vec::new();
@@ -85,6 +93,7 @@ impl SessionInfo {
             created: log.header.created,
             messages: overview.messages,
             opening: overview.opening.unwrap_or_default(),
+            folder: log.header.folder,
         }))
     }
 }

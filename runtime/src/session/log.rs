@@ -1,15 +1,16 @@
 //! The session log: a header line, then one JSON entry a line, only ever appended to.
 
-use helve::Mode;
 use helve::model::{Message, Thinking, Usage};
+use helve::{Diff, Mode};
 use helve_core::redact::{Redact, Redactor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::consents::Yes;
 use crate::{Error, ErrorKind};
 
-/// Version 2 adds to version 1, so one reader takes both, and a resumed log keeps its header.
-const VERSION: u32 = 2;
+/// Each version only adds to the one before, so one reader takes all, and a resumed log keeps its header.
+const VERSION: u32 = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -20,12 +21,15 @@ pub(crate) struct Header {
     pub(crate) created: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) forked_from: Option<String>,
+    /// The working folder that it was started in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) folder: Option<String>,
 }
 
 impl Header {
     pub(super) fn new(id: &str, participant: &str) -> Self {
         let (id, participant) = (id.to_owned(), participant.to_owned());
-        Self { version: VERSION, id, participant, created: helve_core::ids::now(), forked_from: None }
+        Self { version: VERSION, id, participant, created: helve_core::ids::now(), forked_from: None, folder: None }
     }
 }
 
@@ -56,6 +60,8 @@ pub(super) enum Entry {
         details: Option<Value>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         metadata: Vec<(String, Value)>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        diffs: Vec<Diff>,
     },
     /// What is kept of a long outcome of an approval, for paging.
     Whole {
@@ -90,7 +96,9 @@ pub(super) enum Entry {
         mode: Mode,
         profile: Option<String>,
     },
+    /// A yes for all calls of a tool, in logs before version 3.
     Grant(String),
+    Approved(Yes),
     Pending(String),
     Custom {
         kind: String,
@@ -102,7 +110,8 @@ impl Redact for Entry {
     fn redact(&mut self, redactor: &Redactor) {
         match self {
             Self::Said { message, .. } | Self::Reply { message, .. } => message.redact(redactor),
-            Self::Result { message, whole, details, metadata } => {
+            Self::Result { message, whole, details, metadata, diffs } => {
+                diffs.redact(redactor);
                 message.redact(redactor);
                 whole.redact(redactor);
                 details.redact(redactor);
@@ -113,6 +122,7 @@ impl Redact for Entry {
             Self::Whole { text, .. } | Self::Summary { text, .. } | Self::Name(text) | Self::Failed { error: text } => {
                 text.redact(redactor)
             }
+            Self::Approved(yes) => yes.redact(redactor),
             Self::Custom { data, .. } => data.redact(redactor),
             // These hold only names, ids and numbers.
             Self::Spent(_)

@@ -21,11 +21,13 @@ pub(crate) struct QueuedMessage {
     /// Its key, if it came through the store.
     pub(super) stored_as: Option<String>,
     pub(super) reply_to: Option<ReplySender>,
+    /// Whether the person typed it during a run.
+    pub(super) is_typed: bool,
 }
 
 impl QueuedMessage {
     pub(crate) fn new(from: Option<String>, text: String, timing: Timing) -> Self {
-        Self { from, text, timing, settles: None, stored_as: None, reply_to: None }
+        Self { from, text, timing, settles: None, stored_as: None, reply_to: None, is_typed: false }
     }
 
     pub(crate) fn expect_reply(&mut self) -> oneshot::Receiver<helve::Result<String>> {
@@ -53,6 +55,11 @@ impl Mailbox {
 
     pub(super) fn has(&self, is_wanted: impl Fn(&QueuedMessage) -> bool) -> bool {
         self.0.lock().iter().any(is_wanted)
+    }
+
+    #[cfg(feature = "cli")]
+    pub(super) fn count(&self, is_wanted: impl Fn(&QueuedMessage) -> bool) -> usize {
+        self.0.lock().iter().filter(|message| is_wanted(message)).count()
     }
 
     pub(super) fn take(&self, is_wanted: impl Fn(&QueuedMessage) -> bool) -> VecDeque<QueuedMessage> {

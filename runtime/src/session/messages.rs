@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use helve::events::Input;
 use helve::model::Message;
+use helve::{Mode, Timing};
 use helve_core::event::make;
 use helve_core::pipeline::PendingApprovals;
 
@@ -11,7 +13,7 @@ use super::driver::Phase;
 use super::inbox::DELIVERED;
 use super::log::Entry;
 use super::mailbox::{QueuedMessage, ReplySender};
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// Who announces changes of mode and profile.
 pub(super) const SYSTEM: &str = "the system";
@@ -19,6 +21,15 @@ pub(super) const SYSTEM: &str = "the system";
 /// The first line of a message that the person didn't type.
 pub(super) fn heading(from: &str) -> String {
     format!("[Message from {from}, not from the user]")
+}
+
+pub(crate) fn rule_of(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Plan => "only read-only tools will run",
+        Mode::Interactive => "the user is asked before each call",
+        Mode::Autonomous => "calls that need approval are held until someone answers",
+        _ => "the user is asked before calls that need approval",
+    }
 }
 
 /// The places in the history of messages that were just read.
@@ -38,6 +49,34 @@ impl SessionCore {
         if let Some(this) = self.shared().filter(|_| wakes) {
             drop(this.follow_up());
         }
+    }
+
+    /// Queues what the person typed for after the current calls. Hooks see it as they see a prompt.
+    pub(crate) async fn steer(self: &Arc<Self>, text: String) -> Result<(), Error> {
+        self.require_open()?;
+        if text.trim().is_empty() {
+            return Err(ErrorKind::Usage.because("the message is empty"));
+        }
+        let passed = self.agent().view().hooks.pass(Input::__new(self.handle(), text)).await;
+        let input = passed.map_err(|error| self.redacted(error.into()))?;
+        match input.handled() {
+            Some(reply) => self.emit(make::notice(reply.to_owned())),
+            None => self
+                .post(QueuedMessage { is_typed: true, ..QueuedMessage::new(None, input.text().into(), Timing::Steer) }),
+        }
+        Ok(())
+    }
+
+    /// What the person typed and the model hasn't been told yet. It no longer will be.
+    #[cfg(feature = "cli")]
+    pub(crate) fn take_back_steering(&self) -> Vec<String> {
+        self.mailbox.take(|message| message.is_typed).into_iter().map(|message| message.text).collect()
+    }
+
+    /// How many of the person's messages the model hasn't been told yet.
+    #[cfg(feature = "cli")]
+    pub(crate) fn unread_steering(&self) -> usize {
+        self.mailbox.count(|message| message.is_typed)
     }
 
     pub(crate) fn has_messages_to_answer(&self) -> bool {

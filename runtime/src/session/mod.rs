@@ -7,12 +7,16 @@ mod actions;
 mod attachments;
 mod calls;
 mod compact;
+mod consents;
 mod conversation;
 mod core;
 mod deferred;
 mod delegate;
 mod driver;
 mod expansion;
+#[cfg(feature = "cli")]
+mod for_faces;
+mod forking;
 mod history;
 mod identify;
 pub(crate) mod inbox;
@@ -48,9 +52,13 @@ pub(crate) use self::core::{SessionCore, SessionHold};
 pub(crate) use attachments::Attachment;
 pub(crate) use delegate::spawn;
 pub(crate) use expansion::NamedTemplate;
+#[cfg(feature = "cli")]
+pub(crate) use for_faces::{ContextUse, sender_of};
 pub(crate) use identify::Identify;
 pub use listing::SessionInfo;
 pub(crate) use mailbox::QueuedMessage;
+#[cfg(feature = "acp")]
+pub(crate) use messages::rule_of;
 pub(crate) use open::{Opening, Whose};
 pub use prompt::{Completion, Stop};
 pub(crate) use prompt::{Ended, Prompt};

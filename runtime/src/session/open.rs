@@ -1,19 +1,18 @@
-//! Starting, resuming and forking sessions.
+//! Starting and resuming sessions.
 
 use std::io;
 use std::sync::Arc;
 
-use helve::events::{BeforeFork, SessionStart};
+use helve::events::SessionStart;
 use helve::{Failure, Identity, Mode, Output};
 use helve_core::pipeline::Caller;
 use helve_core::{ids, text};
 
+use super::consents::spelt;
 use super::core::SessionCore;
-use super::driver::Phase;
 use super::history::{History, INTERRUPTED};
 use super::identify::Identify;
 use super::log::{self, Entry, Header, Parser, Tail};
-use super::showing::Showing;
 use super::stored::StoredLog;
 use super::writer::{Destination, LogWriter};
 use crate::{Error, ErrorKind, Reason};
@@ -55,7 +54,7 @@ pub(super) fn anothers(id: &str) -> Error {
     ErrorKind::Refused.because(format!("session `{id}` belongs to another participant")).with_reason(Reason::Forbidden)
 }
 
-fn storage(id: &str, error: io::Error) -> Error {
+pub(super) fn storage(id: &str, error: io::Error) -> Error {
     if error.kind() == io::ErrorKind::WouldBlock {
         let message = format!("session `{id}` is open elsewhere, and only one may write it");
         return ErrorKind::Refused.because(message).with_reason(Reason::Busy).with_source(error);
@@ -77,7 +76,11 @@ impl Opening {
         if self.whose.participant().is_some_and(|wanted| wanted != participant) { Err(anothers(id)) } else { Ok(()) }
     }
 
-    async fn open_from(self, forked_from: Option<String>, inherited: Vec<Entry>) -> Result<Arc<SessionCore>, Error> {
+    pub(super) async fn open_from(
+        self,
+        forked_from: Option<String>,
+        inherited: Vec<Entry>,
+    ) -> Result<Arc<SessionCore>, Error> {
         let id = self.id.clone().unwrap_or_else(|| ids::random_id(6));
         if !ids::is_safe_id(&id) {
             let rule = "use up to 128 letters, digits, `-`, `_` and `.`, and don't start with `.`";
@@ -85,6 +88,7 @@ impl Opening {
         }
         let mut header = Header::new(&id, self.whose.participant().unwrap_or(self.caller.participant()));
         header.forked_from = forked_from;
+        header.folder = Some(spelt(&self.caller.agent().options.working_dir));
         let mut history = History::default();
         let log = if self.is_saved {
             self.resume(&mut header, &mut history).await?
@@ -186,39 +190,5 @@ impl SessionCore {
         {
             self.record(Entry::Model(model.clone()));
         }
-    }
-
-    /// A new session with this one's history. Pending approvals and session grants stay behind.
-    pub(crate) async fn fork(self: &Arc<Self>) -> Result<Arc<Self>, Error> {
-        if self.log.destination() == Destination::Nowhere {
-            return Err(ErrorKind::Usage.because("a session that isn't saved can't be forked"));
-        }
-        let this = self.clone();
-        let inherited = self.driver.submit(Phase::Forking, async move { this.inheritance().await }).await;
-        let whose = Whose::Identified(self.caller.identity().clone());
-        let opening = Opening { whose, ..Opening::new(Caller::clone(&self.caller)) };
-        opening.open_from(Some(self.header.id.clone()), inherited.map_err(|error| self.redacted(error))?).await
-    }
-
-    async fn inheritance(self: &Arc<Self>) -> Result<Vec<Entry>, Error> {
-        let (id, agent) = (&self.header.id, self.agent());
-        let messages = self.history.lock().for_model(&Showing::to_nobody());
-        let event = agent.view().hooks.pass(BeforeFork::__new(self.handle(), messages)).await?;
-        if event.is_cancelled() {
-            return Err(ErrorKind::Refused.because("an extension cancelled the fork"));
-        }
-        self.flush().await?;
-        let bytes = agent.store.read_log(id).await.map_err(|error| storage(id, error))?.unwrap_or_default();
-        let mut inherited = Vec::new();
-        log::read(id, &bytes, |entry| {
-            if !matches!(entry, Entry::Pending(_) | Entry::Grant(_)) {
-                inherited.push(entry);
-            }
-        })?;
-        if let Some(summary) = event.summary() {
-            let history = self.history.lock();
-            inherited.push(history.summary_entry(summary.to_owned(), history.messages.len(), None));
-        }
-        Ok(inherited)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use helve::model::{Message, Part, Role, ToolCall, ToolResult};
-use helve::{Content, Failure, Output};
+use helve::{Content, Diff, Failure, Output};
 use helve_core::Limits;
 use helve_core::agent::PAGING_TOOL;
 use helve_core::store::Store;
@@ -79,7 +79,11 @@ pub(super) fn result_entry(call: &ToolCall, output: &Output, limits: &Limits) ->
     let parts = std::iter::once(Part::Result(ToolResult::new(call, seen, output.is_error()))).chain(images);
     let details = output.details().filter(|details| details.to_string().len() <= limits.kept_result_bytes).cloned();
     let metadata = output.metadata().to_vec();
-    Entry::Result { message: Message::new(Role::Tool, parts), whole: kept, details, metadata }
+    let mut diffs: Vec<Diff> = output.diffs().iter().map(Diff::__trimmed).collect();
+    if diffs.iter().map(Diff::__bytes).sum::<usize>() > limits.kept_result_bytes {
+        diffs.clear();
+    }
+    Entry::Result { message: Message::new(Role::Tool, parts), whole: kept, details, metadata, diffs }
 }
 
 /// The page of a kept text that starts at an offset, with a footer if more follows.

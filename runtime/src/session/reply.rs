@@ -102,6 +102,7 @@ impl SessionCore {
             let addressed = plan.model.addressed(agent, request.clone()).await?;
             let span = self.request_span(plan, &addressed.request);
             let tried = self.try_once(plan, &addressed.request, audience).instrument(span.clone()).await;
+            self.unfinished_reply.lock().clear();
             self.end_request(&span, &tried);
             drop(span);
             let error = match tried {
@@ -188,6 +189,7 @@ impl SessionCore {
 
     fn show_text(&self, text: String) {
         if !text.is_empty() {
+            self.unfinished_reply.lock().push_str(&text);
             self.emit(make::text(text.clone()));
             self.observe(|session| MessageUpdate::__new(session, text));
         }

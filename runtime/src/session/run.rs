@@ -16,7 +16,7 @@ use super::core::SessionCore;
 use super::driver::Phase;
 use super::log::Entry;
 use super::mailbox::{QueuedMessage, ReplySender};
-use super::messages::SYSTEM;
+use super::messages::{SYSTEM, rule_of};
 use super::plan::Plan;
 use super::prompt::{Completion, Ended, Prompt, Stop};
 use super::spans;
@@ -66,7 +66,12 @@ impl SessionCore {
             }
             Ok(ended)
         };
-        self.driver.submit(Phase::Running, run).await
+        let ended = self.driver.submit(Phase::Running, run).await;
+        if self.agent().options.purpose != Purpose::LongRunning {
+            // Nor can a compaction or a fork that an extension queued.
+            self.driver.submit(Phase::Checking, async { Ok(()) }).await?;
+        }
+        ended
     }
 
     /// Runs until no message wants a run. Only for work that the driver is doing.
@@ -225,12 +230,7 @@ impl SessionCore {
             None => (mode == Mode::Plan, false),
         };
         if is_new_mode {
-            let rule = match mode {
-                Mode::Plan => "only read-only tools will run",
-                Mode::Interactive => "the user is asked before each call",
-                Mode::Autonomous => "calls that need approval are held until someone answers",
-                _ => "the user is asked before calls that need approval",
-            };
+            let rule = rule_of(mode);
             self.say(Some(SYSTEM), &format!("The mode is now {mode}: {rule}."), None);
         }
         if let Some(profile) = profile.as_ref().filter(|_| is_new_profile) {

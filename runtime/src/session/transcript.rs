@@ -1,5 +1,8 @@
 //! A session as people look at it.
 
+use std::collections::HashMap;
+
+use helve::Diff;
 use helve::model::{Message, Usage};
 use helve_core::agent::AgentCore;
 use helve_core::guard;
@@ -21,6 +24,8 @@ pub struct Transcript {
     context_rows: Vec<(String, String)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     failures: Vec<FailedRun>,
+    #[serde(skip_serializing_if = "HashMap::is_empty")]
+    diffs: HashMap<String, Vec<Diff>>,
 }
 
 /// A run that ended without an answer.
@@ -56,6 +61,11 @@ impl Transcript {
     /// The messages, oldest first.
     pub fn messages(&self) -> &[Message] {
         &self.messages
+    }
+
+    /// What the call with this id changed, with only a few lines around each change.
+    pub fn diffs_of(&self, call: &str) -> &[Diff] {
+        self.diffs.get(call).map_or(&[], Vec::as_slice)
     }
 
     /// What it has used, sub-agents and summaries included.
@@ -95,7 +105,14 @@ impl Transcript {
         }
         let messages = history.messages.iter().map(|logged| logged.message.clone().__with_raw(None)).collect();
         let failures = history.failures.iter().cloned().map(|(after, error)| FailedRun { after, error }).collect();
-        Self { name: history.name.clone(), messages, usage: history.usage, context_rows: rows, failures }
+        Self {
+            name: history.name.clone(),
+            messages,
+            usage: history.usage,
+            context_rows: rows,
+            failures,
+            diffs: history.diffs.clone(),
+        }
     }
 
     fn with_rows_of(mut self, agent: &AgentCore, metadata: &[(String, serde_json::Value)]) -> Self {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use helve::events::{MessageUpdate, TurnEnd, TurnStart};
-use helve::model::{Message, ProviderErrorKind, Reply, StopReason};
+use helve::model::{Message, Part, ProviderErrorKind, Reply, Role, StopReason, Usage};
 use helve_core::event::make;
 use tokio_util::sync::CancellationToken;
 
@@ -18,6 +18,9 @@ use crate::{Error, ErrorKind};
 
 /// How often in a row a model is told that its provider couldn't read its call.
 const MOST_BAD_CALLS: u32 = 3;
+
+/// Ends a reply that was stopped while it arrived.
+const INTERRUPTED: &str = "[This reply was interrupted.]";
 
 #[derive(PartialEq)]
 pub(super) enum TurnEnded {
@@ -39,7 +42,8 @@ impl SessionCore {
         self.emit(make::turn_start(turn));
         self.observe_start(|session| TurnStart::__new(session, turn)).await?;
         let asked = cancel.run_until_cancelled(self.reply_of_any_model(plan, run)).await;
-        let BoundReply { reply, binding } = asked.unwrap_or_else(|| Err(cancelled()))?;
+        let Some(asked) = asked else { return self.keep_unfinished_reply(plan, run).await.and(Err(cancelled())) };
+        let BoundReply { reply, binding } = asked?;
         let message: Message = self.history.lock().normalised(&reply);
         let (usage, model) = (reply.usage(), plan.model.id().to_owned());
         self.record(Entry::Reply { message: message.clone(), model, usage, binding });
@@ -54,6 +58,20 @@ impl SessionCore {
             return Ok(TurnEnded::GoesOn);
         }
         self.judge_answer(plan, message, run)
+    }
+
+    /// The person has read it, and may answer it. What a guard stopped is not kept.
+    async fn keep_unfinished_reply(&self, plan: &Plan, run: &mut Run) -> Result<(), Error> {
+        let text = std::mem::take(&mut *self.unfinished_reply.lock());
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        self.await_guards_of::<MessageUpdate>().await?;
+        let message = Message::new(Role::Assistant, [Part::Text(format!("{}\n\n{INTERRUPTED}", text.trim_end()))]);
+        let (model, binding) = (plan.model.id().to_owned(), String::new());
+        self.record(Entry::Reply { message, model, usage: Usage::default(), binding });
+        run.reply = text;
+        Ok(())
     }
 
     /// The reply of the plan's model, or else of the first fallback that gives one. That one keeps the run.

@@ -15,7 +15,7 @@ use super::tokens::{BYTES_PER_TOKEN, estimate, estimate_all};
 use crate::{Error, Reason};
 
 /// Assumed for a model of which nobody says.
-const USUAL_WINDOW: u64 = 128_000;
+pub(super) const USUAL_WINDOW: u64 = 128_000;
 const LEAST_GUESS: u64 = 1024;
 /// No text has more than one token to a byte.
 const MOST_DENSITY: f64 = 4.0;
@@ -34,6 +34,8 @@ pub(super) struct Fit {
     is_told_of_overhead: bool,
     /// That of the latest request, for paging.
     pub(super) result_bytes: Option<usize>,
+    /// The model of the latest request, and its window as it was believed to be.
+    pub(super) latest: Option<(String, u64)>,
 }
 
 /// The window as it is believed to be now.
@@ -66,6 +68,7 @@ impl SessionCore {
         let window = plan.model.window().unwrap_or(USUAL_WINDOW).min(fit.window.unwrap_or(u64::MAX));
         let size = fit.density.map_or(window, |density| (window as f64 / density) as u64);
         let room = Room { window, size };
+        fit.latest = Some((plan.model.id().to_owned(), window));
         fit.result_bytes = Some(room.result_bytes(plan.overhead));
         room
     }

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
+use super::{Completing, Completions};
 use crate::__private::{CommandInput, Payload, Routine, ToolValue, unbox};
-use crate::{Result, Session};
+use crate::{Result, Session, ToolDefinition};
 
 /// A slash command. [`#[command]`](crate::command) makes one from a function.
 #[derive(Clone)]
@@ -9,6 +10,8 @@ pub struct Command {
     pub(crate) name: String,
     pub(crate) description: String,
     pub(crate) routine: Routine,
+    /// Its text is its one parameter, which has no name.
+    pub(crate) completions: Completions,
 }
 
 opaque_debug!(Command, name);
@@ -32,7 +35,23 @@ impl Command {
                 Box::pin(async move { Ok(Box::new(answer.await?.into_output()) as Payload) })
             }),
         };
-        Self { name: name.into(), description: description.into(), routine }
+        Self { name: name.into(), description: description.into(), routine, completions: Completions::default() }
+    }
+
+    /// Suggests the text after its name while the person types that.
+    #[must_use]
+    pub fn with_completion<F>(mut self, suggest: impl Fn(Completing) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Vec<String>>> + Send + 'static,
+    {
+        self.completions.add_closure(String::new(), suggest);
+        self
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __completion(&self) -> Option<&Arc<ToolDefinition>> {
+        self.completions.of("")
     }
 
     properties! {

@@ -1,4 +1,4 @@
-//! What is suggested while a person types an argument of a resource or a template.
+//! What is suggested while a person types an argument of a resource, a template or a command.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Which functions `#[arg(complete = …)]` can name. The marker types keep the blanket impls apart, and are inferred.
+//! Which functions `complete = …` can name. The marker types keep the blanket impls apart, and are inferred.
 
 use std::any::Any;
 use std::fmt::Display;
@@ -8,6 +8,7 @@ use super::{Invocation, Shared, ToolFuture, this};
 use crate::catalog::{Completing, Completions};
 use crate::{Args, BoxFuture, Call, Error, Output, Result};
 
+#[derive(Clone, Copy)]
 pub struct CompletionSpec {
     pub parameter: &'static str,
     /// It names the author's function only once, so that a wrong one is one error.
@@ -26,6 +27,12 @@ pub struct Completion<'a> {
 }
 
 impl CompletionSpec {
+    pub(super) fn alone(&self, instance: &Shared) -> Completions {
+        let mut completions = Completions::default();
+        self.add_to(&mut completions, instance);
+        completions
+    }
+
     pub(super) fn add_to(&self, completions: &mut Completions, instance: &Shared) {
         let (completer, instance) = (self.completer, instance.clone());
         completions.add(self.parameter.to_owned(), completer(None).is_blocking, move |invocation: &Invocation| {

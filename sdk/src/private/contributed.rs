@@ -94,10 +94,11 @@ impl Member {
                 is_guard,
                 routine: routine.bind(instance),
             }),
-            Self::Command { name, description, routine } => Contributed::Item(Arc::new(Command {
+            Self::Command { name, description, routine, completion } => Contributed::Item(Arc::new(Command {
                 name: name.into(),
                 description: description.trim().into(),
                 routine: routine.bind(instance),
+                completions: completion.map(|completion| completion.alone(instance)).unwrap_or_default(),
             })),
             Self::Transform { item, run } => {
                 Contributed::Transform(Transform { item, run: Arc::new(move |editor| run(&this, editor)) })

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{CompletionSpec, Invocation, JudgedCall, Judging, Outcome, ParamKind, Started};
 use crate::catalog::{Resource, Template};
 use crate::tools::{Body, Signature};
-use crate::{Approval, Args, BoxFuture, Decision, Label, Need, Result, ToolDefinition};
+use crate::{Approval, Args, BoxFuture, Decision, Diff, Label, Need, Result, ToolDefinition};
 
 /// An extension's instance, or its settings, with the type erased.
 pub type Shared = Arc<dyn Any + Send + Sync>;
@@ -93,7 +93,7 @@ pub enum Member {
     Template(&'static TemplateSpec),
     Prompt(fn(&Shared) -> Option<String>),
     Hook { event: TypeId, tools: Option<&'static str>, is_guard: bool, routine: RoutineSpec },
-    Command { name: &'static str, description: &'static str, routine: RoutineSpec },
+    Command { name: &'static str, description: &'static str, routine: RoutineSpec, completion: Option<CompletionSpec> },
     Transform { item: TypeId, run: fn(&Shared, &mut dyn Any) -> Result<()> },
     Contribute(RoutineSpec),
     Start { per_agent: bool, routine: RoutineSpec },
@@ -179,6 +179,8 @@ pub enum ToolOption {
     Preview(&'static str),
     PreviewBy(CallJudgeFn<String>),
     Filter(CallJudgeFn<Decision>),
+    Covers(CallJudgeFn<Vec<String>>),
+    DiffBy(CallJudgeFn<Vec<Diff>>),
     Expires(u64),
     OwnerOnly,
 }
@@ -265,6 +267,8 @@ impl ToolOption {
             Self::Preview(preview) => approve(tool, &|it| it.with_preview(preview)),
             Self::PreviewBy(describe) => approve(tool.clone(), &|it| it.with_describing(bound(describe, &tool))),
             Self::Filter(filter) => approve(tool.clone(), &|it| it.with_deciding(bound(filter, &tool))),
+            Self::Covers(covers) => approve(tool.clone(), &|it| it.with_covering(bound(covers, &tool))),
+            Self::DiffBy(diff) => approve(tool.clone(), &|it| it.with_diffing(bound(diff, &tool))),
             Self::Expires(millis) => approve(tool, &|it| it.with_expires(Duration::from_millis(millis))),
             Self::OwnerOnly => approve(tool, &|it| it.with_owner_only(true)),
         }

@@ -12,10 +12,10 @@ use serde_json::Value;
 
 use super::{EmbeddedFiles, Shared, Transform};
 use crate::catalog::{Plugin, PluginReport};
-use crate::model::Thinking;
+use crate::model::{Message, Thinking, Usage};
 use crate::{
-    BoxFuture, Call, Content, Handle, Identity, McpRequest, Mode, Output, Program, ProgramOutput, Progress, Question,
-    Result, Session, Timing, Ui,
+    Approved, BoxFuture, Call, Content, Diff, Handle, Identity, McpRequest, Mode, Output, Program, ProgramOutput,
+    Progress, Question, Result, Session, Timing, Ui,
 };
 
 /// How often a person is asked for an answer that fits.
@@ -31,6 +31,7 @@ pub trait UiHost: Any + Send + Sync {
     fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>>;
     fn notify(&self, text: &str);
     fn status(&self, text: &str);
+    fn panel(&self, key: &str, text: &str);
 }
 
 /// What calls and sessions both offer.
@@ -74,6 +75,13 @@ pub trait SessionHost: ActorHost {
     fn thinking(&self) -> Option<Thinking>;
     fn profile(&self) -> Option<String>;
     fn set_profile(&self, name: &str) -> Result<()>;
+    fn request_mode(&self, mode: Mode) -> BoxFuture<'_, bool>;
+    fn usage(&self) -> Usage;
+    fn messages(&self) -> Vec<Message>;
+    fn read_file(&self, path: PathBuf) -> BoxFuture<'_, Result<Vec<u8>>>;
+    fn approved(&self) -> Vec<Approved>;
+    fn compact_later(&self, guidance: String);
+    fn fork_later(&self) -> Result<String>;
 }
 
 #[derive(Clone)]
@@ -190,8 +198,18 @@ pub fn edit_output(output: &mut Output, text: impl Fn(&mut String), json: impl F
             Content::Image { .. } | Content::Audio { .. } => {}
         }
     }
+    for diff in &mut output.diffs {
+        edit_diff(diff, &text);
+    }
     let metadata = output.metadata.iter_mut().map(|(_, value)| value);
     for value in output.value.iter_mut().chain(&mut output.details).chain(metadata) {
         json(value);
+    }
+}
+
+/// Every piece of text in a diff, for redaction.
+pub fn edit_diff(diff: &mut Diff, text: impl Fn(&mut String)) {
+    for piece in diff.old_text.iter_mut().chain([&mut diff.new_text, &mut diff.path]) {
+        text(piece);
     }
 }

@@ -1,4 +1,4 @@
-//! Which functions `filter`, `preview` and `concurrent` can name, and what they can take.
+//! Which functions `filter`, `preview`, `covers`, `diff` and `concurrent` can name, and what they can take.
 
 use std::any::Any;
 use std::borrow::Borrow;
@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::{BadArgument, Given, Invocation, Known, MemberResult, Shared, this};
-use crate::{Args, Call, Decision, Error, Result, ToolDefinition};
+use crate::{Args, Call, Decision, Diff, Error, Result, ToolDefinition};
 
 /// A call that a filter or a preview is asked about.
 pub struct JudgedCall {
@@ -72,6 +72,67 @@ impl FilterResult for bool {
 impl<T: FilterResult, E: Display> FilterResult for Result<T, E> {
     fn settle(self) -> Result<Decision> {
         FilterResult::settle(self.map_err(Error::msg)?)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`covers` can't return `{Self}`",
+    label = "return a `Vec<String>` of what the call needs, or a `Result` of it"
+)]
+pub trait CoversResult {
+    fn settle(self) -> Result<Vec<String>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Into<String>> CoversResult for Vec<T> {
+    fn settle(self) -> Result<Vec<String>> {
+        Ok(self.into_iter().map(Into::into).collect())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: CoversResult, E: Display> CoversResult for Result<T, E> {
+    fn settle(self) -> Result<Vec<String>> {
+        CoversResult::settle(self.map_err(Error::msg)?)
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`diff` can't return `{Self}`",
+    label = "return a `Diff`, an `Option` or a `Vec` of them, or a `Result` of any of these"
+)]
+pub trait DiffResult {
+    fn settle(self) -> Result<Vec<Diff>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl DiffResult for Diff {
+    #[inline]
+    fn settle(self) -> Result<Vec<Diff>> {
+        Ok(vec![self])
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl DiffResult for Option<Diff> {
+    #[inline]
+    fn settle(self) -> Result<Vec<Diff>> {
+        Ok(self.into_iter().collect())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl DiffResult for Vec<Diff> {
+    #[inline]
+    fn settle(self) -> Result<Vec<Diff>> {
+        Ok(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DiffResult, E: Display> DiffResult for Result<T, E> {
+    fn settle(self) -> Result<Vec<Diff>> {
+        DiffResult::settle(self.map_err(Error::msg)?)
     }
 }
 

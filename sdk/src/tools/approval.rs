@@ -4,7 +4,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use crate::__private::JudgedCall;
-use crate::{Args, Call, Result, typed_args};
+use crate::{Args, Call, Diff, Result, typed_args};
 
 type Judge<T> = Arc<dyn Fn(JudgedCall) -> Result<T> + Send + Sync>;
 
@@ -43,6 +43,8 @@ pub struct Approval {
     preview: Option<String>,
     describe: Option<Judge<String>>,
     filter: Option<Judge<Decision>>,
+    covers: Option<Judge<Vec<String>>>,
+    diff: Option<Judge<Vec<Diff>>>,
     expires: Option<Duration>,
     is_owner_only: bool,
 }
@@ -130,11 +132,61 @@ impl Approval {
         Self { filter: Some(Arc::new(filter)), ..self }
     }
 
+    /// Lists what a call needs, such as each command of a line. A grant then covers only those items, in that working
+    /// folder, and the rules in `permissions` can name them.
+    ///
+    /// An empty list or an error means that the call is asked about, and can be allowed only once. An empty item does
+    /// the same, and lets the other items still meet the rules that deny them.
+    ///
+    /// ```
+    /// let approval = helve::Approval::new()
+    ///     .with_covers(|args, _| Ok(vec![args["host"].as_str().unwrap_or_default().to_owned()]));
+    /// ```
+    #[must_use]
+    pub fn with_covers(self, covers: impl Fn(&Args, &Call) -> Result<Vec<String>> + Send + Sync + 'static) -> Self {
+        self.with_covering(move |judged| covers(&judged.shown, &judged.call))
+    }
+
+    pub(crate) fn with_covering(
+        self,
+        covers: impl Fn(JudgedCall) -> Result<Vec<String>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { covers: Some(Arc::new(covers)), ..self }
+    }
+
+    /// Computes the changes that a call would make. The person is shown them in the place of its arguments.
+    #[must_use]
+    pub fn with_diff(self, diff: impl Fn(&Args, &Call) -> Result<Vec<Diff>> + Send + Sync + 'static) -> Self {
+        self.with_diffing(move |judged| diff(&judged.shown, &judged.call))
+    }
+
+    pub(crate) fn with_diffing(self, diff: impl Fn(JudgedCall) -> Result<Vec<Diff>> + Send + Sync + 'static) -> Self {
+        Self { diff: Some(Arc::new(diff)), ..self }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __has_covers(&self) -> bool {
+        self.covers.is_some()
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __covers(&self, judged: JudgedCall) -> Result<Vec<String>> {
+        self.covers.as_ref().map_or(Ok(Vec::new()), |covers| covers(judged))
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __diffs(&self, judged: JudgedCall) -> Result<Vec<Diff>> {
+        self.diff.as_ref().map_or(Ok(Vec::new()), |diff| diff(judged))
+    }
+
     /// Whether judging a call runs any of the author's code.
     #[doc(hidden)]
     #[inline]
     pub fn __has_judges(&self) -> bool {
-        self.filter.is_some() || self.describe.is_some()
+        self.filter.is_some() || self.describe.is_some() || self.covers.is_some() || self.diff.is_some()
     }
 
     #[doc(hidden)]

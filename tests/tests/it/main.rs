@@ -10,6 +10,7 @@ mod console;
 mod context;
 mod deferred;
 mod dialects;
+mod diffs;
 mod disk;
 #[cfg(unix)]
 mod drafts;
@@ -21,8 +22,8 @@ mod file_line_ends;
 mod file_sharing;
 mod file_tools;
 mod flow;
-#[cfg(target_os = "linux")]
 mod forms;
+#[cfg(target_os = "linux")]
 mod full_disk;
 mod given_instances;
 mod lifecycle;
@@ -36,6 +37,7 @@ mod models;
 #[cfg(unix)]
 mod needed_programs;
 mod packages;
+mod permissions;
 mod pipeline;
 mod plugin_folders;
 mod portable_schema;
@@ -49,6 +51,7 @@ mod returns;
 mod schema_properties;
 mod secret_forms;
 mod services;
+mod session_actions;
 mod sessions;
 mod settings_files;
 mod settings_spelling;

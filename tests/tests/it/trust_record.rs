@@ -37,6 +37,7 @@ fn trust_lapses_when_a_program_or_provider_changes_and_not_otherwise() {
         (CONFIG, &padded("a"), false),
         (CONFIG, &padded("b"), false),
         (".helve/capabilities.json", r#"{"extensions": {"commanded": {"config": {"command": ["c"]}}}}"#, false),
+        (".helve/agent.json", r#"{"permissions": {"allow": ["*"]}}"#, false),
         (".helve/agent.json", r#"{"providers": {"openai": {"base_url": "http://127.0.0.1:1"}}}"#, false),
     ];
     sandbox.write(".helve/agent.json", "{}");

@@ -1,5 +1,6 @@
 //! Checks against outside programs. A suite is a file here and a row in [`SUITES`].
 
+mod coding;
 mod console;
 mod live_model;
 mod mcp;
@@ -37,6 +38,7 @@ const SUITES: &[Suite] = &[
     Suite { name: "mcp-replicas", run: mcp_replicas::run },
     Suite { name: "postgres", run: postgres::run },
     Suite { name: "service", run: service::run },
+    Suite { name: "coding", run: coding::run },
     Suite { name: "console", run: console::run },
 ];
 

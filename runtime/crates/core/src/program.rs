@@ -98,6 +98,10 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
+        // It has an id only until it has been waited for, so a program that ends by itself may leave a daemon.
+        if let Some(leader) = self.0.id() {
+            crate::process_tree::kill_below(leader);
+        }
         let _ = self.0.start_kill();
     }
 }

@@ -13,6 +13,7 @@ pub(crate) fn result(output: &Output, tool: Option<&ToolDefinition>, era: Era) -
     // A block is large, and `collect` would make room for four.
     let mut content = Vec::with_capacity(output.content().len());
     content.extend(output.content().iter().filter_map(block));
+    content.extend(diffs_block(output));
     if output.is_error() {
         return CallToolResult::error(content);
     }
@@ -25,6 +26,15 @@ pub(crate) fn result(output: &Output, tool: Option<&ToolDefinition>, era: Era) -
         Some(if is_wrapped { json!({ WRAPPER: value }) } else { value.clone() })
     });
     result
+}
+
+/// MCP has no block for a diff, so it is text that is marked as being for the person.
+fn diffs_block(output: &Output) -> Option<ContentBlock> {
+    if output.diffs().is_empty() {
+        return None;
+    }
+    let text = helve_core::diffs::unified(output.diffs());
+    serde_json::from_value(json!({ "type": "text", "text": text, "annotations": { "audience": ["user"] } })).ok()
 }
 
 /// A template's output.

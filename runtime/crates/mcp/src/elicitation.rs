@@ -2,7 +2,7 @@
 
 use helve::Question;
 use helve_core::pipeline::{Answer, ApprovalRequest};
-use helve_core::text;
+use helve_core::{diffs, text};
 use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
 use serde_json::{Value, json};
 
@@ -14,7 +14,11 @@ pub(crate) struct Form {
 
 impl Form {
     pub(crate) fn of_approval(request: &ApprovalRequest) -> Option<Self> {
-        let message = format!("{}\n\nRun `{}` with {:#}?", request.preview(), request.tool(), request.args());
+        let (preview, tool) = (request.preview(), request.tool());
+        let message = match request.diffs() {
+            [] => format!("{preview}\n\nRun `{tool}` with {:#}?", request.args()),
+            changes => format!("{preview}\n\n{}\nRun `{tool}`?", diffs::unified(changes)),
+        };
         Self::new("approval".to_owned(), &text::printable(&message), confirmation())
     }
 

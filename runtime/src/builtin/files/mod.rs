@@ -1,5 +1,6 @@
 //! The built-in file tools. Every path goes through the file gate.
 
+mod change;
 mod charset;
 mod error;
 mod grep;
@@ -14,17 +15,19 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use helve::__private::Access;
+use helve::Diff;
 use helve::events::SessionEnd;
 use helve::prelude::*;
 use parking_lot::Mutex;
 
+use self::change::{Change, SeenFile, changed_since_read};
 use self::charset::{Charset, encoding_named};
 use self::error::refuse_marker;
 use self::grep::Grep;
 use self::lock::FileLock;
 use self::passages::Occurrences;
 use self::search::Search;
-use self::text::{Encoded, Text, image_type, load, load_start};
+use self::text::{Text, image_type, load};
 use crate::session::SessionCore;
 use helve_core::agent::Surroundings;
 use helve_core::ids::{sha256_hex, sha256_hex_of_reader};
@@ -40,13 +43,6 @@ pub(crate) struct Files {
 }
 
 type Seen = HashMap<(Reader, PathBuf), SeenFile>;
-
-#[derive(Clone)]
-struct SeenFile {
-    digest: String,
-    /// A change is made in the encoding that the reader saw, which they may have chosen.
-    charset: Charset,
-}
 
 #[derive(PartialEq, Eq, Hash)]
 enum Reader {
@@ -89,7 +85,7 @@ impl Files {
     }
 
     /// Creates a file, or replaces all that it holds. Makes its folders if need be.
-    #[tool(approval(preview = "Write {path}"), label = "Writing {path}", folded = ["wrote {n} file", "wrote {n} files"])]
+    #[tool(approval(preview = "Write {path}", diff = planned_write), label = "Writing {path}", folded = ["wrote {n} file", "wrote {n} files"])]
     fn write(
         &self,
         /// The file. A relative path starts at the working folder.
@@ -97,25 +93,24 @@ impl Files {
         /// All of its new text.
         content: &str,
         call: &Call,
-    ) -> Result<String> {
+    ) -> Result<Output> {
         refuse_marker("content", content)?;
         let _lock = FileLock::acquire(path.as_read(), call)?;
         let mut seen = self.seen.lock();
         let key = sighting(call, path.as_given())?;
-        // A file that can't be read has no form to keep, and writing will tell whether that matters.
-        let before = load_start(path.as_read()).unwrap_or_default();
-        let written = match seen.get(&key).filter(|read| read.digest == sha256_hex(&before)) {
-            Some(read) => Text::decode_as(&before, read.charset).rewritten(content),
-            None => Text::decode(&before, path.as_given(), None)
-                .map_or_else(|_| Encoded::plain(content), |text| text.rewritten(content)),
-        };
-        path.write(&written.bytes)?;
-        remember(&mut seen, call, key, &written.bytes, written.charset);
-        Ok(format!("Wrote {} bytes to {}", written.bytes.len(), described(&path, &written)))
+        let change = Change::of_write(&path, seen.get(&key), content);
+        path.write(&change.after.bytes)?;
+        remember(&mut seen, call, key, &change.after.bytes, change.after.charset);
+        Ok(change.reported(format!("Wrote {} bytes to", change.after.bytes.len()), call))
+    }
+
+    fn planned_write(&self, path: &WritePath, content: &str, call: &Call) -> Result<Option<Diff>> {
+        let read = self.seen.lock().get(&sighting(call, path.as_given())?).cloned();
+        Ok(Change::of_write(path, read.as_ref(), content).diff())
     }
 
     /// Replaces a passage of a text file. Refuses a file that has changed since you read it.
-    #[tool(approval(preview = "Edit {path}", filter = is_as_read), label = "Editing {path}", folded = ["made {n} edit", "made {n} edits"])]
+    #[tool(approval(preview = "Edit {path}", filter = is_as_read, diff = planned_edit), label = "Editing {path}", folded = ["made {n} edit", "made {n} edits"])]
     fn edit(
         &self,
         /// The file. A relative path starts at the working folder.
@@ -129,24 +124,33 @@ impl Files {
         #[arg(default = false)]
         replace_all: bool,
         call: &Call,
-    ) -> Result<String> {
+    ) -> Result<Output> {
         refuse_marker("new_text", new_text)?;
         // Both are held to the end, so that of two edits to one file the second sees the first's change.
         let _lock = FileLock::acquire(path.as_read(), call)?;
         let mut seen = self.seen.lock();
         let key = sighting(call, path.as_given())?;
-        let bytes = load(path.as_read())?;
-        let text = match seen.get(&key) {
-            Some(read) if read.digest == sha256_hex(&bytes) => Text::decode_as(&bytes, read.charset),
-            Some(_) => return Err(Error::msg(changed_since_read(path.as_given()))),
-            None => Text::decode(&bytes, path.as_given(), None)?,
-        };
         let occurrences = if replace_all { Occurrences::All } else { Occurrences::TheOnlyOne };
-        let (edited, count) = text.edited(old_text, new_text, occurrences)?;
-        path.write(&edited.bytes)?;
-        remember(&mut seen, call, key, &edited.bytes, edited.charset);
+        let (change, count) = Change::of_edit(&path, seen.get(&key), old_text, new_text, occurrences)?;
+        path.write(&change.after.bytes)?;
+        remember(&mut seen, call, key, &change.after.bytes, change.after.charset);
         let passages = if count == 1 { "passage" } else { "passages" };
-        Ok(format!("Replaced {count} {passages} in {}", described(&path, &edited)))
+        Ok(change.reported(format!("Replaced {count} {passages} in"), call))
+    }
+
+    /// An edit that can't be made now has none. It may be approved later, after one that makes it possible.
+    fn planned_edit(
+        &self,
+        path: &WritePath,
+        old_text: &str,
+        new_text: &str,
+        replace_all: bool,
+        call: &Call,
+    ) -> Result<Option<Diff>> {
+        let read = self.seen.lock().get(&sighting(call, path.as_given())?).cloned();
+        let occurrences = if replace_all { Occurrences::All } else { Occurrences::TheOnlyOne };
+        let change = Change::of_edit(path, read.as_ref(), old_text, new_text, occurrences);
+        Ok(change.ok().and_then(|(change, _)| change.diff()))
     }
 
     /// Only this process knows what was read, and another may be the one to run the edit once it is approved.
@@ -208,15 +212,6 @@ fn remember(seen: &mut Seen, call: &Call, sighting: (Reader, PathBuf), contents:
     if !SessionCore::of(state_of(call).context()).is_some_and(|session| session.is_detached()) {
         seen.insert(sighting, SeenFile { digest: sha256_hex(contents), charset });
     }
-}
-
-fn described(path: &WritePath, written: &Encoded) -> String {
-    let name = path.as_given().display();
-    written.remark.as_ref().map_or(name.to_string(), |remark| format!("{name} ({remark})"))
-}
-
-fn changed_since_read(path: &Path) -> String {
-    format!("`{}` has changed since you read it; read it again first", path.display())
 }
 
 fn sighting(call: &Call, path: &Path) -> Result<(Reader, PathBuf)> {

@@ -33,7 +33,7 @@ pub(super) fn load_start(path: &ReadPath) -> std::io::Result<Vec<u8>> {
 /// A file's text in whichever encoding it has. `None` for a binary file.
 #[cfg(feature = "cli")]
 pub(crate) fn decoded_text(bytes: &[u8]) -> Option<String> {
-    Text::decode(bytes, Path::new(""), None).ok().map(|text| text.content.into_owned())
+    Text::decode(bytes, Path::new(""), None).ok().map(Text::into_content)
 }
 
 pub(crate) fn image_type(bytes: &[u8]) -> Option<&'static str> {
@@ -82,6 +82,10 @@ impl<'a> Text<'a> {
     pub(super) fn decode_as(bytes: &'a [u8], charset: Charset) -> Self {
         let (content, is_damaged) = charset.encoding.decode_without_bom_handling(&bytes[charset.mark..]);
         Self { bytes, charset, content, is_damaged }
+    }
+
+    pub(super) fn into_content(self) -> String {
+        self.content.into_owned()
     }
 
     pub(super) fn charset(&self) -> Charset {

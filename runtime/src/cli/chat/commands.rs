@@ -1,15 +1,19 @@
 //! Slash commands.
 
-use helve::catalog::{Command, Item, Model, Profile, Resource, Template};
-use helve::model::Thinking;
-use helve::{Mode, ToolDefinition};
+use std::io::IsTerminal;
+
+use helve::ToolDefinition;
+use helve::catalog::{Command, Resource, Template};
 use helve_core::command_line::flags;
 use helve_core::text;
 use serde_json::Value;
 
-use super::keyboard::Suggest;
+use super::picker::{Choice, Picker};
+use super::recall;
+use super::session_settings::{Setting, choose, context, ids};
 use crate::cli::exit::{Exit, Outcome};
-use crate::cli::{approvals, call, extensions, parameters, screen, sessions, tools};
+use crate::cli::run_files::{self, AttachedFile};
+use crate::cli::{approvals, call, extensions, parameters, screen, sessions, table, tools};
 use crate::{Agent, PromptBuilder, Session};
 
 struct BuiltIn {
@@ -34,9 +38,16 @@ const BUILT_IN: &[BuiltIn] = &[
     BuiltIn { name: "resume", arguments: "[ID]", purpose: "List the sessions, or go to one" },
     BuiltIn { name: "approvals", arguments: "", purpose: "List the calls that wait for approval" },
     BuiltIn { name: "approve", arguments: "ID", purpose: "Run one of them" },
-    BuiltIn { name: "deny", arguments: "ID", purpose: "Refuse one of them" },
+    BuiltIn { name: "deny", arguments: "ID [REASON]", purpose: "Refuse one of them" },
     BuiltIn { name: "extensions", arguments: "", purpose: "List the extensions" },
     BuiltIn { name: "quit", arguments: "", purpose: "End the chat" },
+];
+
+/// An extension's command or a template of the same name takes the place of one of these.
+const YIELDING: &[BuiltIn] = &[
+    BuiltIn { name: "rewind", arguments: "[COUNT]", purpose: "Go on from before one of your messages, in a copy" },
+    BuiltIn { name: "attach", arguments: "FILE", purpose: "Send a picture or another file with your next message" },
+    BuiltIn { name: "reload", arguments: "", purpose: "Read settings, skills and extensions again" },
 ];
 
 /// What follows a task.
@@ -44,6 +55,11 @@ pub(super) enum Then {
     Prompt,
     /// Go over to the session with this id, or to a new one.
     Switch(Option<String>),
+    Pick(Picker),
+    Go(Choice),
+    Attach(AttachedFile),
+    /// The message wasn't sent, for this reason.
+    Retype(String, Exit),
     Quit,
 }
 
@@ -64,7 +80,13 @@ pub(super) fn parse(line: &str) -> Option<SlashCommand> {
 impl SlashCommand {
     /// Whether it leaves nothing in the session that would be worth keeping.
     pub(super) fn only_looks(&self) -> bool {
-        !matches!(self.name.as_str(), "call" | "name") && is_built_in(&self.name)
+        let is_own = is_built_in(&self.name) || YIELDING.iter().any(|command| command.name == self.name);
+        is_own && !matches!(self.name.as_str(), "call" | "name")
+    }
+
+    /// Whether it needn't wait for the run under way.
+    pub(super) fn is_urgent(&self) -> bool {
+        matches!(self.name.as_str(), "mode" | "quit" | "exit")
     }
 
     /// The run that it starts, if it names a template. A command of the same name wins.
@@ -84,45 +106,18 @@ pub(in crate::cli) fn is_built_in(name: &str) -> bool {
     BUILT_IN.iter().any(|command| command.name == name)
 }
 
-fn ids<T: Item>(agent: &Agent) -> Vec<String> {
-    agent.catalog::<T>().list().map(|item| item.id().to_owned()).collect()
+/// The built-in commands that are in force, with those that yield to an extension's.
+fn built_in(agent: &Agent) -> impl Iterator<Item = &'static BuiltIn> {
+    BUILT_IN.iter().chain(YIELDING.iter().filter(|command| !is_taken(agent, command.name)))
 }
 
-fn names(agent: &Agent) -> Vec<String> {
-    let all = BUILT_IN
-        .iter()
-        .map(|command| command.name.to_owned())
-        .chain(ids::<Command>(agent))
-        .chain(ids::<Template>(agent));
-    all.map(|name| format!("/{name}")).collect()
+fn is_taken(agent: &Agent, name: &str) -> bool {
+    agent.catalog::<Command>().get(name).is_some() || agent.catalog::<Template>().get(name).is_some()
 }
 
-/// The words that may follow these.
-fn following(agent: &Agent, words: &[&str]) -> Vec<String> {
-    match words {
-        [] => [names(agent), mentions(agent)].concat(),
-        ["/mode"] => Mode::ALL.iter().map(Mode::to_string).collect(),
-        ["/thinking"] => Thinking::ALL.iter().map(Thinking::to_string).collect(),
-        ["/model"] => ids::<Model>(agent),
-        ["/profile"] => ids::<Profile>(agent),
-        ["/call"] => ids::<ToolDefinition>(agent),
-        ["/call", name, ..] => {
-            let tools = agent.tools();
-            let properties = tools.get(name).and_then(|tool| tool.input_schema()["properties"].as_object());
-            properties.map(|all| all.keys().map(|name| format!("--{name}")).collect()).unwrap_or_default()
-        }
-        [command, ..] if command.starts_with('/') => Vec::new(),
-        _ => mentions(agent),
-    }
-}
-
-/// Each resource's address, as far as it is fixed.
-fn mentions(agent: &Agent) -> Vec<String> {
-    ids::<Resource>(agent).iter().map(|uri| format!("@{}", uri.split('{').next().unwrap_or(uri))).collect()
-}
-
-pub(super) fn suggestions(agent: Agent) -> Suggest {
-    Box::new(move |words| following(&agent, words))
+pub(super) fn names(agent: &Agent) -> Vec<String> {
+    let own = built_in(agent).map(|command| command.name.to_owned());
+    own.chain(ids::<Command>(agent)).chain(ids::<Template>(agent)).map(|name| format!("/{name}")).collect()
 }
 
 async fn obey(agent: &Agent, session: &Session, name: &str, text: &str) -> Result<Then, Exit> {
@@ -136,10 +131,7 @@ async fn obey(agent: &Agent, session: &Session, name: &str, text: &str) -> Resul
             return Err(Exit::usage(format_args!("write it as /{name} {arguments}")));
         }
         ("call", _) => call_by_hand(agent, session, text).await?,
-        ("mode", _) => choose(agent, session, Setting::Mode, text)?,
-        ("model", _) => choose(agent, session, Setting::Model, text)?,
-        ("thinking", _) => choose(agent, session, Setting::Thinking, text)?,
-        ("profile", _) => choose(agent, session, Setting::Profile, text)?,
+        _ if let Some(setting) = Setting::named(name) => choose(agent, session, setting, text)?,
         ("context", _) => context(agent, session),
         ("compact", _) => {
             screen::set_live(&["Summarising…".to_owned()]);
@@ -156,13 +148,21 @@ async fn obey(agent: &Agent, session: &Session, name: &str, text: &str) -> Resul
             return Ok(Then::Switch(Some(fork.id().to_owned())));
         }
         ("new", _) => return Ok(Then::Switch(None)),
+        ("resume", "") if has_editor() => return recall::session_picker(agent, session).await.map(Then::Pick),
         ("resume", "") => sessions::print(agent).await?,
         ("resume", id) => return Ok(agent.transcript(id).await.map(|_| Then::Switch(Some(id.to_owned())))?),
         ("approvals", _) => approvals::print(agent).await?,
         ("approve", id) => approvals::run_pending(agent, id).await?,
-        ("deny", id) => approvals::refuse_pending(agent, id).await?,
+        ("deny", _) => {
+            let (id, reason) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+            approvals::refuse_pending(agent, id, reason).await?;
+        }
         ("extensions", _) => extensions::print(agent),
         _ if agent.catalog::<Command>().get(name).is_some() => call::print(&session.command(name, text).await)?,
+        ("rewind", "") if has_editor() => return recall::message_picker(session).map(Then::Pick),
+        ("rewind", count) => return recall::message_before(session, count).map(Then::Go),
+        ("attach", _) => return attach(agent, text).await.map(Then::Attach),
+        ("reload", _) => reload(agent).await?,
         _ => {
             let names = names(agent);
             return Err(Exit::usage(text::unknown("command", &format!("/{name}"), names.iter().map(String::as_str))));
@@ -171,9 +171,36 @@ async fn obey(agent: &Agent, session: &Session, name: &str, text: &str) -> Resul
     Ok(Then::Prompt)
 }
 
+fn has_editor() -> bool {
+    screen::with_dock(|_| ()).is_some()
+}
+
+/// The person names the file themselves, so it needn't be within the gate. What is piped in may be anyone's text.
+async fn attach(agent: &Agent, text: &str) -> Result<AttachedFile, Exit> {
+    if !std::io::stdin().is_terminal() {
+        return Err(Exit::usage("/attach works only on a terminal; use `run --attach`"));
+    }
+    if text.is_empty() || text == "-" {
+        return Err(Exit::usage("write it as /attach FILE"));
+    }
+    // A file that is dropped on a terminal comes quoted for a shell.
+    let unquoted = shlex::split(text).and_then(|words| <[String; 1]>::try_from(words).ok()).map(|[word]| word);
+    let name = unquoted.filter(|_| !agent.working_dir().join(text).exists()).unwrap_or_else(|| text.to_owned());
+    let in_home = name.strip_prefix("~/").zip(dirs::home_dir()).map(|(rest, home)| home.join(rest));
+    run_files::attachment(in_home.unwrap_or_else(|| agent.working_dir().join(name)), agent.limits()).await
+}
+
+async fn reload(agent: &Agent) -> Outcome {
+    screen::set_live(&["Reloading…".to_owned()]);
+    agent.reload(None).await?;
+    screen::warn_of_each(extensions::problems(agent));
+    screen::out("Reloaded.");
+    Ok(())
+}
+
 fn help(agent: &Agent) {
     let mut rows = Vec::new();
-    for BuiltIn { name, arguments, purpose } in BUILT_IN {
+    for BuiltIn { name, arguments, purpose } in built_in(agent) {
         rows.push([format!("/{name} {arguments}"), (*purpose).to_owned()]);
     }
     for command in agent.catalog::<Command>().list() {
@@ -184,11 +211,17 @@ fn help(agent: &Agent) {
         let parameters: String = parameters.map(|(name, _)| format!(" {}", name.to_uppercase())).collect();
         rows.push([format!("/{}{parameters}", template.name()), screen::summary(template.description()).to_owned()]);
     }
-    if !mentions(agent).is_empty() {
+    if std::io::stdin().is_terminal() {
+        rows.push(["!COMMAND".to_owned(), "Run a command of your own, and tell the model of it".to_owned()]);
+        rows.push(["@FILE".to_owned(), "In a message, attach a file or a picture".to_owned()]);
+    }
+    if !ids::<Resource>(agent).is_empty() {
         rows.push(["@ADDRESS".to_owned(), "In a message, attach a resource".to_owned()]);
     }
-    screen::table(&rows);
-    screen::out("\nTab completes. Alt-Enter adds a line. Ctrl-C stops a run. Ctrl-D ends the chat.");
+    table::print(&rows);
+    screen::out(
+        "\nTab completes. Alt-Enter adds a line. During a run, Enter steers it and Esc stops it. Ctrl-D ends the chat.",
+    );
     for line in agent.help_lines() {
         screen::out(line);
     }
@@ -200,58 +233,6 @@ fn list_tools(agent: &Agent, session: &Session) {
         let is_hidden = tool.locked().is_none() && !active.iter().any(|name| name == tool.name());
         if is_hidden { vec!["not offered".to_owned()] } else { Vec::new() }
     });
-}
-
-/// What a session lets the person choose.
-#[derive(Clone, Copy)]
-enum Setting {
-    Mode,
-    Model,
-    Thinking,
-    Profile,
-}
-
-impl Setting {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Mode => "mode",
-            Self::Model => "model",
-            Self::Thinking => "thinking",
-            Self::Profile => "profile",
-        }
-    }
-
-    fn get(self, session: &Session) -> Option<String> {
-        match self {
-            Self::Mode => Some(session.mode().to_string()),
-            Self::Model => session.model(),
-            Self::Thinking => session.thinking().map(|level| level.to_string()),
-            Self::Profile => session.profile(),
-        }
-    }
-
-    fn set(self, session: &Session, value: &str) -> helve::Result<()> {
-        match self {
-            Self::Mode => session.set_mode(value.parse()?),
-            Self::Model => session.set_model(value)?,
-            Self::Thinking => session.set_thinking(value.parse()?),
-            Self::Profile => session.set_profile(value)?,
-        }
-        Ok(())
-    }
-}
-
-/// Shows one of the session's settings, after changing it if a value is given.
-fn choose(agent: &Agent, session: &Session, setting: Setting, value: &str) -> Outcome {
-    if !value.is_empty() {
-        setting.set(session, value).map_err(Exit::usage)?;
-    }
-    screen::out_name(format!("{}: {}", setting.name(), setting.get(session).as_deref().unwrap_or("not set")));
-    let choices = following(agent, &[&format!("/{}", setting.name())]);
-    if value.is_empty() && !choices.is_empty() {
-        screen::out_name(format!("choices: {}", choices.join(", ")));
-    }
-    Ok(())
 }
 
 async fn call_by_hand(agent: &Agent, session: &Session, text: &str) -> Outcome {
@@ -274,29 +255,4 @@ async fn call_by_hand(agent: &Agent, session: &Session, text: &str) -> Outcome {
         _ => rest.into(),
     };
     call::print(&session.call(name, arguments).await)
-}
-
-fn context(agent: &Agent, session: &Session) {
-    // Four bytes to a token is the usual rule of thumb; only the provider can count.
-    let size = |bytes: usize| format!("about {} tokens", bytes.div_ceil(4));
-    let (transcript, tools, active) = (session.transcript(), agent.tools(), session.active_tools());
-    let offered = active.iter().filter_map(|name| tools.get(name)).filter(|tool| !tool.is_deferred());
-    let tool_bytes = offered.map(|tool| tool.description().len() + tool.input_schema().to_string().len()).sum();
-    let model = session.model();
-    let window = model.as_ref().and_then(|id| agent.catalog::<Model>().get(id)?.context_window());
-    let window = window.map(|tokens| format!(", with a window of {tokens} tokens")).unwrap_or_default();
-    let usage = transcript.usage();
-    let cost = usage.cost().map(|cost| format!(", costing {cost:.4}")).unwrap_or_default();
-    let used = format!("{} tokens in ({} cached), {} out{cost}", usage.input(), usage.cache_read(), usage.output());
-
-    let mut rows = vec![["Session".into(), session.id().into()]];
-    rows.push(["Model".into(), format!("{}{window}", model.as_deref().unwrap_or("not set"))]);
-    rows.push(["System prompt".into(), size(session.prompt_bytes())]);
-    rows.extend(
-        agent.core().prompt_sections().iter().map(|(name, text)| [format!("Prompt: {name}"), size(text.len())]),
-    );
-    rows.push(["Tools".into(), format!("{}, {}", active.len(), size(tool_bytes))]);
-    rows.push(["Used".into(), used]);
-    rows.extend(transcript.context_rows().iter().map(|(name, value)| [screen::one_line(name), value.clone()]));
-    screen::table(&rows);
 }

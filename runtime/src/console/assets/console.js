@@ -39,10 +39,19 @@ function showNode(id, state, output) {
   }
 }
 
-function ask({ question, prompt, detail, options }) {
+function showDiff(place, diff) {
+  const kind = (line) => ({ "+": "added", "-": "removed" })[line[0]] ?? "";
+  place.replaceChildren(...diff.split(/(?<=\n)/).map((line) => make("span", { textContent: line, className: kind(line) })));
+  return Object.assign(place, { hidden: !diff });
+}
+
+for (const place of all("pre.diff")) showDiff(place, place.textContent);
+
+function ask({ question, prompt, detail, diff, options }) {
   const form = make("form", { className: "question" });
   form.append(make("p", { textContent: prompt }));
   if (detail) form.append(make("pre", { textContent: detail }));
+  if (diff) form.append(showDiff(make("pre", { className: "diff" }), diff));
   const typed = options.length ? null : form.appendChild(make("input", { ariaLabel: prompt }));
   for (const option of typed ? ["Send"] : options) form.append(make("button", { textContent: option, value: option }), " ");
   form.addEventListener("submit", (event) => {
@@ -55,7 +64,8 @@ function ask({ question, prompt, detail, options }) {
   (typed ?? Object.assign(form, { tabIndex: -1 })).focus();
 }
 
-function finish(text, failure) {
+function finish(text, failure, diff = "") {
+  showDiff(byId("diff"), diff);
   Object.assign(byId("result"), { hidden: false, textContent: text || "(no output)", className: failure ? "bad" : "good" });
   byId("status").textContent = failure ? failure.replace("_", " ") : "done";
 }
@@ -63,7 +73,7 @@ function finish(text, failure) {
 function show(message) {
   if ("question" in message) ask(message);
   else if ("node" in message) showNode(message.node, message.state, message.output);
-  else if ("result" in message) finish(message.result, message.failure);
+  else if ("result" in message) finish(message.result, message.failure, message.diff);
   else if ("partial" in message) Object.assign(byId("partial"), { hidden: false }).append(`${message.partial}\n`);
   else {
     const { done, total, message: text } = message.progress;
@@ -99,7 +109,7 @@ for (const form of all("form[data-live]")) {
     byId("live").hidden = false;
     byId("bar").removeAttribute("value");
     byId("status").textContent = "running";
-    for (const id of ["partial", "result"]) Object.assign(byId(id), { hidden: true, textContent: "" });
+    for (const id of ["partial", "result", "diff"]) Object.assign(byId(id), { hidden: true, textContent: "" });
     showNode(null, "waiting", "");
     await follow(form, running.signal).catch((error) =>
       error.name === "AbortError" ? finish("Stopped.", "cancelled") : finish(error.message, "failed"));

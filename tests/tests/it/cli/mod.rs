@@ -1,14 +1,19 @@
 //! The command line, through the real binary.
 
+mod acp;
 mod call;
 mod causes;
 mod chat;
+#[cfg(unix)]
+mod chat_screen;
 mod crashes;
 mod gates;
 mod listings;
 mod model;
 mod model_options;
 mod names;
+#[cfg(unix)]
+mod pty;
 mod run;
 mod secrets;
 #[cfg(target_os = "linux")]

@@ -19,6 +19,10 @@ impl Model {
         Self(ModelServer::start(Wire::OpenAiCompatible, std::iter::repeat_n(run, 12).flatten()))
     }
 
+    pub fn scripted(turns: impl IntoIterator<Item = Turn>) -> Self {
+        Self(ModelServer::start(Wire::OpenAiCompatible, turns))
+    }
+
     pub fn url(&self) -> String {
         self.0.url()
     }

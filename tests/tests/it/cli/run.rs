@@ -116,3 +116,19 @@ fn an_interrupted_run_answers_its_call_and_ends_its_events() {
     assert_eq!((ended.status, &item(&events, "type", "call_end")["failure"]), (Some(130), &json!("cancelled")));
     assert!(item(&events, "type", "run_end")["error"].is_string());
 }
+
+#[cfg(unix)]
+#[test]
+fn what_is_piped_in_is_left_unread_and_pointed_out() {
+    use std::io::Seek;
+
+    let model = Model::calling(&[]);
+    let sandbox = model.sandbox("ledger");
+    sandbox.write("lib.rs", "fn piped() {}");
+    let mut input = std::fs::File::open(sandbox.working_dir().join("lib.rs")).unwrap();
+    let ended =
+        crate::process::Running::of(sandbox.command(&["run", "explain"]).stdin(input.try_clone().unwrap())).finish();
+    ended.fails(0, "`--attach -`");
+    assert_eq!(input.stream_position().unwrap(), 0);
+    assert_eq!(sandbox.run_with_input(&["run", "explain", "--attach", "-"], "fn piped() {}").stderr, "");
+}

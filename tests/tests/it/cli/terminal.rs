@@ -1,60 +1,11 @@
 //! The command line on a pseudo-terminal.
 
-use std::fs::File;
-use std::io::{Read, Write};
-use std::sync::{Arc, Mutex};
-
 use nix::sys::signal::Signal;
 use serde_json::json;
 
 use super::model::Model;
-use crate::process::{Running, Sandbox, eventually};
-
-struct Terminal {
-    process: Running,
-    keys: File,
-    shown: Arc<Mutex<Vec<u8>>>,
-    read_up_to: usize,
-}
-
-impl Terminal {
-    fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
-        let size = nix::pty::Winsize { ws_row: 50, ws_col: 400, ws_xpixel: 0, ws_ypixel: 0 };
-        let pty = nix::pty::openpty(&size, None).unwrap();
-        let side = || pty.slave.try_clone().unwrap();
-        let mut command = sandbox.command(args);
-        command.env("TERM", "xterm").env("NO_COLOR", "1").stdin(side()).stdout(side()).stderr(side());
-        let (keys, shown) = (File::from(pty.master.try_clone().unwrap()), Arc::<Mutex<Vec<u8>>>::default());
-        let (mut screen, sink) = (keys.try_clone().unwrap(), shown.clone());
-        std::thread::spawn(move || {
-            let mut buffer = [0; 4096];
-            while let Ok(count @ 1..) = screen.read(&mut buffer) {
-                sink.lock().unwrap().extend(&buffer[..count]);
-            }
-        });
-        Self { process: Running::of(&mut command), keys, shown, read_up_to: 0 }
-    }
-
-    fn text(&self) -> String {
-        String::from_utf8_lossy(&self.shown.lock().unwrap()).into()
-    }
-
-    /// Waits for words that come after those last seen.
-    #[track_caller]
-    fn sees(&mut self, words: &str) -> &mut Self {
-        let find = || self.text().get(self.read_up_to..)?.find(words);
-        assert!(eventually(|| find().is_some()), "no `{words}` after byte {} of:\n{}", self.read_up_to, self.text());
-        self.read_up_to += find().unwrap() + words.len();
-        self
-    }
-
-    /// Waits for the prompt, and enters a line.
-    #[track_caller]
-    fn enters(&mut self, prompt: &str, line: &str) -> &mut Self {
-        self.sees(prompt).keys.write_all(format!("{line}\r").as_bytes()).unwrap();
-        self
-    }
-}
+use super::pty::Terminal;
+use crate::process::Sandbox;
 
 #[test]
 fn an_approval_shows_the_call_and_a_standing_answer_can_be_forgotten() {

@@ -48,7 +48,7 @@ async fn an_open_call_is_interrupted_not_run_again_and_damage_is_reported_by_lin
 
     for (damaged, says) in [
         (log.replacen("{\"said\"", "{said", 1), "line 3"),
-        (log.replacen("\"version\":2", "\"version\":3", 1), "version 3"),
+        (log.replacen("\"version\":3", "\"version\":4", 1), "version 4"),
     ] {
         std::fs::write(&path, &damaged).unwrap();
         let error = agent.session().id("s").open().await.unwrap_err().to_string();

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use helve::Mode;
+use helve::catalog::McpServer;
 use serde_json::Value;
 
 use super::linked::Linked;
@@ -40,6 +41,8 @@ pub struct Options {
     pub base_url: Option<String>,
     pub plugins: Vec<PathBuf>,
     pub user_plugins: bool,
+    /// Those of an editor. The folder's own win over them.
+    pub servers: Vec<McpServer>,
     pub owner: String,
     pub assume_yes: bool,
     /// The folder was found rather than named, so it is reloaded only while it stays trusted.

@@ -15,6 +15,7 @@ use super::errors::AgentFileError;
 use super::linked::Linked;
 use super::options::Options;
 use super::start_stop::nothing;
+use crate::permissions::Permissions;
 pub(super) use crate::settings::ExtensionSettings;
 use crate::settings::{Decoded, Document, Layer, Sources, file_of, resolve};
 use crate::{Limits, ids, text};
@@ -37,6 +38,8 @@ pub struct AgentSettings {
     pub language: Option<String>,
     /// For models that aren't given their own.
     pub context_window: Option<u64>,
+    #[serde(default)]
+    pub permissions: Permissions,
     #[serde(default)]
     pub(super) file_tools: Vec<FileTool>,
     #[serde(default)]

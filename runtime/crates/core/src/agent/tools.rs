@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use helve::__private::{Contributed, Occasion};
-use helve::catalog::{Catalog, Entry, Origin};
-use helve::{Approval, FileTool, Label, Need, ToolDefinition};
+use helve::catalog::{Catalog, Entry, Origin, SubAgent};
+use helve::{Approval, Args, FileTool, Label, Need, ToolDefinition};
 
 use super::AgentCore;
 use super::composition::Composition;
@@ -81,6 +81,13 @@ impl ToolRules {
             }
             if *origin == Origin::BuiltIn && yields(tool.name(), ledger) {
                 continue;
+            }
+            if *origin == Origin::BuiltIn && tool.name() == SPAWN_TOOL {
+                let agents = view.sub_agents.clone();
+                let only_reads = move |args: &Args| {
+                    args.get("agent").and_then(|name| agents.get(name.as_str()?)).is_some_and(SubAgent::is_read_only)
+                };
+                tool = edited(tool, |tool| tool.with_concurrent_if(only_reads));
             }
             let own_name = tool.clone();
             match slot.map(|slot| slot.policy.publishes(own_name.name())) {

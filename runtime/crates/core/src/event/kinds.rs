@@ -1,7 +1,7 @@
 //! The kinds of event, and which of their fields are text.
 
 use helve::model::Usage;
-use helve::{Failure, Progress};
+use helve::{Diff, Failure, Progress};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -45,6 +45,8 @@ pub enum Event {
         failure: Option<Failure>,
         #[serde(skip_serializing_if = "Option::is_none")]
         details: Option<Value>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        diffs: Vec<Diff>,
     },
     /// The model has replied and its calls are answered.
     #[non_exhaustive]
@@ -57,7 +59,15 @@ pub enum Event {
     Notice { text: String },
     /// A call waits for an answer, which `approve` and `deny` give by this `id`. `call` is the id of that call.
     #[non_exhaustive]
-    ApprovalPending { id: String, call: String, tool: String, preview: String, args: Value },
+    ApprovalPending {
+        id: String,
+        call: String,
+        tool: String,
+        preview: String,
+        args: Value,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        diffs: Vec<Diff>,
+    },
     /// A pending call has ended, in any process. `approved` is `None` if it isn't known. `text` is what the model is told.
     #[non_exhaustive]
     ApprovalAnswered { id: String, approved: Option<bool>, text: String },
@@ -85,12 +95,14 @@ impl Event {
             | Self::Message { text, .. }
             | Self::ApprovalAnswered { text, .. }
             | Self::Notice { text } => text.len(),
-            Self::CallStart { tool, label, args, .. } | Self::ApprovalPending { tool, preview: label, args, .. } => {
-                tool.len() + label.len() + weight_of(args)
+            Self::CallStart { tool, label, args, .. } => tool.len() + label.len() + weight_of(args),
+            Self::ApprovalPending { tool, preview, args, diffs, .. } => {
+                tool.len() + preview.len() + weight_of(args) + diffs.iter().map(Diff::__bytes).sum::<usize>()
             }
             Self::Progress { progress, .. } => progress.message().map_or(0, str::len),
-            Self::CallEnd { tool, text, details, .. } => {
-                tool.len() + text.len() + details.as_ref().map_or(0, weight_of)
+            Self::CallEnd { tool, text, details, diffs, .. } => {
+                let changes: usize = diffs.iter().map(Diff::__bytes).sum();
+                tool.len() + text.len() + changes + details.as_ref().map_or(0, weight_of)
             }
             Self::SubAgent { event, .. } => event.weight(),
             Self::RunEnd { reply, error, .. } => reply.len() + error.as_ref().map_or(0, String::len),
@@ -121,12 +133,18 @@ impl Redact for Event {
             | Self::Message { text, .. }
             | Self::ApprovalAnswered { text, .. }
             | Self::Notice { text } => text.redact(redactor),
-            Self::CallStart { label, args, .. } | Self::ApprovalPending { preview: label, args, .. } => {
+            Self::ApprovalPending { preview, args, diffs, .. } => {
+                preview.redact(redactor);
+                args.redact(redactor);
+                diffs.redact(redactor);
+            }
+            Self::CallStart { label, args, .. } => {
                 label.redact(redactor);
                 args.redact(redactor);
             }
             Self::Progress { progress, .. } => progress.redact(redactor),
-            Self::CallEnd { text, details, .. } => {
+            Self::CallEnd { text, details, diffs, .. } => {
+                diffs.redact(redactor);
                 text.redact(redactor);
                 details.redact(redactor);
             }

@@ -27,7 +27,8 @@ pub fn call_start(id: String, tool: String, label: String, args: Value) -> Event
 }
 
 pub fn call_end(id: String, tool: String, output: &Output) -> Event {
-    Event::CallEnd { id, tool, text: output.to_text(), failure: output.failure(), details: output.details().cloned() }
+    let (details, diffs) = (output.details().cloned(), output.diffs().to_vec());
+    Event::CallEnd { id, tool, text: output.to_text(), failure: output.failure(), details, diffs }
 }
 
 pub fn turn_end(usage: Usage) -> Event {

@@ -7,7 +7,6 @@ use helve::{Mode, Output};
 
 use super::context::CallContext;
 use super::conversation::{Conversation, Turn};
-use super::grants::{Grants, Standing};
 use super::pending::{Ending, PendingApprovals, PendingCall, check_files, definition_hash, note_written};
 use super::state::{CallOptions, CallState};
 use super::stop::{Refusal, Stop};
@@ -103,9 +102,6 @@ async fn run_claimed(
     let (context, name) = (call.context(), &pending.tool);
     if context.tools().get(name).is_none_or(|tool| definition_hash(tool) != pending.tool_hash) {
         return Err(Refusal::ToolChanged);
-    }
-    if Grants::of_caller(context.caller()).get(name).await.map_err(Refusal::GrantUnreadable)? == Some(Standing::Never) {
-        return Err(Refusal::Never { tool: name.clone() });
     }
     let session = session.clone().handle();
     let files = check_files(&pending.files, call.working_folder(), &session).await?;

@@ -1,9 +1,11 @@
 //! How a host puts questions to a person.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use helve::{BoxFuture, Question};
+use helve::{BoxFuture, Diff, Question};
 use serde_json::Value;
+
+use super::stop::Refusal;
 
 /// Decides whether calls may run. An error or a panic means no.
 pub trait Approver: Send + Sync + 'static {
@@ -12,6 +14,8 @@ pub trait Approver: Send + Sync + 'static {
 }
 
 /// What an [`Approver`] says. An answer is also an approver that always gives it.
+///
+/// Where the tool has `covers`, an answer that lasts holds only as far as [`ApprovalRequest::reach`] says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Answer {
@@ -21,7 +25,7 @@ pub enum Answer {
     Session,
     /// Run it, and all of this participant's calls of this tool.
     Always,
-    /// Don't run it.
+    /// Don't run it. [`ApprovalRequest::deny`] adds a reason.
     No,
     /// Don't run it, and refuse from now on whatever would be asked about this tool.
     Never,
@@ -41,6 +45,34 @@ impl<T: Approver + ?Sized> Approver for Arc<T> {
     }
 }
 
+/// What an answer that lasts would hold for. Tell the person, with its [`Display`](std::fmt::Display) or in your own words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reach {
+    /// Every call of the tool.
+    Tool,
+    /// Some things that its calls need.
+    #[non_exhaustive]
+    Items {
+        /// Those of this call that nothing allows yet, with control characters escaped.
+        items: Vec<String>,
+        /// The working folder, outside which the answer doesn't hold.
+        folder: String,
+    },
+    /// Nothing else, as what this call needs can't be told. Any answer is for it alone.
+    ThisCall,
+}
+
+impl std::fmt::Display for Reach {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Tool => f.write_str("every call of this tool"),
+            Self::Items { items, folder } => write!(f, "only `{}`, in {folder}", items.join("` and `")),
+            Self::ThisCall => f.write_str("this call alone"),
+        }
+    }
+}
+
 /// A call that needs approval. Its arguments are final, with secrets redacted.
 #[derive(Clone, Debug)]
 pub struct ApprovalRequest {
@@ -56,6 +88,11 @@ pub struct ApprovalRequest {
     /// Whether another call makes it.
     #[doc(hidden)]
     pub is_nested: bool,
+    pub(super) call: String,
+    pub(super) reach: Reach,
+    pub(super) diffs: Vec<Diff>,
+    /// Shared with its clones, which an approver may have sent elsewhere.
+    pub(super) reason: Arc<OnceLock<String>>,
 }
 
 impl ApprovalRequest {
@@ -72,6 +109,39 @@ impl ApprovalRequest {
     /// The arguments that will run.
     pub fn args(&self) -> &Value {
         &self.args
+    }
+
+    /// The call's id, as its events have it.
+    pub fn call_id(&self) -> &str {
+        &self.call
+    }
+
+    /// The changes that the call would make, if its tool can tell. Show them in the place of the arguments.
+    pub fn diffs(&self) -> &[Diff] {
+        &self.diffs
+    }
+
+    /// What [`Answer::Session`], [`Answer::Always`] and [`Answer::Never`] would hold for.
+    pub fn reach(&self) -> &Reach {
+        &self.reach
+    }
+
+    /// Gives [`Answer::No`], with a reason that the caller is told. Only the first reason counts.
+    ///
+    /// ```
+    /// # use helve_core::pipeline::{Answer, ApprovalRequest};
+    /// fn decide(request: &ApprovalRequest) -> Answer {
+    ///     if request.args()["target"] == "production" { request.deny("Use staging today.") } else { Answer::Once }
+    /// }
+    /// ```
+    pub fn deny(&self, reason: impl Into<String>) -> Answer {
+        let _ = self.reason.set(reason.into());
+        Answer::No
+    }
+
+    pub(super) fn denial(&self) -> Refusal {
+        let reason = self.reason.get().map(|reason| reason.trim()).filter(|reason| !reason.is_empty());
+        reason.map_or(Refusal::Denied, |reason| Refusal::DeniedBecause(reason.to_owned()))
     }
 
     /// Whose call it is, and who is being asked.
@@ -101,6 +171,9 @@ pub trait UserInterface: Send + Sync + 'static {
     /// Sets the status line, or clears it if the text is empty. By default there is no such line.
     fn status(&self, _text: &str) {}
 
+    /// Sets the lines of one panel above the prompt, or removes it if the text is empty. By default there are none.
+    fn panel(&self, _key: &str, _text: &str) {}
+
     /// Whether someone is there to be asked.
     fn is_present(&self) -> bool {
         true
@@ -123,6 +196,10 @@ impl<T: UserInterface + ?Sized> UserInterface for Arc<T> {
 
     fn status(&self, text: &str) {
         T::status(self, text);
+    }
+
+    fn panel(&self, key: &str, text: &str) {
+        T::panel(self, key, text);
     }
 
     fn is_present(&self) -> bool {

@@ -80,4 +80,8 @@ impl UiHost for Person {
     fn status(&self, text: &str) {
         self.ui.status(&self.shown(text));
     }
+
+    fn panel(&self, key: &str, text: &str) {
+        self.ui.panel(key, &self.shown(text));
+    }
 }

@@ -48,6 +48,10 @@ impl UiHost for CallState {
     fn status(&self, text: &str) {
         self.context().caller().status(text);
     }
+
+    fn panel(&self, key: &str, text: &str) {
+        self.context().caller().panel(key, text);
+    }
 }
 
 impl ActorHost for CallState {

@@ -113,6 +113,12 @@ impl Caller {
         }
     }
 
+    pub fn panel(&self, key: &str, text: &str) {
+        if let Some(ui) = &self.ui {
+            ui.panel(key, &self.agent.linked.redactor.redact(text.to_owned()));
+        }
+    }
+
     pub fn status(&self, text: &str) {
         if let Some(ui) = &self.ui {
             ui.status(&self.agent.linked.redactor.redact(text.to_owned()));

@@ -14,7 +14,8 @@ use super::conversation::Conversation;
 use super::pending::Approved;
 use super::rights::{Run, StoredRights};
 use super::state::CallState;
-use crate::agent::{AgentCore, View};
+use crate::agent::{AgentCore, View, staging_of};
+use crate::files::Gate;
 use crate::guard::Serving;
 
 #[derive(Clone)]
@@ -96,6 +97,18 @@ impl CallContext {
         match self.session.as_ref().map_or(self.view.mode, |session| session.mode()) {
             Mode::Plan => Mode::Plan,
             usual => self.rights.mode.unwrap_or(usual),
+        }
+    }
+
+    /// The agent's file gate, with the staging folders of its session.
+    pub fn gate(&self) -> Gate {
+        let gate = self.view.gate.clone();
+        match self.conversation().zip(self.agent().folder.existing_root()) {
+            Some((session, root)) => {
+                let staging = root.join(staging_of(session.staging_id()));
+                gate.read_only(staging.join("in")).writable(staging.join("out"))
+            }
+            None => gate,
         }
     }
 

@@ -1,12 +1,15 @@
 //! What the pipeline needs of the session above it.
 
 use std::any::Any;
+use std::path::Path;
 use std::sync::Arc;
 
 use helve::{BoxFuture, Mode, Session};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::{Mutex, MutexGuard, RwLock};
 
+use super::grants::Item;
 use crate::Error;
 use crate::event::Event;
 
@@ -22,11 +25,22 @@ pub trait Conversation: Any + Send + Sync {
     fn expect_outcome(&self, approval: String) -> BoxFuture<'_, Result<(), Error>>;
     /// Tells those who follow the session that will hear the outcome.
     fn tell_of_approval(&self, event: Event);
-    fn is_granted(&self, tool: &str) -> bool;
-    fn grant(&self, tool: &str);
+    /// Whether the whole tool, or else this item of it, was approved for the session.
+    fn is_granted(&self, tool: &str, item: Option<Item<'_>>) -> bool;
+    /// Remembers a yes. Without items it is for the whole tool.
+    fn note_consent(&self, tool: &str, preview: &str, folder: &Path, items: &[String], consent: Consent);
     fn order(&self) -> &CallOrder;
     /// Saves what was done to it. What this process can't save is given instead, to travel with an approval's outcome.
     fn save_or_hand_over(&self) -> BoxFuture<'_, Vec<Value>>;
+}
+
+/// How long a yes holds. The names are part of the log's format.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Consent {
+    Once,
+    Session,
+    Always,
 }
 
 /// Held for as long as a call's code runs.

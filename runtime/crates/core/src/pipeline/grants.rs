@@ -1,5 +1,7 @@
 //! The answers "always" and "never", which last.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::caller::Caller;
@@ -22,12 +24,24 @@ pub(super) enum Standing {
     Never,
 }
 
+/// One thing that a call needs, where it needs it.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    pub folder: &'a Path,
+    pub name: &'a str,
+}
+
+/// One for an item has a key that no release before items looks at, so none takes it for the whole tool's.
 #[derive(Serialize, Deserialize)]
 struct Grant {
     version: u32,
     participant: String,
     tool: String,
     allowed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    folder: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    item: Option<String>,
 }
 
 impl Record for Grant {
@@ -35,7 +49,7 @@ impl Record for Grant {
 }
 
 impl Redact for Grant {
-    /// It holds only names.
+    /// It holds only names, and items that have no secret in them.
     fn redact(&mut self, _: &Redactor) {}
 }
 
@@ -49,25 +63,40 @@ impl<'a> Grants<'a> {
         Self { folder, ..Self::of(caller.agent(), caller.participant()) }
     }
 
-    fn key(&self, tool: &str) -> String {
-        format!("{}/{}.json", self.folder, &sha256_hex(format!("{}\n{tool}", self.participant))[..32])
+    /// How the keys of all answers for a tool start.
+    fn stem(&self, tool: &str) -> String {
+        format!("{}/{}", self.folder, &sha256_hex(format!("{}\n{tool}", self.participant))[..32])
     }
 
-    pub(super) async fn get(&self, tool: &str) -> Result<Option<Standing>, RecordError> {
-        let grant: Option<Grant> = records::read(&*self.agent.store, &self.key(tool)).await?;
+    fn key(&self, tool: &str, item: Option<Item<'_>>) -> String {
+        let Some(Item { folder, name }) = item else { return format!("{}.json", self.stem(tool)) };
+        let digest = sha256_hex([folder.as_os_str().as_encoded_bytes(), b"\0", name.as_bytes()].concat());
+        format!("{}-{}.json", self.stem(tool), &digest[..32])
+    }
+
+    pub(super) async fn get(&self, tool: &str, item: Option<Item<'_>>) -> Result<Option<Standing>, RecordError> {
+        let grant: Option<Grant> = records::read(&*self.agent.store, &self.key(tool, item)).await?;
         Ok(grant.map(|grant| if grant.allowed { Standing::Always } else { Standing::Never }))
     }
 
-    pub(super) async fn set(&self, tool: &str, standing: Standing) -> Result<(), RecordError> {
-        let allowed = standing == Standing::Always;
-        let grant = Grant { version: Grant::VERSION, participant: self.participant.into(), tool: tool.into(), allowed };
-        records::write(&*self.agent.store, &self.key(tool), &self.agent.linked.redactor.redact(grant)).await
+    pub(super) async fn set(&self, tool: &str, item: Option<Item<'_>>, standing: Standing) -> Result<(), RecordError> {
+        let grant = Grant {
+            version: Grant::VERSION,
+            participant: self.participant.into(),
+            tool: tool.into(),
+            allowed: standing == Standing::Always,
+            folder: item.map(|item| item.folder.to_string_lossy().into_owned()),
+            item: item.map(|item| item.name.to_owned()),
+        };
+        records::write(&*self.agent.store, &self.key(tool, item), &self.agent.linked.redactor.redact(grant)).await
     }
 
-    /// Says whether there was one.
+    /// Forgets the answers for a tool and for all its items, and says whether there were any.
     pub async fn forget(&self, tool: &str) -> std::io::Result<bool> {
-        let key = self.key(tool);
-        let existed = self.agent.store.get(&key).await?.is_some();
-        self.agent.store.remove(&key).await.map(|()| existed)
+        let keys = self.agent.store.keys(&self.stem(tool)).await?;
+        for key in &keys {
+            self.agent.store.remove(key).await?;
+        }
+        Ok(!keys.is_empty())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use helve::catalog::{Catalog, Entry, Origin, Resource, Template};
+use helve::catalog::{Catalog, Command, Entry, Origin, Resource, Template};
 use helve::{Args, Content, Failure, Output, ToolDefinition};
 use serde_json::{Value, json};
 
@@ -123,21 +123,40 @@ impl Suggester {
         Self::of(template.__reader(), template.__completions().of(typing.parameter), entry.origin(), typing)
     }
 
+    pub fn of_command(entry: &Entry<Command>, typed: &str) -> Self {
+        let Some(function) = entry.item().__completion() else { return Self::Known(Vec::new()) };
+        let function = ToolDefinition::clone(function).with_name(format!("command:{}/complete", entry.item().name()));
+        Self::asking(function, entry.origin(), Typing { parameter: "", typed, others: Args::new() })
+    }
+
+    /// The suggestions, of which there are none if the function fails.
+    pub async fn values(self, context: CallContext) -> Vec<String> {
+        match self {
+            Self::Known(values) => values,
+            Self::Function(reading) => {
+                let output = reading.run(context, CallOptions::default()).await;
+                output.value().and_then(|values| serde_json::from_value(values.clone()).ok()).unwrap_or_default()
+            }
+        }
+    }
+
     fn of(
         reader: &ToolDefinition,
         function: Option<&Arc<ToolDefinition>>,
         origin: &Origin,
         typing: Typing<'_>,
     ) -> Self {
-        let Typing { parameter, typed, others } = typing;
         let Some(function) = function else {
-            let mut values = values_of(&reader.input_schema()["properties"][parameter]);
-            values.retain(|value| value.starts_with(typed));
+            let mut values = values_of(&reader.input_schema()["properties"][typing.parameter]);
+            values.retain(|value| value.starts_with(typing.typed));
             return Self::Known(values);
         };
         // Whatever keeps a caller from the item keeps them from the values of its arguments.
         let name = format!("{}/complete", reader.name());
-        let function = ToolDefinition::clone(function).with_name(name).with_scopes(reader.scopes());
+        Self::asking(ToolDefinition::clone(function).with_name(name).with_scopes(reader.scopes()), origin, typing)
+    }
+
+    fn asking(function: ToolDefinition, origin: &Origin, Typing { parameter, typed, others }: Typing<'_>) -> Self {
         let args = [("parameter", json!(parameter)), ("typed", json!(typed)), ("others", Value::Object(others))];
         let args = args.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         Self::Function(Reading::of(Arc::new(function), origin, args))

@@ -16,7 +16,7 @@ use super::conversation::Conversation;
 use super::exclusive::ExclusiveHold;
 use super::face::MayRepeat;
 use super::stop::{Interruption, Refusal, Stop};
-use crate::agent::{AgentCore, staging_of};
+use crate::agent::AgentCore;
 use crate::event::Event;
 use crate::files::Gate;
 use crate::guard::ThreadQuota;
@@ -249,14 +249,7 @@ impl CallState {
     }
 
     pub fn gate(&self) -> Gate {
-        let gate = self.context.view().gate.clone().with_working(self.working_folder());
-        match self.context.conversation().zip(self.agent().folder.existing_root()) {
-            Some((session, root)) => {
-                let staging = root.join(staging_of(session.staging_id()));
-                gate.read_only(staging.join("in")).writable(staging.join("out"))
-            }
-            None => gate,
-        }
+        self.context.gate().with_working(self.working_folder())
     }
 
     pub(super) fn tell(&self, event: impl FnOnce(String) -> Event) {

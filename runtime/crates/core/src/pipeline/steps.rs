@@ -8,13 +8,13 @@ use helve::events::{AfterTool, BeforeTool};
 use helve::{Args, Output, ToolDefinition};
 use tracing::Instrument;
 
-use super::approval::{self, Judged};
 use super::arguments::{Arguments, Read};
 use super::defaults::Defaults;
 use super::hooks::{self, Hooked};
+use super::judging::Judged;
 use super::state::CallState;
 use super::stop::Stop;
-use super::{execute, gates, spans};
+use super::{approval, execute, gates, spans};
 use crate::redact::Redacted;
 use crate::schema::Checker;
 

@@ -88,6 +88,12 @@ pub(super) enum Refusal {
     GrantNotStored(#[source] RecordError),
     #[error("the person said no")]
     Denied,
+    #[error("the person said no, and gave this reason: {0}")]
+    DeniedBecause(String),
+    #[error("the rule `{0}` in `permissions` denies it")]
+    DeniedByRule(String),
+    #[error("the answer for `{item}` is \"never\"; `approvals --forget {tool}` takes that back")]
+    NeverForItem { tool: String, item: String },
     #[error("asking for approval failed: {0}")]
     ApproverFailed(#[source] MemberError),
     #[error("asking for approval failed: no answer came in time (`limits.approval_time`)")]

@@ -1,6 +1,6 @@
 //! Which parts of the common values are text.
 
-use helve::{Output, Progress};
+use helve::{Diff, Output, Progress};
 use serde_json::Value;
 
 use super::redactor::{Redact, Redactor};
@@ -20,6 +20,12 @@ impl Redact for Value {
 impl Redact for Output {
     fn redact(&mut self, redactor: &Redactor) {
         redactor.output(self);
+    }
+}
+
+impl Redact for Diff {
+    fn redact(&mut self, redactor: &Redactor) {
+        helve::__private::edit_diff(self, |text| redactor.string(text));
     }
 }
 

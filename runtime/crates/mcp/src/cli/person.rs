@@ -44,7 +44,11 @@ impl Person {
 impl Approver for Person {
     fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>> {
         Box::pin(async move {
-            self.quote(&format!("{}\n{:#}", request.preview(), request.args()));
+            self.quote(request.preview());
+            self.quote(&match request.diffs() {
+                [] => format!("{:#}", request.args()),
+                changes => helve_core::diffs::unified(changes),
+            });
             Ok(if self.agrees(&format!("Allow {}?", request.tool())).await { Answer::Once } else { Answer::No })
         })
     }

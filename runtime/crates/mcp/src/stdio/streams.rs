@@ -22,6 +22,11 @@ impl Streams {
         Self { input: Box::new(input), output: Box::new(output) }
     }
 
+    #[doc(hidden)]
+    pub fn __into_parts(self) -> (Box<dyn Read + Send>, Box<dyn Write + Send>) {
+        (self.input, self.output)
+    }
+
     /// Takes the process's stdin and stdout for the protocol. From then on everything else in the
     /// process, and every child, reads an empty stdin and prints to stderr.
     #[cfg(unix)]

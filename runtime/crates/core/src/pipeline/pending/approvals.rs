@@ -32,7 +32,9 @@ impl Stage {
 
 pub(in crate::pipeline) enum Ending<'a> {
     Expired,
-    Denied,
+    Denied {
+        reason: &'a str,
+    },
     /// With the words for how the call went, and what it did to its session.
     Approved {
         how: &'a str,
@@ -119,7 +121,10 @@ impl<'a> PendingApprovals<'a> {
     pub(in crate::pipeline) async fn conclude(self, pending: &PendingCall, ending: Ending<'_>) -> Result<(), Error> {
         let (how, approved, actions) = match ending {
             Ending::Expired => ("expired, and the call did not run.", false, Vec::new()),
-            Ending::Denied => ("was denied, and the call did not run.", false, Vec::new()),
+            Ending::Denied { reason: "" } => ("was denied, and the call did not run.", false, Vec::new()),
+            Ending::Denied { reason } => {
+                (&*format!("was denied, and the call did not run. The reason: {reason}"), false, Vec::new())
+            }
             Ending::Approved { how, actions } => (how, true, actions),
         };
         let text = format!("Approval {} for `{}` {how}", pending.id, pending.tool);
@@ -129,12 +134,12 @@ impl<'a> PendingApprovals<'a> {
         store.remove(&Stage::Claimed.key(&pending.id)).await.map_err(storage)
     }
 
-    pub async fn deny(self, id: &str, participant: &str) -> Result<(), Error> {
+    pub async fn deny(self, id: &str, participant: &str, reason: &str) -> Result<(), Error> {
         let pending = self.find(id, participant).await?;
         let span = approval_span(&pending.tool);
         span.record("helve.approval.id", id).record("helve.approval.answer", "no");
         self.claim(&pending).await?;
-        self.conclude(&pending, Ending::Denied).await
+        self.conclude(&pending, Ending::Denied { reason: reason.trim() }).await
     }
 
     /// The outcome that was stored, if one was.

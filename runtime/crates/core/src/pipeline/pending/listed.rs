@@ -1,5 +1,6 @@
 //! A pending call as people see it.
 
+use helve::Diff;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -16,6 +17,8 @@ pub struct PendingApproval {
     /// Milliseconds since 1970.
     pub(super) created: u64,
     pub(super) expires: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) diffs: Vec<Diff>,
 }
 
 impl PendingApproval {
@@ -37,6 +40,11 @@ impl PendingApproval {
     /// What the call will do.
     pub fn preview(&self) -> &str {
         &self.preview
+    }
+
+    /// The changes that it would have made when it was asked about, if its tool can tell.
+    pub fn diffs(&self) -> &[Diff] {
+        &self.diffs
     }
 
     /// The session that made the call.

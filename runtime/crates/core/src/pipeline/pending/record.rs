@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use helve::{Args, ToolDefinition};
+use helve::{Args, Diff, ToolDefinition};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -41,6 +41,9 @@ pub struct PendingCall {
     defaults: Option<Args>,
     #[serde(default)]
     pub(in crate::pipeline) files: Vec<SeenFile>,
+    /// Only to be shown, so a program that doesn't know them loses nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    diffs: Vec<Diff>,
 }
 
 impl Record for PendingCall {
@@ -52,6 +55,7 @@ impl Redact for PendingCall {
     fn redact(&mut self, redactor: &Redactor) {
         self.args.redact(redactor);
         self.preview.redact(redactor);
+        self.diffs.redact(redactor);
     }
 }
 
@@ -102,8 +106,8 @@ impl PendingCall {
     }
 
     pub(super) fn listed(self) -> PendingApproval {
-        let Self { id, tool, args, preview, session, participant, owner_only, created, expires, .. } = self;
-        PendingApproval { id, tool, args, preview, session, participant, owner_only, created, expires }
+        let Self { id, tool, args, preview, session, participant, owner_only, created, expires, diffs, .. } = self;
+        PendingApproval { id, tool, args, preview, session, participant, owner_only, created, expires, diffs }
     }
 
     pub(in crate::pipeline) fn approved_by(&self, participant: &str, agent: &AgentCore) -> Approved {
@@ -163,6 +167,7 @@ impl NewPendingCall<'_> {
             rights: self.rights,
             defaults: Some(self.defaults.clone()),
             files,
+            diffs: self.request.diffs,
         }))
     }
 }
