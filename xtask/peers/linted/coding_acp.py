@@ -7,6 +7,7 @@ from typing import Any
 
 import acp
 from acp import schema
+
 from coding_project import EIGHT_WORDS, MENDED, Project, eventually, project
 
 HELVE = sys.argv[1]

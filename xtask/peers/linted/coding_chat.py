@@ -139,6 +139,10 @@ def copes(where: Project) -> None:
     terminal.rests()
     terminal.save("markdown")
 
+    # Of a screen that isn't full, tmux moves the top into its history as it narrows, where nothing can erase it.
+    terminal.enters("Say " + json.dumps("row\n" * 30 + "full"))
+    terminal.sees("row\nfull")
+    terminal.rests()
     terminal.types("漢字" * 30)
     terminal.sees("  " + "漢字" * 6 + "\n")
     for columns in [31, 12, 80]:

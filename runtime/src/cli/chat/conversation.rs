@@ -177,7 +177,8 @@ impl Chat {
             Request::Inquiry(_) if self.ended => {}
             Request::Inquiry(inquiry) => self.question = Some(Question { inquiry, is_shown: false }),
             Request::Notify(text) if self.keyboard.editor().is_some() => {
-                screen::line(Stream::Err, &[Tone::Plain.text(&text)])
+                self.view.activity.fold();
+                screen::line(Stream::Err, &[Tone::Plain.text(&text)]);
             }
             Request::Notify(text) => screen::note(text),
             Request::Status(text) => self.view.activity.set_status(text),

@@ -80,6 +80,9 @@ impl ChatView {
             Event::RunStart => (self.running, self.has_begun) = (true, false),
             Event::TurnStart { .. } => self.has_begun = true,
             Event::Message { from, text, .. } => {
+                if Stream::Err.is_terminal() {
+                    self.activity.fold();
+                }
                 screen::line(Stream::Err, &[Tone::Good.name(&format!("[{from}] ")), Tone::Plain.text(text)]);
             }
             _ => {}
@@ -179,6 +182,7 @@ impl ChatView {
             rows.push(row(Tone::Plain, &format!("{} {}", if number == 0 { spinner } else { ' ' }, line(text))));
         }
         for text in self.panels.values() {
+            rows.push(String::new());
             let lines = text.lines().take(MOST_PANEL_LINES);
             rows.extend(lines.map(|text| row(Tone::Plain, &format!("│ {}", visible(&shortened(text, 2 * columns))))));
         }
