@@ -13,6 +13,7 @@ mod builtin;
 mod cli;
 #[cfg(feature = "console")]
 pub mod console;
+mod dropped_in;
 mod facilities;
 pub mod flow;
 mod host;

@@ -75,6 +75,10 @@ fn identity(folder: &Path) -> io::Result<PathBuf> {
     }
 }
 
+pub(crate) fn record_of(folder: &Path) -> Option<PathBuf> {
+    file_for(&identity(folder).ok()?)
+}
+
 fn file_for(folder: &Path) -> Option<PathBuf> {
     Some(record_path()?.join(format!("{}.json", sha256_hex(folder.as_os_str().as_encoded_bytes()))))
 }
@@ -83,7 +87,8 @@ fn file_for(folder: &Path) -> Option<PathBuf> {
 fn fingerprint(folder: &Path, commands: &[String]) -> String {
     let mut plugins = serde_json::Map::new();
     for entry in fs::read_dir(folder.join("plugins")).into_iter().flatten().flatten() {
-        let servers = meaning(&entry.path().join("mcp.json"));
+        let servers =
+            crate::plugins::foreign_servers(&entry.path()).unwrap_or_else(|| meaning(&entry.path().join("mcp.json")));
         if !servers.is_null() {
             let programs = bundled_programs(&entry.path(), &servers);
             plugins.insert(entry.file_name().to_string_lossy().into(), json!([servers, programs]));
@@ -119,7 +124,9 @@ fn meaning(path: &Path) -> Value {
 fn bundled_programs(plugin: &Path, servers: &Value) -> Vec<String> {
     let entries = servers["mcpServers"].as_object().into_iter().flat_map(|servers| servers.values());
     let words = entries.flat_map(|entry| entry["args"].as_array().into_iter().flatten().chain([&entry["command"]]));
-    let paths = words.filter_map(Value::as_str).map(|word| word.strip_prefix("${PLUGIN_ROOT}/").unwrap_or(word));
+    let paths = words
+        .filter_map(Value::as_str)
+        .map(|word| word.trim_start_matches("${PLUGIN_ROOT}/").trim_start_matches("${CLAUDE_PLUGIN_ROOT}/"));
     let digest = |path: PathBuf| {
         let mut bytes = Vec::new();
         File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).ok().map(|_| sha256_hex(bytes))

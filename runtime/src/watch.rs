@@ -1,4 +1,4 @@
-//! Tells when the settings in an agent's folder have changed.
+//! Tells when the settings in an agent's folder, or the sources of a dropped-in extension, have changed.
 //!
 //! An event from the system is only a reason to look: what changed is found by comparing contents. So
 //! every way of saving a file, moving a folder or switching a link looks the same.
@@ -15,6 +15,9 @@ use helve_core::disk::read_text;
 use helve_core::ids::sha256_hex;
 use helve_core::settings::Document;
 
+use crate::dropped_in::places::PARENT;
+use crate::dropped_in::sources::{self, Listing};
+
 /// The silence that ends a burst of events.
 const QUIET: Duration = Duration::from_millis(80);
 /// How long a file that is gone, empty or broken may be one that is still being saved.
@@ -23,14 +26,23 @@ const PATIENCE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_secs(1);
 const LARGEST_FILE: usize = 16 << 20;
 
-/// Every file that the agent reads settings from, where `*` is any folder.
-const FILES: [&str; 9] = [
+/// Every file that the agent reads settings from, where `*` is any name.
+const FILES: [&str; 18] = [
     "agent.json",
     "capabilities.json",
     "mcp.json",
     "config/ext/*/config.json",
     "config/ext/*/secrets.json",
     "skills/*/SKILL.md",
+    "skills/*/skill.md",
+    "prompts/*.md",
+    "agents/*.md",
+    "plugins/*/.claude-plugin/plugin.json",
+    "plugins/*/.codex-plugin/plugin.json",
+    "plugins/*/.mcp.json",
+    "plugins/*/prompts/*.md",
+    "plugins/*/commands/*.md",
+    "plugins/*/agents/*.md",
     "plugins/*/plugin.json",
     "plugins/*/mcp.json",
     "plugins/*/skills/*/SKILL.md",
@@ -48,7 +60,13 @@ enum Signal {
 
 impl Watcher {
     /// Calls back, on a thread of its own, with paths relative to the folder. The folder needn't exist yet.
-    pub(crate) fn start(folder: &Path, changed: impl Fn(Vec<PathBuf>) + Send + 'static) -> io::Result<Self> {
+    ///
+    /// A change to one of the `sources` is reported as one below `extensions`.
+    pub(crate) fn start(
+        folder: Option<PathBuf>,
+        sources: impl Fn() -> Listing + Send + 'static,
+        changed: impl Fn(Vec<PathBuf>) + Send + 'static,
+    ) -> io::Result<Self> {
         let (sender, signals) = mpsc::channel();
         let events = sender.clone();
         let system = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
@@ -56,11 +74,23 @@ impl Watcher {
                 let _ = events.send(Signal::Look);
             }
         });
-        let folder = std::path::absolute(folder)?;
-        let mut scanner = Scanner { folder, signals, system: system.ok(), watched: BTreeSet::new(), must_poll: false };
+        let mut scanner = Scanner {
+            folder,
+            sources: Box::new(sources),
+            signals,
+            system: system.ok(),
+            watched: BTreeSet::new(),
+            must_poll: false,
+        };
         let known = scanner.look();
         std::thread::Builder::new().name("helve-watch".into()).spawn(move || scanner.run(known, changed))?;
         Ok(Self { signals: sender })
+    }
+
+    /// Makes it look again.
+    pub(crate) fn waker(&self) -> impl Fn() + Send + Sync + use<> {
+        let signals = self.signals.clone();
+        move || drop(signals.send(Signal::Look))
     }
 }
 
@@ -91,7 +121,8 @@ enum Woken {
 
 /// The watching thread's state.
 struct Scanner {
-    folder: PathBuf,
+    folder: Option<PathBuf>,
+    sources: Box<dyn Fn() -> Listing + Send>,
     signals: Receiver<Signal>,
     system: Option<RecommendedWatcher>,
     watched: BTreeSet<PathBuf>,
@@ -140,14 +171,16 @@ impl Scanner {
     fn look(&mut self) -> Contents {
         let before = std::mem::take(&mut self.watched);
         self.must_poll = false;
-        let root = self.folder.clone();
-        while let Some(nearest) = root.ancestors().find(|above| above.is_dir())
-            && self.watch(nearest)
-        {}
         let mut contents = Contents::new();
-        for pattern in FILES {
-            self.visit(PathBuf::new(), pattern, &mut contents);
+        if let Some(root) = self.folder.clone() {
+            while let Some(nearest) = root.ancestors().find(|above| above.is_dir())
+                && self.watch(nearest)
+            {}
+            for pattern in FILES {
+                self.visit(&root, PathBuf::new(), pattern, &mut contents);
+            }
         }
+        self.visit_sources(&mut contents);
         if let Some(system) = &mut self.system {
             for gone in before.difference(&self.watched) {
                 // A folder that was deleted is no longer watched anyway.
@@ -157,8 +190,27 @@ impl Scanner {
         contents
     }
 
-    fn visit(&mut self, at: PathBuf, pattern: &str, contents: &mut Contents) {
-        let folder = self.folder.join(&at);
+    /// Their stamps stand for their contents, as they do for cargo.
+    fn visit_sources(&mut self, contents: &mut Contents) {
+        let files = loop {
+            let Listing { files, folders } = (self.sources)();
+            let all: BTreeSet<&Path> =
+                files.iter().filter_map(|file| file.parent()).chain(folders.iter().map(PathBuf::as_path)).collect();
+            if all.into_iter().filter(|folder| folder.is_dir() && self.watch(folder)).count() == 0 {
+                break files;
+            }
+        };
+        for file in files {
+            let (name, digest) = (sha256_hex(file.as_os_str().as_encoded_bytes()), sources::stamp(&file));
+            let is_whole = file.metadata().is_ok_and(|facts| facts.len() > 0);
+            if !digest.is_empty() {
+                contents.insert(Path::new(PARENT).join(name), Content { digest, is_whole });
+            }
+        }
+    }
+
+    fn visit(&mut self, root: &Path, at: PathBuf, pattern: &str, contents: &mut Contents) {
+        let folder = root.join(&at);
         if !folder.is_dir() {
             return;
         }
@@ -166,10 +218,20 @@ impl Scanner {
         match pattern.split_once('/') {
             Some(("*", rest)) => {
                 for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-                    self.visit(at.join(entry.file_name()), rest, contents);
+                    self.visit(root, at.join(entry.file_name()), rest, contents);
                 }
             }
-            Some((name, rest)) => self.visit(at.join(name), rest, contents),
+            Some((name, rest)) => self.visit(root, at.join(name), rest, contents),
+            None if pattern == "*.md" => {
+                let names = fs::read_dir(folder)
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .filter_map(|it| it.file_name().into_string().ok());
+                for name in names.filter(|name| name.ends_with(".md") && name != pattern) {
+                    self.visit(root, at.clone(), &name, contents);
+                }
+            }
             None => {
                 let Ok(real) = folder.join(pattern).canonicalize() else { return };
                 if let Some(kept_in) = real.parent() {
@@ -199,7 +261,7 @@ impl Content {
                 let parses = if name.ends_with(".json") {
                     Document::parse(name, &text).is_ok()
                 } else {
-                    crate::plugins::parse_skill(&text).is_ok()
+                    name != "SKILL.md" || crate::plugins::parse_skill(&text).is_ok()
                 };
                 Self { is_whole: parses && !text.trim().is_empty(), digest: sha256_hex(text) }
             }

@@ -357,3 +357,17 @@ observed! {
         copy mode: Mode as Mode;
     }
 }
+
+impl BeforeTool {
+    #[doc(hidden)]
+    pub fn __call(&self) -> &Call {
+        &self.call
+    }
+}
+
+impl AfterTool {
+    #[doc(hidden)]
+    pub fn __call(&self) -> &Call {
+        &self.call
+    }
+}

@@ -97,6 +97,13 @@ impl Handle {
         self.0.load_plugin(plugin)
     }
 
+    /// Takes away all that a plugin added when this instance [loaded](Self::load_plugin) it, and stops its servers.
+    ///
+    /// The name is that of its [report](PluginReport::name). It says whether there was anything to take away.
+    pub fn dispose_plugin(&self, name: &str) -> bool {
+        self.0.dispose_plugin(name)
+    }
+
     /// Calls a tool of an MCP server by its own name, through the pipeline.
     ///
     /// From a tool, a hook or a command, the call is made as their caller, with that caller's rights. From anywhere
@@ -166,6 +173,11 @@ impl Unanswered {
     #[inline]
     pub fn __new(reason: String) -> Self {
         Self(reason)
+    }
+
+    #[doc(hidden)]
+    pub fn __reason(&self) -> &str {
+        &self.0
     }
 }
 

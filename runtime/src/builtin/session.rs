@@ -1,9 +1,12 @@
 //! Tools that only a model in a session has use for. The agent offers each when it applies.
 
+use helve::__private::Access;
 use helve::catalog::Skill;
 use helve::prelude::*;
 
-use crate::session::SessionCore;
+use crate::plugins::inside;
+use crate::session::{SessionCore, skills};
+use helve_core::disk::read_text;
 use helve_core::pipeline::state_of;
 use helve_core::text;
 
@@ -21,17 +24,28 @@ impl SessionTools {
 
     /// Loads the instructions of a skill.
     #[tool(read_only, concurrent, label = "Loading the skill {name}", folded = ["loaded {n} skill", "loaded {n} skills"])]
-    async fn load_skill(&self, name: &str, call: &Call) -> Result<String> {
-        let skills = &state_of(call).context().view().skills;
-        let skill = skills.get(name).ok_or_else(|| text::unknown("skill", name, skills.list().map(Skill::name)))?;
-        let mut text = skill.body().to_owned();
-        if !skill.allowed_tools().is_empty() {
-            text += &format!("\n\nThis skill expects to use: {}", skill.allowed_tools().join(", "));
+    fn load_skill(
+        &self,
+        name: &str,
+        /// One of the skill's other files, to read that instead.
+        file: Option<&str>,
+        call: &Call,
+    ) -> Result<String> {
+        let context = state_of(call).context();
+        let all = &context.view().skills;
+        let offered = all.list().filter(|skill| skill.is_for_model()).map(Skill::name);
+        let skill = all.get(name).ok_or_else(|| text::unknown("skill", name, offered))?;
+        let only_typed = || format!("only the person can use this skill, by typing /{name}").into();
+        let Some(file) = file.filter(|file| !file.is_empty()) else {
+            return if skill.is_for_model() { Ok(skills::loaded(skill)) } else { Err(only_typed()) };
+        };
+        let folder = skill.folder().ok_or("this skill has no other files")?.canonicalize()?;
+        let path = inside(&folder, &folder.join(file))?;
+        if !skill.is_for_model() && path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md")) {
+            return Err(only_typed());
         }
-        if let Some(folder) = skill.folder() {
-            text += &format!("\n\nIts files are in {}", folder.display());
-        }
-        Ok(text)
+        let path = context.view().gate.target(&path, Access::Read)?;
+        Ok(read_text(&path, context.agent().limits.settings_bytes).map_err(|error| format!("`{file}`: {error}"))?)
     }
 
     /// Has a sub-agent do a task and returns its answer. It sees nothing of this conversation.

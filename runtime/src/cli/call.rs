@@ -36,6 +36,7 @@ fn take_option(options: &mut Options, flag: &Flag) -> bool {
         ("yes", None) => options.yes = true,
         ("agent", Some(folder)) if options.agent.is_none() => options.agent = Some(folder.into()),
         ("plugin", Some(folder)) => options.plugin.push(folder.into()),
+        ("extension", Some(folder)) if std::path::Path::new(&folder).is_dir() => options.dropped_in.push(folder.into()),
         ("model", Some(model)) if model.contains('/') => options.model = Some(model),
         ("account", Some(account)) => options.account = Some(account),
         ("base-url", Some(url)) => options.base_url = Some(url),

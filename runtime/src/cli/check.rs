@@ -28,11 +28,11 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
     for reader in view.readers() {
         faults.extend(schema::faults(reader).iter().map(|fault| format!("`{}`: {fault}", reader.name())));
     }
-    for declared in setup.host.declared().iter().filter(|declared| !declared.built_in) {
+    for declared in agent.core().declared().iter().filter(|declared| !declared.built_in) {
         let problems = manual::problems(declared);
         faults.extend(problems.iter().map(|problem| format!("manual of `{}`: {problem}", declared.name)));
     }
-    faults.extend(unknown_secrets(setup));
+    faults.extend(unknown_secrets(&agent));
     faults.extend(hidden_commands(&agent));
     if setup.options.model.is_some() {
         faults.extend(model_check::run(&agent).await?);
@@ -69,9 +69,9 @@ pub(super) async fn run(setup: &Setup) -> Outcome {
 }
 
 /// Tools that need a secret which their extension doesn't have, and so stay locked for ever.
-fn unknown_secrets(setup: &Setup) -> Vec<String> {
+fn unknown_secrets(agent: &Agent) -> Vec<String> {
     let mut faults = Vec::new();
-    for declared in setup.host.declared() {
+    for declared in agent.core().declared() {
         let schema = declared.secrets_schema();
         if schema["additionalProperties"].is_object() {
             continue;

@@ -1,18 +1,28 @@
 //! `extensions`, `secret`, `connect` and `manual`: what an operator does with an extension.
 
 use std::io::IsTerminal;
+use std::sync::Arc;
 
 use helve_core::agent::Declared;
 use helve_core::{Limits, settings, text};
 
 use super::exit::{Exit, Outcome};
 use super::folder::{self, Untrusted};
+use super::install;
 use super::options::Format;
 use super::screen::{self, Stream, Tone};
 use super::setup::Setup;
 use super::stdin;
 use super::table;
 use crate::{Agent, ExtensionInfo, Purpose};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    change: Option<install::Change>,
+    #[command(flatten)]
+    format: Format,
+}
 
 #[derive(clap::Args)]
 pub(super) struct Secret {
@@ -45,7 +55,14 @@ pub(super) struct Manual {
     skill: bool,
 }
 
-pub(super) async fn list(setup: &Setup, Format { json }: Format) -> Outcome {
+pub(super) async fn run(setup: &Setup, Arguments { change, format }: Arguments) -> Outcome {
+    match change {
+        Some(change) => install::run(setup, change).await,
+        None => list(setup, format).await,
+    }
+}
+
+async fn list(setup: &Setup, Format { json }: Format) -> Outcome {
     let agent = setup.open(Purpose::Listing).await?;
     if json {
         screen::json(&agent.extensions())
@@ -84,17 +101,23 @@ pub(super) fn problems(agent: &Agent) -> Vec<String> {
     enabled.filter_map(|it| Some(format!("extension `{}` is inactive: {}", it.name(), it.reason()?))).collect()
 }
 
-fn declared<'a>(setup: &'a Setup, name: &str) -> Result<&'a Declared, Exit> {
-    let all = || setup.host.declared().iter().filter(|declared| !declared.built_in);
-    let unknown = || Exit::usage(text::unknown("extension", name, all().map(|declared| &*declared.name)));
-    all().find(|declared| &*declared.name == name).map(|declared| &**declared).ok_or_else(unknown)
+/// Only one that isn't linked takes an agent to find.
+async fn declared(setup: &Setup, name: &str) -> Result<Arc<Declared>, Exit> {
+    let mut all = setup.host.declared().to_vec();
+    if !all.iter().any(|declared| &*declared.name == name) {
+        all = setup.open(Purpose::Listing).await?.core().declared();
+        setup.close_agents().await;
+    }
+    all.retain(|declared| !declared.built_in);
+    let unknown = || Exit::usage(text::unknown("extension", name, all.iter().map(|declared| &*declared.name)));
+    all.iter().find(|declared| &*declared.name == name).cloned().ok_or_else(unknown)
 }
 
 pub(super) async fn store_secret(setup: &Setup, Secret { extension, key, value }: Secret) -> Outcome {
     if !value.is_empty() {
         return Err(Exit::usage("other users can see arguments, so give the secret at the prompt or on stdin"));
     }
-    let schema = declared(setup, &extension)?.secrets_schema();
+    let schema = declared(setup, &extension).await?.secrets_schema();
     let keys = secret_keys(&schema);
     if keys.is_empty() {
         return Err(Exit::usage(format_args!("`{extension}` has no secrets")));
@@ -121,7 +144,7 @@ pub(super) async fn store_secret(setup: &Setup, Secret { extension, key, value }
 }
 
 pub(super) async fn connect(setup: &Setup, Connect { extension, format }: Connect) -> Outcome {
-    declared(setup, &extension)?;
+    declared(setup, &extension).await?;
     let agent = setup.open(Purpose::Single).await?;
     let connection = agent.connect(&extension).await?;
     if format.json {
@@ -135,9 +158,9 @@ pub(super) async fn connect(setup: &Setup, Connect { extension, format }: Connec
     if connection.is_ok() { Ok(()) } else { Err(Exit::failed("")) }
 }
 
-pub(super) fn manual(setup: &Setup, Manual { extension, skill }: Manual) -> Outcome {
+pub(super) async fn manual(setup: &Setup, Manual { extension, skill }: Manual) -> Outcome {
     let file = if skill { "SKILL.md" } else { "README.md" };
-    let missing = format_args!("`{extension}` has no manual/{file}; its package embeds one with `helve::manual!()`");
-    screen::out(declared(setup, &extension)?.manual_file(file).ok_or_else(|| Exit::failed(missing))?);
+    let missing = format!("`{extension}` has no manual/{file}; its package embeds one with `helve::manual!()`");
+    screen::out(declared(setup, &extension).await?.manual_file(file).ok_or_else(|| Exit::failed(missing))?);
     Ok(())
 }

@@ -8,6 +8,7 @@ use super::exit::{Exit, Outcome};
 use super::options::Options;
 use super::screen::{self, Stream, Tone};
 use super::{person, stdin};
+use crate::facilities::SHARED_SKILLS;
 use crate::{Host, trust};
 
 pub(super) const LOCAL: &str = ".helve";
@@ -33,7 +34,7 @@ pub(super) async fn choose(
         return users_own();
     }
     let found = std::path::absolute(working.join(LOCAL))?;
-    let commands = host.configured_commands(&found);
+    let commands = host.configured_commands(&found, &options.dropped_in);
     let trusted = trust::is_trusted(&found, &commands).unwrap_or_else(|error| {
         screen::warn(format!("whether {} is trusted couldn't be found out: {error}", found.display()));
         false
@@ -69,14 +70,29 @@ fn users_own() -> Result<PathBuf, Exit> {
 
 pub(super) fn trust(host: &Host, options: &Options) -> Outcome {
     let folder = std::path::absolute(options.agent.as_deref().unwrap_or(Path::new(LOCAL)))?;
-    if !folder.is_dir() {
-        return Err(Exit::usage(format_args!("there is no folder {} to trust", folder.display())));
+    let skills = std::path::absolute(SHARED_SKILLS)?;
+    let has_skills = options.agent.is_none() && skills.is_dir();
+    if has_skills {
+        record(&skills, &[])?;
+        screen::out_name(format!("Trusted {}.", skills.display()));
     }
-    let commands = host.configured_commands(&folder);
+    if !folder.is_dir() {
+        let missing = format_args!("there is no folder {} to trust", folder.display());
+        return if has_skills { Ok(()) } else { Err(Exit::usage(missing)) };
+    }
+    let commands = host.configured_commands(&folder, &options.dropped_in);
     record(&folder, &commands)?;
     screen::out_name(format!("Trusted {}.", folder.display()));
     show_commands(Stream::Out, &commands);
     Ok(())
+}
+
+/// After a change that the person asked for, to a folder that was trusted before it.
+pub(super) fn keep_trusted(host: &Host, options: &Options, folder: &Path) -> Outcome {
+    if options.agent.is_some() || !folder.ends_with(LOCAL) {
+        return Ok(());
+    }
+    record(folder, &host.configured_commands(folder, &options.dropped_in))
 }
 
 fn record(folder: &Path, commands: &[String]) -> Outcome {

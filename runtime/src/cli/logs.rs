@@ -67,7 +67,12 @@ pub(super) fn install(host: &Host, faults: CatalogFaults) -> Result<Logging, Exi
             let authored = host.declared().iter().filter(|declared| !declared.built_in);
             let crates = authored.map(|declared| (declared.package.replace('-', "_"), Level::INFO));
             // genai warns of chunks without text, which every streamed call has.
-            let ours = [("helve_core::agent", Level::INFO), ("genai", Level::ERROR)];
+            let ours = [
+                ("helve_core::agent", Level::INFO),
+                ("helve_runtime::dropped_in", Level::INFO),
+                ("helve_bridge", Level::INFO),
+                ("genai", Level::ERROR),
+            ];
             // rmcp's worker prints the insides of errors that we report ourselves.
             let muted = ("rmcp::transport::worker", LevelFilter::OFF);
             Targets::new().with_default(Level::WARN).with_targets(ours).with_targets([muted]).with_targets(crates)

@@ -19,6 +19,7 @@ mod exit;
 mod extensions;
 mod flow;
 mod folder;
+mod install;
 mod last_session;
 #[cfg(feature = "http")]
 mod login;
@@ -40,6 +41,7 @@ mod store;
 mod stream;
 mod subcommand;
 mod table;
+mod theme;
 mod tone;
 mod tools;
 mod tty;

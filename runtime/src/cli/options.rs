@@ -31,6 +31,9 @@ pub(super) struct Options {
     /// Also load this plugin; may be repeated
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub(super) plugin: Vec<PathBuf>,
+    /// Also drop in the extension in this folder; may be repeated
+    #[arg(long = "extension", global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub(super) dropped_in: Vec<PathBuf>,
     /// Answer approvals with yes
     #[arg(long, global = true)]
     pub(super) yes: bool,
@@ -48,6 +51,9 @@ impl Options {
         }
         for plugin in &self.plugin {
             add("--plugin", &std::path::absolute(plugin)?.to_string_lossy());
+        }
+        for folder in &self.dropped_in {
+            add("--extension", &std::path::absolute(folder)?.to_string_lossy());
         }
         if let Some(mode) = self.mode {
             add("--mode", mode.name());

@@ -58,6 +58,7 @@ impl Setup {
             .needs_trust(is_found)
             .purpose(purpose)
             .user_plugins(true)
+            .find_extensions(true)
             .assume_yes(options.yes);
         if let Some(store) = store::chosen(&self.host, options).await? {
             builder = builder.store(store);
@@ -76,6 +77,9 @@ impl Setup {
         }
         for plugin in &options.plugin {
             builder = builder.plugin(plugin);
+        }
+        for folder in &options.dropped_in {
+            builder = builder.extension(folder);
         }
         Ok(builder)
     }

@@ -13,7 +13,7 @@ use super::exit::Outcome;
 use super::login;
 #[cfg(feature = "mcp")]
 use super::mcp;
-use super::options::{Format, Options};
+use super::options::Options;
 use super::setup::Setup;
 use super::{approvals, call, catalog, chat, check, extensions, flow, folder, run, screen, sessions, tools};
 use crate::Host;
@@ -53,8 +53,8 @@ pub(super) enum Subcommand {
     /// Delete the tokens of a login
     #[cfg(feature = "http")]
     Logout(login::Chosen),
-    /// List the extensions, and why any is inactive
-    Extensions(Format),
+    /// List the extensions, and why any is inactive; or add, update, remove or start one
+    Extensions(extensions::Arguments),
     /// List one catalog, with where each item came from
     Catalog(catalog::Arguments),
     /// List the calls that wait for approval
@@ -78,7 +78,7 @@ pub(super) enum Subcommand {
     Console(console::Arguments),
     /// Check schemas, settings, manuals and MCP servers; with --model, make one tiny request too
     Check,
-    /// Allow the use of ./.helve
+    /// Allow the use of ./.helve and ./.agents/skills
     Trust,
     /// Print a completion script for a shell
     Completions {
@@ -125,7 +125,7 @@ pub(super) async fn dispatch(setup: &Setup, subcommand: Subcommand) -> Outcome {
         Subcommand::Login(arguments) => login::login(setup, arguments).await,
         #[cfg(feature = "http")]
         Subcommand::Logout(chosen) => login::logout(setup, chosen).await,
-        Subcommand::Extensions(format) => extensions::list(setup, format).await,
+        Subcommand::Extensions(arguments) => extensions::run(setup, arguments).await,
         Subcommand::Catalog(arguments) => catalog::list(setup, arguments).await,
         Subcommand::Approvals(arguments) => approvals::list(setup, arguments).await,
         Subcommand::Approve(chosen) => approvals::approve(setup, chosen).await,
@@ -133,7 +133,7 @@ pub(super) async fn dispatch(setup: &Setup, subcommand: Subcommand) -> Outcome {
         Subcommand::Sessions(arguments) => sessions::run(setup, arguments).await,
         Subcommand::Secret(arguments) => extensions::store_secret(setup, arguments).await,
         Subcommand::Connect(arguments) => extensions::connect(setup, arguments).await,
-        Subcommand::Manual(arguments) => extensions::manual(setup, arguments),
+        Subcommand::Manual(arguments) => extensions::manual(setup, arguments).await,
         Subcommand::Flow(arguments) => flow::run(setup, arguments).await,
         #[cfg(feature = "console")]
         Subcommand::Console(arguments) => console::run(setup, arguments).await,

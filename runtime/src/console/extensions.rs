@@ -129,7 +129,7 @@ fn changes(fields: &mut [Field], posted: &Posted) -> Vec<Change> {
 
 impl Page {
     fn of(site: &Site, name: &str) -> Result<Self, Problem> {
-        let declared: &Declared = site.agent.core().linked.find(name).map_err(Problem::missing)?;
+        let declared: &Declared = &*site.agent.core().find(name).map_err(Problem::missing)?;
         let info = site.agent.extensions().into_iter().find(|info| info.name() == name);
         let info = info.ok_or_else(|| Problem::missing("That extension is built in, and has no settings."))?;
         let view = site.agent.core().settings_view(name);
@@ -166,7 +166,7 @@ impl Page {
 
     /// Puts each fault of the changed settings beside its field, and gives those that belong to none.
     fn check(&mut self, site: &Site, name: &str, changes: &[Change]) -> Vec<String> {
-        let Ok(declared) = site.agent.core().linked.find(name) else { return Vec::new() };
+        let Ok(declared) = site.agent.core().find(name) else { return Vec::new() };
         let Some(spec) = declared.settings.filter(|_| !changes.is_empty()) else { return Vec::new() };
         let mut draft = site.agent.core().settings_view(name).config.as_object().cloned().unwrap_or_default();
         for Change { path, value } in changes {

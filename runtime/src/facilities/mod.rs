@@ -1,21 +1,34 @@
-//! What the whole runtime gives an agent beyond its linked extensions: plugins, skills, trust and the MCP client.
+//! What the whole runtime gives an agent beyond its linked extensions: dropped-in ones, plugins, skills, trust and the MCP client.
 
 mod discovery;
+mod instruction_files;
 mod trusted_folder;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use helve::__private::PluginSource;
+use helve::BoxFuture;
 use helve::catalog::Skill;
-use helve_core::agent::{AgentCore, Discovered, Facilities, FoundPlugin, McpClient, McpClientSetup};
+use helve_core::agent::{
+    AgentCore, AgentFiles, Declared, Discovered, Facilities, FoundPlugin, McpClient, McpClientSetup, Options,
+};
 #[cfg(feature = "cli")]
-pub(crate) use trusted_folder::configured_commands;
+pub(crate) use {
+    discovery::{SHARED_SKILLS, plugin_folders},
+    trusted_folder::configured_commands,
+};
 
-pub(crate) struct AllFacilities;
+use crate::dropped_in::{self, DroppedIns, places};
+
+#[derive(Default)]
+pub(crate) struct AllFacilities {
+    pub(crate) dropped_in: DroppedIns,
+}
 
 impl Facilities for AllFacilities {
-    fn discover(&self, agent: &AgentCore) -> helve::Result<Discovered> {
-        Ok(discovery::discover(agent)?)
+    fn discover(&self, agent: &AgentCore, files: &AgentFiles) -> helve::Result<Discovered> {
+        Ok(discovery::discover(agent, files)?)
     }
 
     fn load_plugin(&self, agent: &AgentCore, source: &PluginSource) -> helve::Result<FoundPlugin> {
@@ -26,12 +39,24 @@ impl Facilities for AllFacilities {
         Ok(crate::plugins::parse_skill(text)?)
     }
 
+    fn names_dropped_in(&self, options: &Options) -> Vec<String> {
+        places::of(options).places.into_iter().map(|place| place.name).collect()
+    }
+
+    fn drop_in<'a>(&'a self, agent: &'a Arc<AgentCore>, files: &'a AgentFiles) -> BoxFuture<'a, Vec<Arc<Declared>>> {
+        Box::pin(self.dropped_in.load(agent, files))
+    }
+
+    fn abandon(&self) {
+        self.dropped_in.abandon();
+    }
+
     fn check_trust(&self, agent: &AgentCore) -> helve::Result<()> {
         Ok(trusted_folder::check_trust(agent)?)
     }
 
     fn private_folders(&self) -> Vec<PathBuf> {
-        Vec::from_iter(crate::trust::record_path())
+        [crate::trust::record_path(), places::users_parent(), dropped_in::cache_root()].into_iter().flatten().collect()
     }
 
     #[cfg(feature = "mcp")]

@@ -11,7 +11,7 @@ use super::process::Host;
 use super::store_changes;
 use crate::facilities::AllFacilities;
 use crate::watch::Watcher;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, trust};
 use helve_core::agent::{AgentCore, Options, Purpose, Upward};
 use helve_core::disk::off_executor;
 use helve_core::pipeline::Caller;
@@ -107,13 +107,27 @@ impl AgentBuilder {
         self
     }
 
+    /// Drops in the extension in this folder: a package, which is built with `cargo`, or a program that an
+    /// `extension.json` names. It has the folder's name, less any `helve-ext-`, and runs with the rights of this process.
+    pub fn extension(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.options.extensions.push(folder.into());
+        self
+    }
+
+    /// Whether to drop in the extensions that its [folder](Self::folder) holds or has installed, and with
+    /// [`user_plugins`](Self::user_plugins) the user's. Whoever can write there can then run code in your name.
+    pub fn find_extensions(mut self, find: bool) -> Self {
+        self.options.finds_extensions = find;
+        self
+    }
+
     #[cfg(feature = "acp")]
     pub(crate) fn servers(mut self, servers: Vec<helve::catalog::McpServer>) -> Self {
         self.options.servers = servers;
         self
     }
 
-    /// Whether to load the plugins in the user's configuration folder too.
+    /// Whether to load the plugins in the user's configuration folder too, and the skills in `.agents/skills`.
     pub fn user_plugins(mut self, load: bool) -> Self {
         self.options.user_plugins = load;
         self
@@ -154,7 +168,8 @@ impl AgentBuilder {
 
     /// Reads its settings and creates its extensions. One that fails is inactive, and the rest run.
     pub async fn open(mut self) -> Result<Agent, Error> {
-        self.options.settle(&self.host.0.linked)?;
+        let facilities = Arc::new(AllFacilities::default());
+        self.options.settle(&self.host.0.linked, &*facilities)?;
         let host = &self.host.0;
         let store = self.store.unwrap_or_else(|| match &self.options.folder {
             Some(folder) => Arc::new(FileStore::new(folder)),
@@ -164,7 +179,7 @@ impl AgentBuilder {
         if let Some(password) = store.password() {
             host.linked.redactor.add_guessed("the store's password", password);
         }
-        let core = AgentCore::new(host.linked.clone(), self.options, store, Arc::new(AllFacilities)).await?;
+        let core = AgentCore::new(host.linked.clone(), self.options, store, facilities.clone()).await?;
         let owner = Caller::owner(core.clone()).with_approver(host.approver.clone()).with_ui(host.ui.clone());
         let agent = Agent(Arc::new(OpenAgent::new(owner, host.identify.clone())));
         let _ = core.upward.set(Arc::downgrade(&agent.0) as Weak<dyn Upward>);
@@ -173,7 +188,7 @@ impl AgentBuilder {
             *agent.0.store_watch.lock() = Some(AbortOnDropHandle::new(following));
         }
         // Started first, so that no change falls between reading a file and watching it.
-        let watcher = watch(&core).await;
+        let watcher = watch(&core, facilities).await;
         *agent.0.watcher.lock() = watcher;
         let loaded = core.reload(None).await.and_then(|()| {
             let pinned = core.options.account.as_ref().map_or(Ok(()), |account| core.view().check_account(account));
@@ -190,14 +205,26 @@ impl AgentBuilder {
     }
 }
 
-async fn watch(core: &Arc<AgentCore>) -> Option<Watcher> {
-    let folder = core.options.folder.clone().filter(|_| core.options.purpose == Purpose::LongRunning)?;
+async fn watch(core: &Arc<AgentCore>, facilities: Arc<AllFacilities>) -> Option<Watcher> {
+    let options = core.options.clone();
+    if options.purpose != Purpose::LongRunning || (options.folder.is_none() && options.extensions.is_empty()) {
+        return None;
+    }
     let (agent, runtime) = (Arc::downgrade(core), tokio::runtime::Handle::current());
     let changed = move |paths: Vec<PathBuf>| {
         if let Some(agent) = agent.upgrade() {
             runtime.spawn(async move { agent.files_changed(paths).await });
         }
     };
-    let started = off_executor(move || Watcher::start(&folder, changed)).await;
-    started.inspect_err(|error| tracing::warn!("settings won't reload by themselves: {error}")).ok()
+    let (folder, watched) = (options.folder.clone(), Arc::downgrade(&facilities));
+    let sources = move || {
+        let mut all = watched.upgrade().map(|it| it.dropped_in.watched(&options)).unwrap_or_default();
+        // A change that waited for trust is followed as soon as it has it.
+        all.files.extend(options.folder.as_deref().filter(|_| options.needs_trust).and_then(trust::record_of));
+        all
+    };
+    let started = off_executor(move || Watcher::start(folder, sources, changed)).await;
+    let watcher = started.inspect_err(|error| tracing::warn!("settings won't reload by themselves: {error}")).ok()?;
+    facilities.dropped_in.on_built.get_or_init(|| Box::new(watcher.waker()));
+    Some(watcher)
 }

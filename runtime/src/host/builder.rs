@@ -30,6 +30,11 @@ impl Host {
 }
 
 impl HostBuilder {
+    pub(crate) fn without_package(mut self, package: String) -> Self {
+        self.linking.leave_out_package(package);
+        self
+    }
+
     /// Chooses the extension of this type.
     pub fn extension<T: Extension>(mut self) -> Self {
         self.linking.choose_type(T::ID);

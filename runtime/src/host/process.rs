@@ -74,8 +74,8 @@ impl Host {
         &self.0.linked.declared
     }
 
-    pub(crate) fn configured_commands(&self, folder: &std::path::Path) -> Vec<String> {
-        crate::facilities::configured_commands(&self.0.linked, folder)
+    pub(crate) fn configured_commands(&self, folder: &std::path::Path, named: &[std::path::PathBuf]) -> Vec<String> {
+        crate::facilities::configured_commands(&self.0.linked, folder, named)
     }
 }
 

@@ -156,7 +156,8 @@ impl Session {
         PromptBuilder::new(self.core.clone(), Prompt::new(text.into()))
     }
 
-    /// Like [`prompt`](Self::prompt), with the messages of a [template](helve::catalog::Template).
+    /// Like [`prompt`](Self::prompt), with the messages of a [template](helve::catalog::Template), or else with the
+    /// text of the [skill](helve::catalog::Skill) of that name.
     ///
     /// `typed` is what a person writes after `/NAME`: a word for each parameter in turn, the last of which takes all the
     /// rest, or else a JSON object.

@@ -1,6 +1,6 @@
 //! The Markdown tables that describe one extension.
 
-use helve::__private::{Member, Shared};
+use helve::catalog::{Command, Resource, Template};
 use helve::{Need, ToolDefinition};
 use serde_json::Value;
 
@@ -74,9 +74,7 @@ fn tools_table(tools: &[ToolDefinition]) -> String {
 
 fn resources_table(declared: &Declared) -> String {
     let mut rows = Vec::new();
-    for member in &declared.members {
-        let Member::Resource(spec) = member else { continue };
-        let resource = spec.bind(&no_instance());
+    for resource in declared.items::<Resource>() {
         let mime = resource.mime().map(code).unwrap_or_default();
         rows.push([code(resource.uri()), summary(resource.description()), mime, parameters(resource.input_schema())]);
     }
@@ -86,9 +84,7 @@ fn resources_table(declared: &Declared) -> String {
 
 fn templates_table(declared: &Declared) -> String {
     let mut rows = Vec::new();
-    for member in &declared.members {
-        let Member::Template(spec) = member else { continue };
-        let template = spec.bind(&no_instance());
+    for template in declared.items::<Template>() {
         rows.push([
             code(&format!("/{}", template.name())),
             summary(template.description()),
@@ -97,11 +93,6 @@ fn templates_table(declared: &Declared) -> String {
     }
     rows.sort();
     table(["Template", "What it asks", "Parameters"], rows)
-}
-
-/// What is bound to this can be looked at, but not run.
-fn no_instance() -> Shared {
-    std::sync::Arc::new(())
 }
 
 /// The first paragraph.
@@ -143,11 +134,8 @@ fn rules(tool: &ToolDefinition) -> String {
 }
 
 fn commands_table(declared: &Declared) -> String {
-    let commands = declared.members.iter().filter_map(|member| match member {
-        Member::Command { name, description, .. } => Some([code(&format!("/{name}")), prose(description)]),
-        _ => None,
-    });
-    let mut rows: Vec<_> = commands.collect();
+    let row = |command: Command| [code(&format!("/{}", command.name())), prose(command.description())];
+    let mut rows: Vec<_> = declared.items().into_iter().map(row).collect();
     rows.sort();
     table(["Command", "What it does"], rows)
 }

@@ -18,7 +18,7 @@ impl PathError {
 }
 
 /// Where a path leads, provided that it stays in a folder that is already resolved.
-pub(super) fn inside(root: &Path, path: &Path) -> Result<PathBuf, PathError> {
+pub(crate) fn inside(root: &Path, path: &Path) -> Result<PathBuf, PathError> {
     let target = helve_core::files::resolve(path).map_err(PathError::at(path))?;
     if target.starts_with(root) { Ok(target) } else { Err(PathError::Outside { path: path.into(), root: root.into() }) }
 }

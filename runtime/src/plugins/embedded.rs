@@ -5,31 +5,35 @@ use std::path::Path;
 
 use helve::__private::EmbeddedFiles;
 use helve::catalog::Skill;
-use helve_core::Limits;
 use helve_core::disk::{create_private_dir, decode_text};
 use helve_core::ids::sha256_hex;
 use helve_core::settings::Document;
 
 use super::confined::PathError;
 use super::error::{EntryError, Note, PluginError, SkillError};
-use super::folder::load_folder;
+use super::folder::{Surroundings, load_folder};
 use super::plugin::Plugin;
 use super::{manifest, skills};
 
 const MANIFEST: &str = "plugin.json";
 
-pub(crate) fn load_embedded(files: EmbeddedFiles, data_root: &Path, limits: &Limits) -> Result<Plugin, PluginError> {
+pub(crate) fn load_embedded(files: EmbeddedFiles, around: &Surroundings<'_>) -> Result<Plugin, PluginError> {
     let (_, bytes) = files.iter().find(|(path, _)| *path == MANIFEST).ok_or(PluginError::NoEmbeddedManifest)?;
     let text = decode_text(bytes).map_err(PathError::at(Path::new(MANIFEST)))?;
     let mut found = manifest::read(&Document::parse(MANIFEST, &text)?)?;
 
-    // Servers, and the files that a skill refers to, are of use only on disk.
-    let needs_disk = |path: &str| path == "mcp.json" || (path.starts_with("skills/") && skill_folder(path).is_none());
+    // Only skills that refer to no other file are read from memory.
+    let needs_disk = |path: &str| {
+        path == "mcp.json"
+            || path.starts_with("prompts/")
+            || path.starts_with("agents/")
+            || (path.starts_with("skills/") && skill_folder(path).is_none())
+    };
     if files.iter().any(|(path, _)| needs_disk(path)) {
         let digests: String = files.iter().map(|(path, bytes)| format!("{path}:{}", sha256_hex(bytes))).collect();
-        let folder = data_root.join(".embedded").join(format!("{}-{}", found.name, &sha256_hex(digests)[..16]));
+        let folder = around.data_root.join(".embedded").join(format!("{}-{}", found.name, &sha256_hex(digests)[..16]));
         unpack(files, &folder).map_err(PathError::at(&folder))?;
-        return load_folder(&folder, data_root, limits);
+        return load_folder(&folder, around);
     }
     for (path, bytes) in files {
         let Some(folder) = skill_folder(path) else { continue };

@@ -20,7 +20,7 @@ pub(crate) enum PluginError {
     File(#[from] SettingsError),
     #[error("{0}")]
     NoDataFolder(#[source] io::Error),
-    #[error("{}: a plugin needs a plugin.json", folder.display())]
+    #[error("{}: a plugin needs a plugin.json, here or in .claude-plugin or .codex-plugin", folder.display())]
     NoManifest { folder: PathBuf },
     #[error("a plugin needs a plugin.json")]
     NoEmbeddedManifest,
@@ -37,7 +37,7 @@ pub(crate) enum PluginError {
     ServerList { place: String },
 }
 
-/// What is wrong with a `SKILL.md`.
+/// What is wrong with a `SKILL.md`, or with the file of a template or a sub-agent.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum SkillError {
     #[error("{0}")]
@@ -53,9 +53,19 @@ pub(crate) enum SkillError {
     NoName,
     #[error("`name`: expected 1 to 64 letters, digits and hyphens")]
     Name,
+    #[error("its name should be SKILL.md, in capitals")]
+    FileName,
+    #[error("its `description` is not valid YAML; put it in quotes")]
+    LooseDescription,
+    #[error("what follows ` # ` in its `description` is a comment; to keep it, put the description in quotes")]
+    CutDescription,
+    #[error("it has no text")]
+    Empty,
+    #[error("`disallowedTools` is not supported; list those that it may use in `tools`")]
+    DisallowedTools,
     #[error("another skill here is named `{0}` too")]
     NameTaken(String),
-    #[error("the front matter needs a `description` that says when to use the skill")]
+    #[error("the front matter needs a `description` that says when to use it")]
     NoDescription,
     #[error("`allowed-tools`: expected the names of tools, parted by spaces or in a list")]
     AllowedTools,
@@ -117,12 +127,34 @@ pub(crate) enum EntryError {
 #[derive(Debug)]
 pub(crate) enum Note {
     UnknownKey(UnknownKey),
-    ExtensionsIgnored { place: String },
-    NoServerList { place: String },
-    SkippedSkill { name: String, reason: EntryError },
+    ExtensionsIgnored {
+        place: String,
+    },
+    NoServerList {
+        place: String,
+    },
+    SkippedSkill {
+        name: String,
+        reason: EntryError,
+    },
     SkippedSkills(PathError),
-    SkippedServer { name: String, reason: EntryError },
+    SkippedServer {
+        name: String,
+        reason: EntryError,
+    },
     SkippedServers(PluginError),
+    /// The skill is loaded all the same.
+    Lapse {
+        name: String,
+        file: PathBuf,
+        lapse: SkillError,
+    },
+    SkippedFile {
+        kind: &'static str,
+        reason: EntryError,
+    },
+    /// What another agent would use, and this one can't.
+    PassedOver(String),
 }
 
 impl fmt::Display for Note {
@@ -132,6 +164,11 @@ impl fmt::Display for Note {
             Self::ExtensionsIgnored { place } => write!(f, "{place}: `extensions` is not an object, and is ignored"),
             Self::NoServerList { place } => write!(f, "{place}: expected `mcpServers`, with an object for each server"),
             Self::SkippedSkill { name, reason } => write!(f, "the skill `{name}` is skipped: {reason}"),
+            Self::Lapse { name, file, lapse } => {
+                write!(f, "the skill `{name}` is loaded, but mend {}: {lapse}", file.display())
+            }
+            Self::SkippedFile { kind, reason } => write!(f, "a {kind} is skipped: {reason}"),
+            Self::PassedOver(part) => write!(f, "passed over: {}", printable(part)),
             Self::SkippedSkills(reason) => write!(f, "skills are skipped: {reason}"),
             Self::SkippedServer { name, reason } => {
                 write!(f, "the MCP server `{}` is skipped: {reason}", printable(name))

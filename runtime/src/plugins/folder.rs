@@ -1,6 +1,6 @@
 //! A plugin on disk.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use helve::catalog::McpServer;
 use helve_core::Limits;
@@ -8,20 +8,49 @@ use helve_core::settings::Document;
 
 use super::confined::{PathError, inside};
 use super::error::{Note, PluginError};
+use super::markdown_files::Plain;
 use super::plugin::{Found, Plugin};
-use super::{manifest, packaged, skills};
+use super::servers::Environment;
+use super::skills::{Lapses, Reader};
+use super::{foreign, manifest, packaged};
 
-/// Reads a plugin. Its servers keep their data in a folder of its name under `data_root`.
-pub(crate) fn load_folder(folder: &Path, data_root: &Path, limits: &Limits) -> Result<Plugin, PluginError> {
-    let root = folder.canonicalize().map_err(PathError::at(folder))?;
-    let file = read(&root, "plugin.json", limits)?.ok_or_else(|| PluginError::NoManifest { folder: folder.into() })?;
+/// What a plugin is loaded into.
+pub(crate) struct Surroundings<'a> {
+    /// Its servers keep their data in a folder of its name under this.
+    pub(crate) data_root: &'a Path,
+    pub(crate) working_dir: &'a Path,
+    pub(crate) env: Environment<'a>,
+    pub(crate) limits: &'a Limits,
+}
+
+/// The folders in a folder, by name, but for hidden ones.
+pub(crate) fn folders_in(parent: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(parent).into_iter().flatten().flatten();
+    let visible = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    let mut folders: Vec<PathBuf> = visible.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    folders.sort();
+    folders
+}
+
+pub(crate) fn load_folder(folder: &Path, around: &Surroundings<'_>) -> Result<Plugin, PluginError> {
+    let (root, limits) = (folder.canonicalize().map_err(PathError::at(folder))?, around.limits);
+    let other_layout = foreign::manifest_of(&root);
+    let file = read(&root, other_layout.unwrap_or("plugin.json"), limits)?;
+    let file = file.ok_or_else(|| PluginError::NoManifest { folder: folder.into() })?;
+    if other_layout.is_some() {
+        return foreign::load(&root, &file, around);
+    }
     let mut plugin = manifest::read(&file)?;
 
-    let skills = skills::discover(&root.join("skills"), Some(&root), limits);
+    let mut skills = Found::nothing();
+    Reader { root: Some(&root), lapses: Lapses::Skip, limits }.add_all(&root.join("skills"), &mut skills);
     plugin.skills = skills.items;
     plugin.notes.extend(skills.notes);
 
-    let servers = servers(&root, &data_root.join(&plugin.name), limits);
+    plugin.plain = Plain::of_plugin(&root, limits);
+    plugin.notes.append(&mut plugin.plain.notes);
+
+    let servers = servers(&root, &around.data_root.join(&plugin.name), limits);
     let servers = servers.unwrap_or_else(|reason| Found::only(Note::SkippedServers(reason)));
     plugin.servers = servers.items;
     plugin.notes.extend(servers.notes);
@@ -35,7 +64,7 @@ fn servers(root: &Path, data: &Path, limits: &Limits) -> Result<Found<McpServer>
     }
 }
 
-fn read(root: &Path, name: &str, limits: &Limits) -> Result<Option<Document>, PluginError> {
+pub(super) fn read(root: &Path, name: &str, limits: &Limits) -> Result<Option<Document>, PluginError> {
     let path = root.join(name);
     inside(root, &path)?;
     Ok(Document::read(&path, limits)?)

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::error::{MANIFEST_SCHEMA, Note, PluginError};
+use super::markdown_files::Plain;
 use super::plugin::Plugin;
 
 #[derive(Deserialize, JsonSchema)]
@@ -38,7 +39,7 @@ pub(super) fn read(file: &Document) -> Result<Plugin, PluginError> {
     if manifest.extensions.is_some_and(|extensions| !extensions.is_object()) {
         notes.push(Note::ExtensionsIgnored { place: at("extensions") });
     }
-    Ok(Plugin { name: manifest.name, skills: Vec::new(), servers: Vec::new(), notes })
+    Ok(Plugin { name: manifest.name, skills: Vec::new(), servers: Vec::new(), plain: Plain::default(), notes })
 }
 
 fn is_name(name: &str) -> bool {

@@ -4,17 +4,20 @@ use helve::catalog::{McpServer, Skill};
 use helve_core::agent::FoundPlugin;
 
 use super::error::Note;
+use super::markdown_files::Plain;
 
 pub(crate) struct Plugin {
     pub(crate) name: String,
     pub(crate) skills: Vec<Skill>,
     pub(crate) servers: Vec<McpServer>,
+    pub(crate) plain: Plain,
     pub(crate) notes: Vec<Note>,
 }
 
 impl From<Plugin> for FoundPlugin {
-    fn from(Plugin { name, skills, servers, notes }: Plugin) -> Self {
-        Self { name, skills, servers, skipped: notes.iter().map(Note::to_string).collect() }
+    fn from(Plugin { name, skills, servers, plain, notes }: Plugin) -> Self {
+        let others = plain.into_items(|_, own| own.to_owned());
+        Self { name, skills, servers, others, skipped: notes.iter().map(Note::to_string).collect() }
     }
 }
 

@@ -15,7 +15,7 @@ use super::plugin::Found;
 use crate::variables::{expand, substitute};
 
 /// Looks a variable up, also one that the host has taken out of the process's environment.
-type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+pub(super) type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Where clients keep their servers. The first that a file has is read.
 const LISTS: [&[&str]; 5] = [&["mcpServers"], &["servers"], &["mcp", "servers"], &["mcp", "mcpServers"], &["mcp"]];

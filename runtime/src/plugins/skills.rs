@@ -12,7 +12,10 @@ use serde_json::Value;
 
 use super::confined::{PathError, inside};
 use super::error::{EntryError, Note, SkillError};
+use super::front_matter::{self, Page, tool_names};
 use super::plugin::Found;
+
+const FILE: &str = "SKILL.md";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -20,167 +23,149 @@ struct Front {
     name: Option<String>,
     description: Option<String>,
     allowed_tools: Value,
+    disable_model_invocation: Value,
     metadata: Value,
+}
+
+/// What becomes of a skill that breaks its format in a way that leaves no doubt of its meaning.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lapses {
+    Warn,
+    /// As Agent Plugins 1.0 demands.
+    Skip,
+}
+
+/// How to read the skills of one source.
+pub(super) struct Reader<'a> {
+    /// A folder out of which no link may lead.
+    pub(super) root: Option<&'a Path>,
+    pub(super) lapses: Lapses,
+    pub(super) limits: &'a Limits,
+}
+
+/// A skill, and what its author should mend.
+struct Read {
+    skill: Skill,
+    lapses: Vec<SkillError>,
+    has_cut_description: bool,
 }
 
 /// The skills in the folders of a folder, by name, and why any were skipped.
 pub(crate) fn skills_in(folder: &Path, limits: &Limits) -> Found<Skill> {
-    discover(folder, None, limits)
-}
-
-/// With a `root`, no link may lead out of it.
-pub(super) fn discover(folder: &Path, root: Option<&Path>, limits: &Limits) -> Found<Skill> {
-    let folders = match folders_in(folder, root) {
-        Ok(folders) => folders,
-        Err(reason) => return Found::only(Note::SkippedSkills(reason)),
-    };
     let mut found = Found::nothing();
-    for folder in folders {
-        let (file, name) = (folder.join("SKILL.md"), folder.file_name().unwrap_or_default().to_string_lossy());
-        if name.starts_with('.') || file.symlink_metadata().is_err() {
-            continue;
-        }
-        let skill = match confine(&folder, root).and_then(|()| confine(&file, root)) {
-            Ok(()) => read(&file, &name, &found.items, limits).map_err(|source| EntryError::Skill { file, source }),
-            Err(error) => Err(error.into()),
-        };
-        match skill {
-            Ok(skill) => found.items.push(skill.with_folder(&folder)),
-            Err(reason) => found.notes.push(Note::SkippedSkill { name: name.into_owned(), reason }),
-        }
-    }
+    Reader { root: None, lapses: Lapses::Warn, limits }.add_all(folder, &mut found);
     found
 }
 
-fn folders_in(folder: &Path, root: Option<&Path>) -> Result<Vec<PathBuf>, PathError> {
-    confine(folder, root)?;
-    let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        listed => listed.map_err(PathError::at(folder))?,
-    };
-    let mut folders: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    folders.sort();
-    Ok(folders)
+impl Reader<'_> {
+    pub(super) fn add_all(&self, parent: &Path, found: &mut Found<Skill>) {
+        match self.entries_of(parent) {
+            Ok(folders) => {
+                for folder in folders {
+                    self.add(&folder, found);
+                }
+            }
+            Err(reason) => found.notes.push(Note::SkippedSkills(reason)),
+        }
+    }
+
+    /// Says whether the folder is a skill's.
+    pub(super) fn add(&self, folder: &Path, found: &mut Found<Skill>) -> bool {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let Some(file) = file_in(folder).filter(|_| !name.starts_with('.')) else { return false };
+        if found.items.iter().any(|skill| skill.folder().is_some_and(|own| own == folder)) {
+            return true;
+        }
+        let read = match self.confine(folder).and_then(|()| self.confine(&file)) {
+            Ok(()) => {
+                self.read(&file, &name, &found.items).map_err(|source| EntryError::Skill { file: file.clone(), source })
+            }
+            Err(error) => Err(error.into()),
+        };
+        match read {
+            Ok(Read { skill, lapses, has_cut_description }) => {
+                let cut = has_cut_description.then_some(SkillError::CutDescription);
+                let note = |lapse| Note::Lapse { name: skill.name().into(), file: file.clone(), lapse };
+                found.notes.extend(lapses.into_iter().chain(cut).map(note));
+                found.items.push(skill.with_folder(folder));
+            }
+            Err(reason) => found.notes.push(Note::SkippedSkill { name, reason }),
+        }
+        true
+    }
+
+    fn entries_of(&self, folder: &Path) -> Result<Vec<PathBuf>, PathError> {
+        self.confine(folder)?;
+        let entries = match fs::read_dir(folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            listed => listed.map_err(PathError::at(folder))?,
+        };
+        let mut folders: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+        folders.sort();
+        Ok(folders)
+    }
+
+    fn confine(&self, path: &Path) -> Result<(), PathError> {
+        self.root.map_or(Ok(()), |root| inside(root, path).map(drop))
+    }
+
+    fn read(&self, file: &Path, folder: &str, neighbours: &[Skill]) -> Result<Read, SkillError> {
+        let mut read = read(&read_text(file, self.limits.settings_bytes)?, Some(folder))?;
+        read.lapses.extend((!file.ends_with(FILE)).then_some(SkillError::FileName));
+        if self.lapses == Lapses::Skip && !read.lapses.is_empty() {
+            return Err(read.lapses.remove(0));
+        }
+        if neighbours.iter().any(|other| other.name() == read.skill.name()) {
+            return Err(SkillError::NameTaken(read.skill.name().into()));
+        }
+        Ok(read)
+    }
 }
 
-fn confine(path: &Path, root: Option<&Path>) -> Result<(), PathError> {
-    if let Some(root) = root {
-        inside(root, path)?;
-    }
-    Ok(())
-}
-
-fn read(file: &Path, folder: &str, neighbours: &[Skill], limits: &Limits) -> Result<Skill, SkillError> {
-    let skill = parse(&read_text(file, limits.settings_bytes)?, Some(folder))?;
-    if neighbours.iter().any(|other| other.name() == skill.name()) {
-        return Err(SkillError::NameTaken(skill.name().into()));
-    }
-    Ok(skill)
+fn file_in(folder: &Path) -> Option<PathBuf> {
+    [FILE, "skill.md", "Skill.md", "SKILL.MD"]
+        .iter()
+        .map(|name| folder.join(name))
+        .find(|file| file.symlink_metadata().is_ok())
 }
 
 pub(crate) fn parse_skill(text: &str) -> Result<Skill, SkillError> {
     parse(text, None)
 }
 
-/// A skill that doesn't give its name has its folder's.
+/// For a text whose reader has nobody to warn.
 pub(super) fn parse(text: &str, folder: Option<&str>) -> Result<Skill, SkillError> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let Parts { yaml, body } = split(&text)?;
-    let front = front_matter(&yaml)?;
-    let name = front.name.as_deref().or(folder).ok_or(SkillError::NoName)?.trim();
-    if !(1..=64).contains(&name.chars().count()) || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
-        return Err(SkillError::Name);
-    }
+    let Read { skill, lapses, .. } = read(text, folder)?;
+    lapses.into_iter().next().map_or(Ok(skill), Err)
+}
+
+/// A skill that doesn't give its name has its folder's.
+fn read(text: &str, folder: Option<&str>) -> Result<Read, SkillError> {
+    let Page { front, body, has_loose_description, has_cut_description } = front_matter::read::<Front>(text)?;
+    let written = front.name.as_deref().or(folder).ok_or(SkillError::NoName)?.trim();
+    let name = usable_name(written).ok_or(SkillError::Name)?;
     let description = front.description.as_deref().map(str::trim).filter(|text| !text.is_empty());
-    let description = description.ok_or(SkillError::NoDescription)?;
-    let auto_invoke = &front.metadata["auto-invoke"];
-    Ok(Skill::new(name, description, body.trim_start_matches('\n').trim_end())
+    let lapses = [(name != written, SkillError::Name), (has_loose_description, SkillError::LooseDescription)];
+    let is_set = |flag: &Value| *flag == true || *flag == "true";
+    let skill = Skill::new(name, description.ok_or(SkillError::NoDescription)?, body)
         .with_allowed_tools(tool_names(&front.allowed_tools)?)
-        .with_auto_invoke(*auto_invoke == true || *auto_invoke == "true"))
-}
-
-struct Parts<'a> {
-    /// The front matter, padded so that its lines keep their numbers.
-    yaml: String,
-    body: &'a str,
-}
-
-fn split(text: &str) -> Result<Parts<'_>, SkillError> {
-    let mut lines = text.split_inclusive('\n');
-    let (mut yaml, mut taken) = (String::new(), 0);
-    loop {
-        let line = lines.next().ok_or(SkillError::NoFrontMatter)?;
-        taken += line.len();
-        yaml.push('\n');
-        match line.trim_end() {
-            "---" => break,
-            "" => {}
-            _ => return Err(SkillError::NoFrontMatter),
-        }
-    }
-    for line in lines {
-        taken += line.len();
-        if line.trim_end() == "---" {
-            return Ok(Parts { yaml, body: &text[taken..] });
-        }
-        yaml += line;
-    }
-    Err(SkillError::UnclosedFrontMatter)
-}
-
-fn front_matter(yaml: &str) -> Result<Front, SkillError> {
-    if yaml.trim().is_empty() {
-        return Ok(Front::default());
-    }
-    serde_saphyr::from_str::<Front>(yaml).or_else(|error| {
-        // Text pasted from a web page has no-break spaces, which YAML doesn't count as spaces.
-        let mended = serde_saphyr::from_str(&with_prose_quoted(&yaml.replace('\u{a0}', " ")));
-        mended.map_err(|_| SkillError::NotYaml(error.without_snippet().to_string()))
+        .with_auto_invoke(is_set(&front.metadata["auto-invoke"]))
+        .with_for_model(!is_set(&front.disable_model_invocation));
+    Ok(Read {
+        skill,
+        lapses: lapses.into_iter().filter_map(|(applies, lapse)| applies.then_some(lapse)).collect(),
+        has_cut_description,
     })
 }
 
-/// People write prose after `description:` that YAML would read as more structure. This quotes it.
-fn with_prose_quoted(yaml: &str) -> String {
-    let mut lines = yaml.lines().peekable();
-    let mut quoted = String::new();
-    while let Some(line) = lines.next() {
-        let entry = line.split_once(": ").map(|(key, value)| (key, value.trim()));
-        match entry.filter(|(key, value)| !key.starts_with([' ', '\t', '#', '-']) && is_prose(key, value)) {
-            Some((key, value)) => {
-                let mut prose = value.to_owned();
-                while let Some(more) = lines.next_if(|next| next.starts_with([' ', '\t'])) {
-                    prose = prose + " " + more.trim();
-                }
-                quoted += &format!("{key}: {}\n", Value::from(prose));
-            }
-            None => quoted = quoted + line + "\n",
-        }
-    }
-    quoted
-}
-
-fn is_prose(key: &str, value: &str) -> bool {
-    match value.chars().next() {
-        None | Some('|' | '>' | '#') => false,
-        Some(quote @ ('"' | '\'')) => value[1..].contains(quote) && !value.ends_with(quote),
-        Some('[' | '{') => !matches!(key, "allowed-tools" | "metadata"),
-        Some(_) => true,
-    }
-}
-
-/// Names are parted by spaces or commas, but not inside brackets: `Bash(git status:*) Read`.
-fn tool_names(value: &Value) -> Result<Vec<String>, SkillError> {
-    match value {
-        Value::Null => Ok(Vec::new()),
-        Value::Array(items) => Ok(items.iter().map(tool_names).collect::<Result<Vec<_>, _>>()?.concat()),
-        Value::String(text) => {
-            let mut depth = 0;
-            let parts = text.split(|c: char| {
-                depth += i32::from(c == '(') - i32::from(c == ')');
-                depth <= 0 && (c == ',' || c.is_whitespace())
-            });
-            Ok(parts.filter(|name| !name.is_empty()).map(String::from).collect())
-        }
-        _ => Err(SkillError::AllowedTools),
-    }
+/// A name as it is, or a title such as `Tidy Logs` as `tidy-logs`. What looks like a path is neither.
+pub(super) fn usable_name(written: &str) -> Option<String> {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    let words = written.split(|c| !is_plain(c)).filter(|word| !word.is_empty());
+    let name = if written.chars().all(is_plain) {
+        written.to_owned()
+    } else {
+        words.collect::<Vec<_>>().join("-").to_lowercase()
+    };
+    ((1..=64).contains(&name.chars().count()) && !written.contains("../")).then_some(name)
 }

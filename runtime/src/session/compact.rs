@@ -14,6 +14,7 @@ use super::log::Entry;
 use super::plan::Plan;
 use super::prompt::Choices;
 use super::reply::{Audience, NoReply};
+use super::skills;
 use super::tokens::{BYTES_PER_TOKEN, estimate, estimate_all, tokens_in};
 use super::window::MOST_OVERFLOWS;
 use crate::{Error, ErrorKind};
@@ -127,7 +128,12 @@ impl SessionCore {
             Summary::Unusable(why) if compaction.is_needed => left_out(&why),
             Summary::Unusable(why) => return Err(why.into()),
         };
-        let entry = self.history.lock().summary_entry(text, covers, compaction.asked.filter(|place| *place < covers));
+        let room = usize::try_from(self.room(plan).size / 4 * BYTES_PER_TOKEN).unwrap_or(usize::MAX);
+        let history = self.history.lock();
+        let going = history.messages[..covers].iter().enumerate().filter(|(place, _)| Some(*place) != compaction.asked);
+        let kept = skills::after_summary(going.map(|(_, it)| &it.message), &plan.context.view().skills, room);
+        let entry = history.summary_entry(text + &kept, covers, compaction.asked.filter(|place| *place < covers));
+        drop(history);
         self.record(entry);
         Ok(true)
     }
@@ -144,7 +150,7 @@ impl SessionCore {
         let as_shown =
             |place: usize| place.checked_sub(history.covered).map_or(&history.messages[place].message, |it| &shown[it]);
         Older {
-            earlier_summary: history.summary.clone(),
+            earlier_summary: history.summary.as_deref().map(|text| skills::summary_alone(text).to_owned()),
             messages: places().map(|place| history.messages[place].message.clone()).collect(),
             covers,
             gain: going.map(|place| estimate(as_shown(place))).sum(),

@@ -39,6 +39,10 @@ impl SessionCore {
         self.agent().connect_servers_for(&name).await;
         let context = self.context();
         let templates = context.view().templates.clone();
+        if let Some(skill) = context.view().skills.get(&name).filter(|_| templates.get(&name).is_none()) {
+            prompt.text = Some(super::skills::typed(skill, &typed));
+            return Ok(());
+        }
         let entry = templates.entry(&name).ok_or_else(|| {
             let visible = templates.list().filter(|template| context.missing_scope(template.__reader()).is_none());
             ErrorKind::Usage

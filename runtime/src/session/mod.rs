@@ -37,6 +37,7 @@ mod prompt;
 mod reply;
 mod run;
 mod showing;
+pub(crate) mod skills;
 mod spans;
 mod spending;
 mod stored;

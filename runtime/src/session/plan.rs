@@ -18,6 +18,7 @@ use helve_core::{ids, text};
 use super::core::SessionCore;
 use super::deferred;
 use super::prompt::Choices;
+use super::skills::has_other_files;
 use super::system_prompt::{paragraphs, skills_section};
 use super::tokens::tokens_in;
 use super::typed_output::OutputPlan;
@@ -101,7 +102,7 @@ impl SessionCore {
         let is_wanted =
             |name: &str| [narrowed, active.as_deref()].into_iter().flatten().all(|it| text::matches_any(it, name));
         let may_spawn = view.sub_agents.list().next().is_some() && context.depth() < self.agent().limits.agent_depth;
-        let has_skills = view.skills.list().next().is_some();
+        let has_skills = view.skills.list().any(|skill| skill.is_for_model() || has_other_files(skill));
         let caller = context.clone();
         context.for_run(profile.map(Profile::name), |all| {
             let is_usable = |tool: &&ToolDefinition| {

@@ -61,7 +61,8 @@ impl SessionCore {
 }
 
 pub(super) fn skills_section(skills: &[&Skill], context: &CallContext) -> String {
-    let (loaded, on_demand): (Vec<&Skill>, Vec<&Skill>) = skills.iter().partition(|skill| skill.is_auto_invoked());
+    let (loaded, on_demand): (Vec<&Skill>, Vec<&Skill>) =
+        skills.iter().filter(|skill| skill.is_for_model()).partition(|skill| skill.is_auto_invoked());
     let on_demand = on_demand.iter().filter(|_| context.tools().get(SKILL_TOOL).is_some());
     let heading = format!("Skills. Load one with `{SKILL_TOOL}` before a task that it covers:");
     let list = listed(&heading, on_demand.map(|skill| described(skill.name(), skill.description())));

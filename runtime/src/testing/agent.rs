@@ -214,7 +214,11 @@ impl TestAgentBuilder {
         let folders = tempfile::tempdir().map_err(failed)?;
         let (own, working) = (folders.path().join("agent"), folders.path().join("work"));
         std::fs::create_dir(&own).and_then(|()| std::fs::create_dir(&working)).map_err(failed)?;
-        let mut builder = self.host.build()?.agent().folder(&own).working_dir(working).purpose(Purpose::Single);
+        let builder = match package_to_drop_in() {
+            Some((name, folder)) => self.host.without_package(name).build()?.agent().extension(folder),
+            None => self.host.build()?.agent(),
+        };
+        let mut builder = builder.folder(&own).working_dir(working).purpose(Purpose::Single);
         for step in self.steps {
             builder = step(builder);
         }
@@ -222,6 +226,12 @@ impl TestAgentBuilder {
         let agent_dir = agent.folder().map_or(own, Path::to_owned);
         Ok(TestAgent { agent, session: OnceCell::new(), agent_dir, _folders: folders })
     }
+}
+
+/// The name and folder of the package that cargo is testing, if its tests are to run with it dropped in.
+fn package_to_drop_in() -> Option<(String, PathBuf)> {
+    std::env::var_os("HELVE_TEST_DROPPED_IN").filter(|value| value == "1")?;
+    Some((std::env::var("CARGO_PKG_NAME").ok()?, std::env::var_os("CARGO_MANIFEST_DIR")?.into()))
 }
 
 impl Run {

@@ -45,7 +45,7 @@ impl Completions {
         self.0.iter().rfind(|(name, _)| name == parameter).map(|(_, tool)| tool)
     }
 
-    pub(super) fn parameters(&self) -> impl Iterator<Item = &str> {
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(name, _)| name.as_str())
     }
 

@@ -111,3 +111,15 @@ macro_rules! has_default {
 }
 
 has_default!(Profile, Model);
+
+impl<T> Editor<T> {
+    #[doc(hidden)]
+    pub fn __catalog(&mut self) -> &mut Catalog<T> {
+        &mut self.catalog
+    }
+
+    #[doc(hidden)]
+    pub fn __occasion(&self) -> &Occasion {
+        &self.occasion
+    }
+}

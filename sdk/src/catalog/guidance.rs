@@ -64,6 +64,7 @@ pub struct Skill {
     body: String,
     allowed_tools: Vec<String>,
     is_auto_invoked: bool,
+    is_only_typed: bool,
     folder: Option<PathBuf>,
 }
 
@@ -86,6 +87,17 @@ impl Skill {
         copy is_auto_invoked / with_auto_invoke: bool;
         /// Where its other files are. File tools may read there.
         maybe folder / with_folder: PathBuf;
+    }
+
+    /// Whether the model is told of it and can load it. The person can always type it, as `/name`.
+    pub fn is_for_model(&self) -> bool {
+        !self.is_only_typed
+    }
+
+    /// Sets [`is_for_model`](Self::is_for_model).
+    #[must_use]
+    pub fn with_for_model(self, is_for_model: bool) -> Self {
+        Self { is_only_typed: !is_for_model, ..self }
     }
 }
 

@@ -57,7 +57,7 @@ impl Resource {
             let started = read(args, call);
             async move { started.await.map(R::into_contents) }
         });
-        Self::read_by(uri.into(), tool)
+        Self::__read_by(uri.into(), tool)
     }
 
     /// Like [`new`](Self::new), with each variable as text, or as a list of texts.
@@ -82,7 +82,7 @@ impl Resource {
             let started = read(args, call);
             async move { started.await.map(R::into_contents) }
         });
-        Self::read_by(uri, tool)
+        Self::__read_by(uri, tool)
     }
 
     /// A text that never changes.
@@ -91,7 +91,8 @@ impl Resource {
         Self::raw(uri, name, "", move |_, _| std::future::ready(Ok(text.clone())))
     }
 
-    pub(crate) fn read_by(uri: String, tool: ToolDefinition) -> Self {
+    #[doc(hidden)]
+    pub fn __read_by(uri: String, tool: ToolDefinition) -> Self {
         let resource = Self::__of_tool(uri, tool.clone());
         Self { reader: reader::of("resource", tool), ..resource }
     }

@@ -134,3 +134,10 @@ impl<T: Item> Catalog<T> {
         Self { entries: entries.collect(), positions: self.positions.clone(), default: self.default.clone() }
     }
 }
+
+impl<T> Catalog<T> {
+    #[doc(hidden)]
+    pub fn __default_id(&mut self) -> &mut Option<String> {
+        &mut self.default
+    }
+}

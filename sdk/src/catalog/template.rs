@@ -49,7 +49,7 @@ impl Template {
         R: TemplateValue,
         F: Future<Output = Result<R>> + Send + 'static,
     {
-        Self::filled_by(ToolDefinition::new(name, description, move |args, call| {
+        Self::__filled_by(ToolDefinition::new(name, description, move |args, call| {
             let started = fill(args, call);
             async move { started.await.map(R::into_messages) }
         }))
@@ -66,7 +66,7 @@ impl Template {
         R: TemplateValue,
         F: Future<Output = Result<R>> + Send + 'static,
     {
-        Self::filled_by(ToolDefinition::raw(name, description, schema, move |args, call| {
+        Self::__filled_by(ToolDefinition::raw(name, description, schema, move |args, call| {
             let started = fill(args, call);
             async move { started.await.map(R::into_messages) }
         }))
@@ -78,7 +78,8 @@ impl Template {
         Self::raw(name, description, json!({ "type": "object" }), move |_, _| std::future::ready(Ok(text.clone())))
     }
 
-    pub(crate) fn filled_by(tool: ToolDefinition) -> Self {
+    #[doc(hidden)]
+    pub fn __filled_by(tool: ToolDefinition) -> Self {
         let name = tool.name().to_owned();
         Self { name, reader: reader::of("template", tool), completions: Completions::default() }
     }

@@ -67,6 +67,19 @@ pub struct SettingsSpec {
 pub struct SettingsType {
     pub schema: SchemaFn,
     pub decode: fn(&Args) -> Result<Shared, FieldError>,
+    /// In the place of `schema`, where the type is in another process.
+    pub given: Option<&'static Value>,
+}
+
+impl SettingsType {
+    /// For settings that stay JSON.
+    pub fn given(schema: &'static Value) -> Self {
+        Self { schema: |_| true.into(), decode: |fields| Ok(Arc::new(fields.clone())), given: Some(schema) }
+    }
+
+    pub fn described(&self) -> Value {
+        self.given.cloned().unwrap_or_else(|| super::of_settings(self.schema))
+    }
 }
 
 /// A value that didn't decode, and the top-level key that holds it.
@@ -205,7 +218,7 @@ impl ToolSpec {
 
 impl ResourceSpec {
     pub fn bind(&'static self, instance: &Shared) -> Resource {
-        let mut resource = Resource::read_by(self.uri.to_owned(), self.reader.bind(instance));
+        let mut resource = Resource::__read_by(self.uri.to_owned(), self.reader.bind(instance));
         for completion in self.completions {
             completion.add_to(&mut resource.completions, instance);
         }
@@ -218,7 +231,7 @@ impl ResourceSpec {
 
 impl TemplateSpec {
     pub fn bind(&'static self, instance: &Shared) -> Template {
-        let mut template = Template::filled_by(self.reader.bind(instance));
+        let mut template = Template::__filled_by(self.reader.bind(instance));
         for completion in self.completions {
             completion.add_to(&mut template.completions, instance);
         }

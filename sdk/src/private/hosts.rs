@@ -123,6 +123,7 @@ pub trait ExtensionHost: Send + Sync {
     fn catalog(&self, item: TypeId) -> Option<Shared>;
     fn use_account(&self, provider: &str, account: &str) -> Result<()>;
     fn load_plugin(&self, plugin: Plugin) -> Result<PluginReport>;
+    fn dispose_plugin(&self, name: &str) -> bool;
     fn call_server<'a>(&'a self, server: &'a str, tool: &'a str, args: Value) -> BoxFuture<'a, Output>;
 }
 
@@ -153,6 +154,18 @@ pub fn call(host: Arc<dyn CallHost>) -> Call {
 #[inline]
 pub fn call_host(call: &Call) -> &dyn Any {
     &*call.0
+}
+
+pub fn host_of_call(call: &Call) -> Arc<dyn CallHost> {
+    call.0.clone()
+}
+
+pub fn host_of_session(session: &Session) -> Arc<dyn SessionHost> {
+    session.0.clone()
+}
+
+pub fn host_of_handle(handle: &Handle) -> Arc<dyn ExtensionHost> {
+    handle.0.clone()
 }
 
 #[inline]

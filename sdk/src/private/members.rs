@@ -130,8 +130,8 @@ where
     S: DeserializeOwned + JsonSchema + Send + Sync + 'static,
 {
     const SETTINGS: SettingsSpec = SettingsSpec {
-        config: SettingsType { schema: schema_of::<C>, decode: decode_settings::<C> },
-        secrets: SettingsType { schema: schema_of::<S>, decode: decode_settings::<S> },
+        config: SettingsType { schema: schema_of::<C>, decode: decode_settings::<C>, given: None },
+        secrets: SettingsType { schema: schema_of::<S>, decode: decode_settings::<S>, given: None },
     };
 
     fn take(input: Payload) -> Self {

@@ -47,6 +47,8 @@ pub struct Approval {
     diff: Option<Judge<Vec<Diff>>>,
     expires: Option<Duration>,
     is_owner_only: bool,
+    /// Whether it stands for one whose functions are in another process.
+    is_copy: bool,
 }
 
 opaque_debug!(Approval, preview, expires, is_owner_only);
@@ -180,6 +182,29 @@ impl Approval {
     #[inline]
     pub fn __diffs(&self, judged: JudgedCall) -> Result<Vec<Diff>> {
         self.diff.as_ref().map_or(Ok(Vec::new()), |diff| diff(judged))
+    }
+
+    /// The keys of the functions that it has.
+    #[doc(hidden)]
+    pub fn __judges(&self) -> Vec<&'static str> {
+        let (filter, preview) = (self.filter.is_some(), self.describe.is_some());
+        let all = [
+            ("filter", filter),
+            ("preview", preview),
+            ("covers", self.covers.is_some()),
+            ("diff", self.diff.is_some()),
+        ];
+        all.into_iter().filter_map(|(key, is_there)| is_there.then_some(key)).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn __copy() -> Self {
+        Self { is_copy: true, ..Self::default() }
+    }
+
+    #[doc(hidden)]
+    pub fn __is_copy(&self) -> bool {
+        self.is_copy
     }
 
     /// Whether judging a call runs any of the author's code.

@@ -69,6 +69,7 @@ impl ToolDefinition {
         self.signature = Arc::new(Signature {
             params: self.signature.params.clone(),
             input: self.signature.input.clone(),
+            elsewhere: self.signature.elsewhere.clone(),
             output: OnceLock::from(Some(schema)),
             ..Signature::default()
         });

@@ -86,12 +86,21 @@ pub(crate) enum Body {
 pub(crate) struct Signature {
     pub(crate) params: Cow<'static, [ParamSpec]>,
     pub(crate) returns: Option<SchemaFn>,
+    /// Set where the parameters are in another process.
+    pub(crate) elsewhere: Option<Elsewhere>,
     pub(crate) input: OnceLock<schema::Input>,
     pub(crate) output: OnceLock<Option<Value>>,
     /// The runtime's compiled validator.
     pub(crate) compiled: OnceLock<Box<dyn Any + Send + Sync>>,
     /// Set with that.
     pub(crate) examiner: OnceLock<Examiner>,
+}
+
+/// What parameters tell beyond the schema that a model is shown.
+#[derive(Clone)]
+pub(crate) struct Elsewhere {
+    enforced: Option<Value>,
+    paths: Vec<(String, Access)>,
 }
 
 impl Signature {
@@ -273,7 +282,13 @@ impl ToolDefinition {
     #[inline]
     pub fn __enforced_schema(&self) -> Value {
         match &*self.signature.params {
-            [] => self.input_schema().clone(),
+            [] => self
+                .signature
+                .elsewhere
+                .as_ref()
+                .and_then(|it| it.enforced.as_ref())
+                .unwrap_or(self.input_schema())
+                .clone(),
             params => schema::Input::enforced(params),
         }
     }
@@ -349,8 +364,35 @@ impl ToolDefinition {
     /// The parameters that name files.
     #[doc(hidden)]
     #[inline]
-    pub fn __paths(&self) -> impl Iterator<Item = (&ParamSpec, Access)> {
-        self.signature.params.iter().filter_map(|param| Some((param, param.kind.access?)))
+    pub fn __paths(&self) -> impl Iterator<Item = (&str, Access)> {
+        let elsewhere =
+            self.signature.elsewhere.iter().flat_map(|it| &it.paths).map(|(name, access)| (&**name, *access));
+        self.signature.params.iter().filter_map(|param| Some((param.name, param.kind.access?))).chain(elsewhere)
+    }
+
+    /// For a tool that was just made from a schema, and stands for one in another process.
+    #[doc(hidden)]
+    pub fn __standing_for(mut self, enforced: Option<Value>, paths: Vec<(String, Access)>) -> Self {
+        let elsewhere = Some(Elsewhere { enforced, paths });
+        self.signature = Arc::new(Signature { elsewhere, ..Signature::given(self.input_schema().clone()) });
+        self
+    }
+
+    /// Whether both were built around the same closure.
+    #[doc(hidden)]
+    pub fn __has_body_of(&self, other: &Self) -> bool {
+        matches!((&self.body, &other.body), (Body::Built(one), Body::Built(two)) if Arc::ptr_eq(one, two))
+    }
+
+    #[doc(hidden)]
+    pub fn __labels(&self) -> &[Label] {
+        &self.labels
+    }
+
+    /// The schema of what it returns, also where that is no structured value.
+    #[doc(hidden)]
+    pub fn __any_output_schema(&self) -> Option<&Value> {
+        self.returned()
     }
 
     #[doc(hidden)]

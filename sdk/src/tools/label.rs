@@ -36,4 +36,9 @@ impl Label {
         let (one, several) = self.folded.as_ref()?;
         Some(if calls == 1 { one } else { several }.replace("{n}", &calls.to_string()))
     }
+
+    #[doc(hidden)]
+    pub fn __phrases(&self) -> Option<&(String, String)> {
+        self.folded.as_ref()
+    }
 }

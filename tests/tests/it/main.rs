@@ -14,6 +14,7 @@ mod diffs;
 mod disk;
 #[cfg(unix)]
 mod drafts;
+mod dropped_in;
 mod error_causes;
 mod file_encodings;
 mod file_gate;
@@ -39,6 +40,7 @@ mod needed_programs;
 mod packages;
 mod permissions;
 mod pipeline;
+mod plain_files;
 mod plugin_folders;
 mod portable_schema;
 mod process;

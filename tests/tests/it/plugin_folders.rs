@@ -88,7 +88,7 @@ async fn a_bad_skill_is_skipped_by_name_and_the_rest_load() {
         ("bare", "# Only a body", "start with front matter"),
         ("open", "---\nname: open\n", "end the front matter"),
         ("mute", "---\nname: mute\n---\n", "`description`"),
-        ("spaced", "---\nname: two words\ndescription: x\n---\n", "`name`"),
+        ("nameless", "---\nname: ../up\ndescription: x\n---\n", "`name`"),
         ("torn", "---\nname: torn\ndescription: x\nallowed-tools: [a\n---\n", "line 4"),
         ("twin", "---\nname: good\ndescription: x\n---\n", "named `good` too"),
     ];
@@ -240,4 +240,17 @@ async fn the_agents_own_mcp_json_is_read_as_other_clients_write_it() {
     assert_eq!([a, b, c].map(McpServer::timeout), [Some(Duration::from_secs(30)); 3]);
     let parts = ["UNSET_NAME is not set", "`both` is skipped", "`args`: expected", "`autoApprove` is ignored"];
     assert_says(&agent.warnings().join("\n"), &parts);
+}
+
+#[tokio::test]
+async fn a_loaded_plugin_can_be_disposed_of() {
+    let (folder, kit) = (tempdir().unwrap(), tempdir().unwrap());
+    plugin(&kit, "kit", "A kit", json!({}));
+    put(&kit, "prompts/review.md", "Review it.");
+    let agent = open(&folder).await;
+    let count = || agent.catalog::<Skill>().list().count() + agent.catalog::<helve::catalog::Template>().list().count();
+    let (report, loader) = (load(&agent, Plugin::at(kit.path())).unwrap(), agent.service::<Loader>().unwrap());
+    assert_eq!(count(), 2);
+    assert_eq!([loader.0.dispose_plugin(report.name()), loader.0.dispose_plugin(report.name())], [true, false]);
+    assert_eq!(count(), 0);
 }

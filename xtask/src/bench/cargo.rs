@@ -11,7 +11,7 @@ use wait4::Wait4;
 use crate::{process, workspace};
 
 /// Cargo's defaults. With a compiler cache, that would be measured instead of the compiler.
-const BUILD_ENVIRONMENT: [(&str, &str); 2] = [("RUSTC_WRAPPER", ""), ("CARGO_INCREMENTAL", "1")];
+pub const BUILD_ENVIRONMENT: [(&str, &str); 2] = [("RUSTC_WRAPPER", ""), ("CARGO_INCREMENTAL", "1")];
 
 /// What a command printed, and the CPU seconds of it and all that it started.
 pub struct Timed {

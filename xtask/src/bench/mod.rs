@@ -2,6 +2,7 @@
 
 mod cargo;
 mod client;
+mod dropped_in;
 mod http;
 mod library;
 mod readme;
@@ -54,6 +55,8 @@ enum Section {
     Http,
     /// Replicas on PostgreSQL, and one participant's listings.
     Service,
+    /// An extension that is dropped in: an edit, a call, and an agent's start.
+    DroppedIn,
     /// The README's first command, beside that of the first release.
     Readme,
     /// A call, from the text of its arguments to its result. This and those below share a release build of the runtime.
@@ -110,6 +113,7 @@ fn measure(section: Section, without: &[CostlyRival], report: &mut Report) -> Re
         Section::ServerEdit => server::edit(server_rivals, report),
         Section::ServerRun => server::run(server_rivals, report),
         Section::Service => service::run(report),
+        Section::DroppedIn => dropped_in::run(report),
         Section::Http => http::run(report),
         Section::Readme if without.contains(&CostlyRival::Released) => readme::alone(report),
         Section::Readme => readme::beside_released(report),

@@ -2,6 +2,7 @@
 
 mod coding;
 mod console;
+mod dropped_in;
 mod live_model;
 mod mcp;
 mod mcp_conformance;
@@ -30,6 +31,7 @@ struct Suite {
 const SUITES: &[Suite] = &[
     Suite { name: "scripts", run: scripts::run },
     Suite { name: "template", run: template::run },
+    Suite { name: "dropped-in", run: dropped_in::run },
     Suite { name: "providers", run: providers::run },
     Suite { name: "mcp", run: mcp::run },
     Suite { name: "mcp-client-conformance", run: mcp_conformance::client },

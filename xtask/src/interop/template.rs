@@ -24,7 +24,7 @@ pub fn run(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn generate(template: &str, name: &str, parent: &Path) -> Result<PathBuf> {
+pub(super) fn generate(template: &str, name: &str, parent: &Path) -> Result<PathBuf> {
     let source = format!("helve_source={}", root().display());
     process::run(new::scaffold(template, name, parent)?.args([&source, r#"description=Says "hi" {twice}."#]))?;
     let package = parent.join(name);

@@ -20,7 +20,7 @@ pub mod ids;
 pub mod limits;
 pub mod permissions;
 pub mod pipeline;
-mod process_tree;
+pub mod process_tree;
 pub mod program;
 pub mod redact;
 pub mod schema;

@@ -2,11 +2,11 @@
 
 /// Only Linux tells of them cheaply. On Windows the program's job object holds them all.
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn kill_below(_leader: u32) {}
+pub fn kill_below(_leader: u32) {}
 
 /// `leader` leads a session of its own, and has not been waited for.
 #[cfg(target_os = "linux")]
-pub(crate) fn kill_below(leader: u32) {
+pub fn kill_below(leader: u32) {
     use std::collections::HashSet;
 
     use rustix::process::{Pid, Signal, kill_process};

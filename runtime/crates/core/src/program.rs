@@ -43,14 +43,18 @@ fn command(spec: &ProgramSpec, folder: &Path, redactor: &Redactor) -> Command {
     let is_path = Path::new(&spec.program).components().count() > 1;
     let in_folder = is_path.then(|| std::path::absolute(folder.join(&spec.program)).ok()).flatten();
     let mut command = Command::new(in_folder.map_or(spec.program.clone(), Into::into));
+    withhold_secrets(command.as_std_mut(), redactor);
+    command.args(&spec.args).envs(spec.env.iter().cloned()).current_dir(folder);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+pub fn withhold_secrets(command: &mut std::process::Command, redactor: &Redactor) {
     for (name, value) in std::env::vars_os() {
         if is_withheld(&name.to_string_lossy(), &value.to_string_lossy(), redactor) {
             command.env_remove(name);
         }
     }
-    command.args(&spec.args).envs(spec.env.iter().cloned()).current_dir(folder);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
 }
 
 fn is_withheld(name: &str, value: &str, redactor: &Redactor) -> bool {

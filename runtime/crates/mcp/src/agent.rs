@@ -28,7 +28,7 @@ impl ServedAgent {
         mut options: Options,
         approver: Option<Arc<dyn Approver>>,
     ) -> Result<Self, Error> {
-        options.settle(&linked)?;
+        options.settle(&linked, &LinkedOnly)?;
         let store: Arc<dyn Store> = match &options.folder {
             Some(folder) => Arc::new(FileStore::new(folder)),
             None => Arc::new(MemoryStore::default()),
@@ -118,6 +118,6 @@ impl ServedAgent {
     }
 
     pub(crate) fn manual(&self, extension: &str) -> Option<&'static str> {
-        self.core().linked.find(extension).ok()?.manual_file("README.md")
+        self.core().find(extension).ok()?.manual_file("README.md")
     }
 }

@@ -15,7 +15,7 @@ pub(super) fn started(agent: &Agent, id: &str, tool: &str, label: &str, args: &V
     let tools = agent.core().view().registered_tools.clone();
     let definition = tools.get(tool);
     let paths = definition.into_iter().flat_map(ToolDefinition::__paths);
-    let paths = paths.filter_map(|(parameter, _)| args.get(parameter.name)?.as_str());
+    let paths = paths.filter_map(|(parameter, _)| args.get(parameter)?.as_str());
     ToolCall::new(id.to_owned(), printable(label))
         .kind(definition.map_or(ToolKind::Other, kind_of))
         .locations(paths.map(|path| ToolCallLocation::new(agent.working_dir().join(path))).collect())

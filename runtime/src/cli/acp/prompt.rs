@@ -6,7 +6,7 @@ use agent_client_protocol::v1::schema::{
     UnstructuredCommandInput,
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
-use helve::catalog::{Command, Template};
+use helve::catalog::{Command, Skill, Template};
 use helve_core::text::printable;
 
 use super::errors::{error_of, invalid};
@@ -41,8 +41,10 @@ struct Attached {
 
 pub(super) fn commands(agent: &Agent) -> Vec<AvailableCommand> {
     let (commands, templates) = (agent.catalog::<Command>(), agent.catalog::<Template>());
+    let skills = agent.catalog::<Skill>();
     let all = commands.list().map(|it| (it.name(), it.description()));
     let all = all.chain(templates.list().map(|it| (it.name(), it.description()))).chain(BUILT_IN);
+    let all = all.chain(skills.list().map(|it| (it.name(), it.description())));
     let mut listed: Vec<AvailableCommand> = Vec::new();
     for (name, description) in all {
         if listed.iter().all(|other| other.name != name) {
@@ -71,6 +73,7 @@ pub(super) async fn answer(
             session.ui().notify(&obey(agent, session, name, typed.trim()).await.unwrap_or_else(|why| why.to_string()));
             return Ok(StopReason::EndTurn);
         }
+        Some((name, typed)) if agent.catalog::<Skill>().get(name).is_some() => session.template(name, typed),
         _ if arrival == Arrival::DuringRun && attached.is_empty() => {
             return session.steer(text).await.map(|()| StopReason::EndTurn).map_err(|error| error_of(&error));
         }

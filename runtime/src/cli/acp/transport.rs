@@ -5,16 +5,14 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use agent_client_protocol::Lines;
 use futures_util::{Sink, Stream};
 use helve_core::disk::off_executor;
-use helve_mcp::Streams;
 use tokio::sync::mpsc;
 
 /// Room for several pictures in one prompt.
 const LONGEST_LINE: u64 = 64 << 20;
 
-/// From now on all else in the process, and every child, reads nothing and prints to stderr.
 pub(super) fn claim() -> io::Result<Lines<impl Sink<String, Error = io::Error>, impl Stream<Item = io::Result<String>>>>
 {
-    let (input, output) = Streams::claim_stdio()?.__into_parts();
+    let (input, output) = helve_core::command_line::stdio::claim()?;
     let (send, mut lines) = mpsc::channel(1);
     std::thread::Builder::new().name("editor".into()).spawn(move || {
         let mut input = BufReader::new(input);

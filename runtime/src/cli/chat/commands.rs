@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use helve::ToolDefinition;
-use helve::catalog::{Command, Resource, Template};
+use helve::catalog::{Command, Resource, Skill, Template};
 use helve_core::command_line::flags;
 use helve_core::text;
 use serde_json::Value;
@@ -13,7 +13,7 @@ use super::recall;
 use super::session_settings::{Setting, choose, context, ids};
 use crate::cli::exit::{Exit, Outcome};
 use crate::cli::run_files::{self, AttachedFile};
-use crate::cli::{approvals, call, extensions, parameters, screen, sessions, table, tools};
+use crate::cli::{approvals, call, extensions, parameters, screen, sessions, table, theme, tools};
 use crate::{Agent, PromptBuilder, Session};
 
 struct BuiltIn {
@@ -89,12 +89,14 @@ impl SlashCommand {
         matches!(self.name.as_str(), "mode" | "quit" | "exit")
     }
 
-    /// The run that it starts, if it names a template. A command of the same name wins.
+    /// The run that it starts, if it names a template or a skill. A command of the same name wins.
     pub(super) fn as_template(&self, agent: &Agent, session: &Session) -> Option<PromptBuilder> {
         let is_command =
             is_built_in(&self.name) || self.name == "exit" || agent.catalog::<Command>().get(&self.name).is_some();
-        let is_template = !is_command && agent.catalog::<Template>().get(&self.name).is_some();
-        is_template.then(|| session.template(&self.name, &self.text))
+        let is_template = agent.catalog::<Template>().get(&self.name).is_some();
+        let is_skill =
+            agent.catalog::<Skill>().get(&self.name).is_some() && YIELDING.iter().all(|own| own.name != self.name);
+        (!is_command && (is_template || is_skill)).then(|| session.template(&self.name, &self.text))
     }
 
     pub(super) async fn obey(&self, agent: &Agent, session: &Session) -> Result<Then, Exit> {
@@ -117,7 +119,11 @@ fn is_taken(agent: &Agent, name: &str) -> bool {
 
 pub(super) fn names(agent: &Agent) -> Vec<String> {
     let own = built_in(agent).map(|command| command.name.to_owned());
-    own.chain(ids::<Command>(agent)).chain(ids::<Template>(agent)).map(|name| format!("/{name}")).collect()
+    own.chain(ids::<Command>(agent))
+        .chain(ids::<Template>(agent))
+        .chain(ids::<Skill>(agent))
+        .map(|name| format!("/{name}"))
+        .collect()
 }
 
 async fn obey(agent: &Agent, session: &Session, name: &str, text: &str) -> Result<Then, Exit> {
@@ -193,6 +199,7 @@ async fn attach(agent: &Agent, text: &str) -> Result<AttachedFile, Exit> {
 async fn reload(agent: &Agent) -> Outcome {
     screen::set_live(&["Reloading…".to_owned()]);
     agent.reload(None).await?;
+    theme::apply(agent);
     screen::warn_of_each(extensions::problems(agent));
     screen::out("Reloaded.");
     Ok(())
@@ -210,6 +217,9 @@ fn help(agent: &Agent) {
         let parameters = template.input_schema()["properties"].as_object().into_iter().flatten();
         let parameters: String = parameters.map(|(name, _)| format!(" {}", name.to_uppercase())).collect();
         rows.push([format!("/{}{parameters}", template.name()), screen::summary(template.description()).to_owned()]);
+    }
+    if !ids::<Skill>(agent).is_empty() {
+        rows.push(["/SKILL [TASK]".to_owned(), "Use a skill".to_owned()]);
     }
     if std::io::stdin().is_terminal() {
         rows.push(["!COMMAND".to_owned(), "Run a command of your own, and tell the model of it".to_owned()]);

@@ -67,6 +67,7 @@ struct Chat {
 pub(in crate::cli) async fn run(setup: &Setup, which: Which) -> Outcome {
     screen::escape_always();
     let agent = setup.open_with(&setup.options, Purpose::LongRunning, Untrusted::Ask).await?;
+    crate::cli::theme::apply(&agent);
     let notices = agent.events();
     let (person, requests) = Person::new();
     let id = which.id(&agent).await?;

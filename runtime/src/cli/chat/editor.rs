@@ -244,7 +244,11 @@ impl Editor {
         let faint = |text: &str| screen::styled(self.stream, &[Tone::Faint.name(&clipped(text, columns))]);
         let window = self.draft.window(columns.saturating_sub(2), most_rows);
         let lines = self.draft.text().lines().count();
-        let rule = if window.is_whole { String::new() } else { format!("── {lines} line{} ", if lines == 1 { "" } else { "s" }) };
+        let rule = if window.is_whole {
+            String::new()
+        } else {
+            format!("── {lines} line{} ", if lines == 1 { "" } else { "s" })
+        };
         above.push(faint(&format!("{rule}{}", "─".repeat(columns.saturating_sub(rule.chars().count())))));
         let prompt = match self.used_for {
             Use::Message => Tone::Accent.name("> "),

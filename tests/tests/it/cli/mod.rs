@@ -7,6 +7,7 @@ mod chat;
 #[cfg(unix)]
 mod chat_screen;
 mod crashes;
+mod dropped_in;
 mod gates;
 mod listings;
 mod model;

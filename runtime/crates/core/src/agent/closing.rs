@@ -30,6 +30,7 @@ impl AgentCore {
     /// Refuses reloads from now on. Tools and hooks work until [`close`](Self::close), so that sessions can end.
     pub fn begin_closing(&self) {
         self.phase.advance_to(Phase::Closing);
+        self.facilities.abandon();
     }
 
     /// Unloads everything, for good.

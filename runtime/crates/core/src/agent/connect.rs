@@ -26,17 +26,27 @@ impl AgentCore {
         if self.phase() >= Phase::Closing {
             return Err(LoadError::Closed.into());
         }
-        let declared = self.linked.find(extension)?;
-        let Some(connect) = declared.connect() else {
+        let declared = self.find(extension)?;
+        if let Some(fault) = declared.dropped_in.as_ref().and_then(|dropped_in| dropped_in.fault()) {
+            return Err(ErrorKind::Configuration.because(format!("`{extension}` is inactive: {fault}")));
+        }
+        let spec = declared.connect().map(|connect| connect.settings).or(declared.settings);
+        let Some(spec) = spec.filter(|_| declared.has_connect()) else {
             return Err(ErrorKind::Usage.because(format!("`{extension}` has nothing to connect to")));
         };
         self.check_trust().await?;
         let (files, name) = (self.settings(), declared.name.clone());
         let policy = files.policy(extension, &self.linked);
-        let read = move |agent: &Self| files.resolve(&name, &connect.settings, &agent.options, &agent.linked)?.decoded;
+        let read = move |agent: &Self| files.resolve(&name, &spec, &agent.options, &agent.linked)?.decoded;
         let settings = self.with_files(read).await.map_err(LoadError::Settings)?;
-        let instance = Unloading(Instance::new(self, declared, &policy, settings.config.clone()));
-        let found = instance.0.construct(connect, settings, self.limits.hook_time).await;
+        let instance = Unloading(Instance::new(self, &declared, &policy, settings.config.clone()));
+        let found = match (declared.connect(), &declared.dropped_in) {
+            (Some(connect), _) => instance.0.construct(connect, settings, self.limits.hook_time).await,
+            (None, Some(it)) => {
+                it.connect(self, instance.0.context_of(settings)).await.map_err(helve::Error::into_inner)
+            }
+            (None, None) => unreachable!("it has something to connect to"),
+        };
         let found: Connection = found.unwrap_or_else(|error| Connection::failed(error.to_string()));
         Ok(self.linked.redactor.redact(found).into_inner())
     }

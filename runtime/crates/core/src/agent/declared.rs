@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use helve::__private::{
-    Block, Constructor, EmbeddedFiles, ExtensionLink, ExtensionSpec, Location, ManualSpec, Member, SettingsSpec,
-    Shared, ToolSpec, inventory, of_settings,
+    Block, Constructor, Contributed, EmbeddedFiles, ExtensionLink, ExtensionSpec, Location, ManualSpec, Member,
+    SettingsSpec, Shared, ToolSpec, inventory,
 };
 use helve::ToolDefinition;
 use serde_json::Value;
 
+use super::dropped_in::DroppedIn;
+
 /// The package whose extensions are part of every agent that links it.
 const BUILT_IN_PACKAGE: &str = "helve-runtime";
 
-/// An extension that the binary links, before any agent has an instance of it.
+/// An extension that the binary links or that was dropped in, before any agent has an instance of it.
 pub struct Declared {
     pub name: Arc<str>,
     pub description: &'static str,
@@ -28,6 +30,8 @@ pub struct Declared {
     pub built_in: bool,
     /// `None` for an extension of free functions alone.
     pub spec: Option<&'static ExtensionSpec>,
+    /// Set for one that isn't linked, which has no members.
+    pub dropped_in: Option<Arc<dyn DroppedIn>>,
     /// The file of each member.
     files: Vec<&'static str>,
 }
@@ -75,22 +79,43 @@ impl Declared {
             manual: manual.map(|manual| manual.files),
             built_in: location.package == BUILT_IN_PACKAGE,
             spec,
+            dropped_in: None,
             files: Vec::new(),
         }
     }
 
+    /// One with nothing but its name, for the caller to fill in.
+    pub fn of_dropped_in(name: &str, dropped_in: Arc<dyn DroppedIn>) -> Self {
+        let location = Location { package: "", version: "", file: "", line: 0 };
+        Self { dropped_in: Some(dropped_in), ..Self::new(name, location, None) }
+    }
+
+    /// What its attributes state, to look at. Without an instance none of it can be run.
+    pub fn parts(&self) -> Vec<Contributed> {
+        let nothing: Shared = Arc::new(());
+        match &self.dropped_in {
+            Some(dropped_in) => dropped_in.parts(),
+            None => self.members.iter().filter_map(|member| member.bind(&nothing)).collect(),
+        }
+    }
+
+    /// Those of its [`parts`](Self::parts) that are items of one catalog.
+    pub fn items<T: Clone + 'static>(&self) -> Vec<T> {
+        let item = |part| if let Contributed::Item(item) = part { item.downcast_ref::<T>().cloned() } else { None };
+        self.parts().into_iter().filter_map(item).collect()
+    }
+
     pub fn config_schema(&self) -> Value {
-        self.settings.map_or(Value::Null, |settings| of_settings(settings.config.schema))
+        self.settings.map_or(Value::Null, |settings| settings.config.described())
     }
 
     pub fn secrets_schema(&self) -> Value {
-        self.settings.map_or(Value::Null, |settings| of_settings(settings.secrets.schema))
+        self.settings.map_or(Value::Null, |settings| settings.secrets.described())
     }
 
     /// Its annotated tools, to look at. Without an instance they can't be called.
     pub fn tools(&self) -> Vec<ToolDefinition> {
-        let nothing: Shared = Arc::new(());
-        self.tool_specs().map(|(tool, _)| tool.bind(&nothing)).collect()
+        self.items()
     }
 
     /// Its annotated tools, each with its file.
@@ -104,10 +129,10 @@ impl Declared {
     }
 
     pub fn has_connect(&self) -> bool {
-        self.connect().is_some()
+        self.connect().is_some() || self.dropped_in.as_ref().is_some_and(|it| it.has_connect())
     }
 
-    pub(super) fn connect(&self) -> Option<Constructor> {
+    pub fn connect(&self) -> Option<Constructor> {
         self.members.iter().find_map(|member| match member {
             Member::Connect(connect) => Some(*connect),
             _ => None,

@@ -4,20 +4,34 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use helve::__private::{PluginSource, Shared};
+use helve::BoxFuture;
 use helve::catalog::{McpServer, Origin, Skill};
 
-use super::AgentCore;
 use super::mcp_client::{McpClient, McpClientSetup, NoMcpClient};
+use super::{AgentCore, AgentFiles, Declared, Options};
 
 /// Every method but [`mcp_client`](Self::mcp_client) and [`private_folders`](Self::private_folders) may block.
 pub trait Facilities: Send + Sync + 'static {
     /// The skills, MCP servers and plugins on disk. After an error the servers in use are kept.
-    fn discover(&self, agent: &AgentCore) -> helve::Result<Discovered>;
+    fn discover(&self, agent: &AgentCore, files: &AgentFiles) -> helve::Result<Discovered>;
 
     fn load_plugin(&self, agent: &AgentCore, source: &PluginSource) -> helve::Result<FoundPlugin>;
 
     /// Reads the text of a `SKILL.md`.
     fn read_skill(&self, text: &str) -> helve::Result<Skill>;
+
+    /// The names of the extensions that would be dropped in. Nothing is built or run.
+    fn names_dropped_in(&self, _: &Options) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Those extensions, each built if it has to be. One that hasn't changed is the same `Arc` as before.
+    fn drop_in<'a>(&'a self, _: &'a Arc<AgentCore>, _: &'a AgentFiles) -> BoxFuture<'a, Vec<Arc<Declared>>> {
+        Box::pin(async { Vec::new() })
+    }
+
+    /// Gives up any build, as the agent is closing.
+    fn abandon(&self) {}
 
     /// Fails if the agent's folder needs trust that it doesn't have now.
     fn check_trust(&self, agent: &AgentCore) -> helve::Result<()>;
@@ -41,6 +55,8 @@ pub struct FoundPlugin {
     pub name: String,
     pub skills: Vec<Skill>,
     pub servers: Vec<McpServer>,
+    /// Its templates and sub-agents.
+    pub others: Vec<Shared>,
     /// What was left out, each by name and with its reason.
     pub skipped: Vec<String>,
 }
@@ -56,7 +72,7 @@ pub fn items_of(origin: Origin, skills: Vec<Skill>, servers: Vec<McpServer>) -> 
 pub struct LinkedOnly;
 
 impl Facilities for LinkedOnly {
-    fn discover(&self, _: &AgentCore) -> helve::Result<Discovered> {
+    fn discover(&self, _: &AgentCore, _: &AgentFiles) -> helve::Result<Discovered> {
         Ok(Discovered::default())
     }
 

@@ -37,7 +37,7 @@ pub struct BoundHook {
 pub struct StandIn {
     pub(super) extension: Arc<str>,
     pub(super) event: TypeId,
-    pub(super) tools: Option<&'static str>,
+    pub(super) tools: Option<String>,
     /// Why the extension is inactive.
     pub(super) why: String,
 }
@@ -98,7 +98,7 @@ impl Hooks {
     /// The stand-in that refuses this tool's calls, if there is one.
     pub fn stand_in_for_tool(&self, tool: &str) -> Option<&StandIn> {
         let mut about_tools = self.stand_ins.iter().filter(|stand_in| is_about_tools(stand_in.event));
-        about_tools.find(|stand_in| stand_in.tools.is_none_or(|pattern| self.covers(pattern, tool)))
+        about_tools.find(|stand_in| stand_in.tools.as_ref().is_none_or(|pattern| self.covers(pattern, tool)))
     }
 
     /// Fails if a guard of this event is inactive. Those of a tool's events are asked for before its call instead.

@@ -74,8 +74,11 @@ impl Instance {
         settings: ExtensionSettings,
         limit: Duration,
     ) -> Result<T, Cause> {
-        let input = ContextInput { config: settings.config, secrets: settings.secrets, handle: handle(self.clone()) };
-        Ok(guard::member(&self.name, &constructor.routine.bind(&nothing()), input, limit).await?)
+        Ok(guard::member(&self.name, &constructor.routine.bind(&nothing()), self.context_of(settings), limit).await?)
+    }
+
+    pub(super) fn context_of(self: &Arc<Self>, settings: ExtensionSettings) -> ContextInput {
+        ContextInput { config: settings.config, secrets: settings.secrets, handle: handle(self.clone()) }
     }
 
     /// Drops all that the extension handed over, much of which holds this very handle.
@@ -239,11 +242,23 @@ impl ExtensionHost for Instance {
         let servers = found.servers.iter().map(|server| server.name().to_owned()).collect();
         let origin = Origin::Plugin(found.name.as_str().into());
         self.additions.lock().retain(|_, (other, _)| *other != origin);
-        for (origin, item) in items_of(origin, found.skills, found.servers) {
+        let others = found.others.into_iter().map(|item| (origin.clone(), item));
+        for (origin, item) in items_of(origin.clone(), found.skills, found.servers).chain(others) {
             self.add_from(origin, Addition::Item(item));
         }
         self.invalidate();
         Ok(PluginReport::__new(found.name, skills, servers, found.skipped))
+    }
+
+    fn dispose_plugin(&self, name: &str) -> bool {
+        let origin = Origin::Plugin(name.into());
+        let removed: Vec<_> = self.additions.lock().extract_if(.., |_, (other, _)| *other == origin).collect();
+        self.invalidate();
+        // Its servers are stopped when the next view is built without them.
+        if let Some(agent) = self.agent.upgrade() {
+            agent.view();
+        }
+        !removed.is_empty()
     }
 
     fn call_server<'a>(&'a self, server: &'a str, tool: &'a str, args: Value) -> BoxFuture<'a, Output> {

@@ -13,6 +13,7 @@ pub struct Linking {
     pub linked: Linked,
     /// `None` for all.
     chosen: Option<Vec<Choice>>,
+    package_left_out: Option<String>,
 }
 
 enum Choice {
@@ -43,6 +44,11 @@ impl Linking {
         self.chosen.get_or_insert_default();
     }
 
+    /// Leaves out the extensions of a package, chosen or not.
+    pub fn leave_out_package(&mut self, package: String) {
+        self.package_left_out = Some(package);
+    }
+
     /// Fails if a chosen extension isn't linked, or two have one name.
     pub fn finish(mut self) -> Result<Linked, Error> {
         let all = Declared::all();
@@ -57,12 +63,17 @@ impl Linking {
         }
         let is_chosen =
             |declared: &Declared| self.chosen.as_ref().is_none_or(|chosen| chosen.iter().any(|it| it.picks(declared)));
-        let (chosen, others): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|declared| declared.built_in || is_chosen(declared));
+        let (chosen, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|declared| {
+            declared.built_in || (is_chosen(declared) && self.package_left_out.as_deref() != Some(declared.package))
+        });
+        let is_dropped_in = |declared: &&Declared| self.package_left_out.as_deref() == Some(declared.package);
+        let dropped_in: Vec<_> = others.iter().filter(is_dropped_in).map(|declared| declared.name.clone()).collect();
         self.linked.left_out = others.into_iter().map(|declared| declared.name).collect();
         self.linked.choose(chosen).map_err(|error| ErrorKind::Configuration.caused_by(error))?;
         for name in self.linked.prefixes.keys().chain(self.linked.excluded.keys()) {
-            self.linked.find(name).map_err(|error| ErrorKind::Configuration.caused_by(error))?;
+            if !dropped_in.contains(&name.as_str().into()) {
+                self.linked.find(name).map_err(|error| ErrorKind::Configuration.caused_by(error))?;
+            }
         }
         Ok(self.linked)
     }

@@ -11,6 +11,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::AgentCore;
 use super::declared::Declared;
+use super::dropped_in::Started;
 use super::errors::CreateError;
 use super::given::Share;
 use super::instance::Instance;
@@ -62,7 +63,7 @@ impl Loaded {
         let given = linked.given(declared);
         let value = match given {
             Some(given) => given.clone(),
-            None => construct(declared, &instance, settings, limit).await?,
+            None => construct(agent, declared, &instance, settings).await?,
         };
         let loaded = Self::collect(agent, declared, value, life).await?;
         match given {
@@ -90,6 +91,9 @@ impl Loaded {
     ) -> Result<Self, CreateError> {
         let mut contributed: Vec<Contributed> = Vec::with_capacity(declared.members.len());
         let mut replacing: Vec<Shared> = Vec::new();
+        if let Some(started) = value.downcast_ref::<Started>() {
+            (contributed, replacing) = (started.parts.clone(), started.replacing.clone());
+        }
         for member in &declared.members {
             match (member, member.bind(&value)) {
                 (Member::Tool(tool), Some(Contributed::Item(item))) if tool.replaces() => replacing.push(item),
@@ -129,16 +133,22 @@ impl Loaded {
     }
 }
 
-/// The extension's value: from `#[create]`, or else its unit struct, or else none.
+/// The extension's value: from its own process, or else from `#[create]`, or else its unit struct, or else none.
 async fn construct(
+    agent: &Arc<AgentCore>,
     declared: &Declared,
     instance: &Arc<Instance>,
     settings: ExtensionSettings,
-    limit: Duration,
 ) -> Result<Shared, CreateError> {
-    let Some(spec) = declared.spec else { return Ok(nothing()) };
-    let Some(create) = spec.create else { return Ok(spec.unit.map_or_else(nothing, |unit| unit())) };
-    instance.construct(create, settings, limit).await.map_err(|cause| {
+    let made = match (&declared.dropped_in, declared.spec.and_then(|spec| spec.create)) {
+        (Some(dropped_in), _) => {
+            let started = dropped_in.start(agent, instance.context_of(settings)).await;
+            started.map(|started| Arc::new(started) as Shared).map_err(helve::Error::into_inner)
+        }
+        (None, Some(create)) => instance.construct(create, settings, agent.limits.hook_time).await,
+        (None, None) => Ok(declared.spec.and_then(|spec| spec.unit).map_or_else(nothing, |unit| unit())),
+    };
+    made.map_err(|cause| {
         if instance.is_not_set_up.load(Ordering::Acquire) {
             CreateError::NotSetUp(cause)
         } else {

@@ -6,6 +6,7 @@ mod closing;
 mod composition;
 mod connect;
 mod declared;
+mod dropped_in;
 mod errors;
 mod extension_info;
 mod facilities;
@@ -14,6 +15,7 @@ mod given;
 mod hooks;
 pub mod imported_names;
 mod instance;
+pub mod kept;
 mod labels;
 mod linked;
 mod linking;
@@ -48,6 +50,7 @@ use tokio::sync::{broadcast, watch};
 use tokio_util::task::TaskTracker;
 
 pub use declared::Declared;
+pub use dropped_in::{DroppedIn, Started};
 pub use errors::{Inactive, UnknownName};
 pub use extension_info::{ExtensionInfo, SettingsView};
 pub use facilities::{Discovered, Facilities, FoundPlugin, LinkedOnly, items_of};
@@ -60,6 +63,7 @@ pub use models::ChosenModel;
 pub use options::Options;
 pub use options::Purpose;
 pub use phase::Phase;
+pub use settings::AgentFiles;
 pub use slot::Slot;
 pub use tools::{FIND_TOOL, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, USE_TOOL, is_for_runs};
 pub use view::View;
@@ -67,7 +71,6 @@ pub use view::View;
 use self::composition::Composition;
 use self::phase::SharedPhase;
 use self::programs::Programs;
-use self::settings::AgentFiles;
 use crate::disk::off_executor;
 use crate::event::{Event, Subscribers};
 use crate::guard::ThreadQuotas;
@@ -135,10 +138,10 @@ impl AgentCore {
         facilities: Arc<dyn Facilities>,
     ) -> Result<Arc<Self>, Error> {
         let read = if options.folder.is_some() && !options.opens_in_place {
-            let (options, linked) = (options.clone(), linked.clone());
-            off_executor(move || AgentFiles::read(&options, &linked)).await
+            let (options, linked, facilities) = (options.clone(), linked.clone(), facilities.clone());
+            off_executor(move || AgentFiles::read(&options, &linked, &*facilities)).await
         } else {
-            AgentFiles::read(&options, &linked)
+            AgentFiles::read(&options, &linked, &*facilities)
         };
         let settings = read.map_err(|error| ErrorKind::Configuration.caused_by(error))?;
         let limits = Arc::new(settings.agent.limits.clone());
@@ -226,10 +229,29 @@ impl AgentCore {
         self.composition.lock().slots.clone()
     }
 
+    /// A linked extension, or one that was dropped in.
+    pub fn find(&self, name: &str) -> Result<Arc<Declared>, UnknownName> {
+        let all = self.declared();
+        all.iter().find(|declared| &*declared.name == name).cloned().ok_or_else(|| {
+            let public = all.iter().filter(|declared| !declared.built_in);
+            UnknownName::new("extension", name, public.map(|declared| &*declared.name))
+        })
+    }
+
+    /// The linked extensions, and then those that were dropped in.
+    pub fn declared(&self) -> Vec<Arc<Declared>> {
+        [self.linked.declared.as_slice(), &self.composition.lock().dropped_in].concat()
+    }
+
+    /// The catalogs as they were last built, for code that their building waits for.
+    pub fn last_view(&self) -> Option<Arc<View>> {
+        self.view.read().clone()
+    }
+
     /// Does work that may read the agent's files, off the executor. An agent that has none is spared the thread.
     async fn with_files<T: Send + 'static>(self: &Arc<Self>, work: impl FnOnce(&Self) -> T + Send + 'static) -> T {
-        let Options { folder, plugins, user_plugins, .. } = &self.options;
-        let has_files = folder.is_some() || !plugins.is_empty() || *user_plugins;
+        let Options { folder, plugins, user_plugins, extensions, .. } = &self.options;
+        let has_files = folder.is_some() || !plugins.is_empty() || *user_plugins || !extensions.is_empty();
         if !has_files || (self.options.opens_in_place && self.phase() == Phase::Opening) {
             return work(self);
         }

@@ -8,6 +8,7 @@ use helve::Mode;
 use helve::catalog::McpServer;
 use serde_json::Value;
 
+use super::facilities::Facilities;
 use super::linked::Linked;
 use crate::settings::{Document, SettingsError};
 use crate::{Error, ErrorKind, Limits};
@@ -41,6 +42,10 @@ pub struct Options {
     pub base_url: Option<String>,
     pub plugins: Vec<PathBuf>,
     pub user_plugins: bool,
+    /// Folders of extensions to drop in.
+    pub extensions: Vec<PathBuf>,
+    /// Whether to drop in those of the agent's folder, and with `user_plugins` the user's.
+    pub finds_extensions: bool,
     /// Those of an editor. The folder's own win over them.
     pub servers: Vec<McpServer>,
     pub owner: String,
@@ -53,15 +58,18 @@ pub struct Options {
 
 impl Options {
     /// Makes the paths absolute. Fails if one is a file, or if settings are given for an extension that isn't there.
-    pub fn settle(&mut self, linked: &Linked) -> Result<(), Error> {
-        for path in self.folder.iter_mut().chain([&mut self.working_dir]).chain(&mut self.plugins) {
+    pub fn settle(&mut self, linked: &Linked, facilities: &dyn Facilities) -> Result<(), Error> {
+        for path in
+            self.folder.iter_mut().chain([&mut self.working_dir]).chain(&mut self.plugins).chain(&mut self.extensions)
+        {
             let unusable = |why: &dyn Display| ErrorKind::Configuration.because(format!("{}: {why}", path.display()));
             if path.is_file() {
                 return Err(unusable(&"this is a file, and a folder is needed"));
             }
             *path = std::path::absolute(&*path).map_err(|error| unusable(&error))?;
         }
-        for name in self.configs.keys().chain(self.secrets.keys()) {
+        let is_dropped_in = |name: &&String| facilities.names_dropped_in(self).contains(name);
+        for name in self.configs.keys().chain(self.secrets.keys()).filter(|name| !is_dropped_in(name)) {
             linked.find(name).map_err(|why| ErrorKind::Configuration.because(why))?;
         }
         Ok(())

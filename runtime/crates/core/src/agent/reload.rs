@@ -12,7 +12,7 @@ use super::phase::Phase;
 use super::settings::AgentFiles;
 use super::slot::Slot;
 use super::slot_loading::{Demand, SlotLoading};
-use super::{AgentCore, programs, tool_names};
+use super::{AgentCore, Declared, programs, tool_names};
 use crate::{Error, ErrorKind, settings};
 
 /// What a load is to look at again.
@@ -42,6 +42,14 @@ impl Reach<'_> {
         }
     }
 
+    fn covers_dropped_in(&self, known: &[Arc<Declared>]) -> bool {
+        match self {
+            Self::One(name) => known.iter().any(|declared| *declared.name == **name),
+            Self::Files(paths) => self.is_all() || paths.iter().any(|path| path.starts_with("extensions")),
+            Self::All => true,
+        }
+    }
+
     fn demand_on(&self, extension: &str) -> Demand {
         match self {
             _ if self.is_all() => Demand::Recreate,
@@ -60,10 +68,8 @@ impl Reach<'_> {
 impl AgentCore {
     /// Loads all extensions, or re-creates one. On an error, what was running still is.
     pub async fn reload(self: &Arc<Self>, extension: Option<&str>) -> Result<(), Error> {
-        let reach = match extension {
-            Some(name) => Reach::One(&self.linked.find(name)?.name),
-            None => Reach::All,
-        };
+        let named = extension.map(|name| self.find(name)).transpose()?;
+        let reach = named.as_ref().map_or(Reach::All, |declared| Reach::One(&declared.name));
         let refusals = self.load(&reach).await?;
         if refusals.is_empty() { Ok(()) } else { Err(ErrorKind::Configuration.because(refusals.join("\n"))) }
     }
@@ -101,8 +107,15 @@ impl AgentCore {
         if reach.covers_agents_files() {
             self.read_own_files(&mut next).await?;
         }
+        let earlier_builds = next.dropped_in.clone();
+        if reach.covers_dropped_in(&earlier_builds) {
+            next.dropped_in = self.facilities.drop_in(self, &next.settings).await;
+        }
+        if self.phase() >= Phase::Closing {
+            return Err(LoadError::Closed);
+        }
         let before = std::mem::take(&mut next.slots);
-        let refusals = self.fill_slots(&mut next, &before, reach).await;
+        let refusals = self.fill_slots(&mut next, &before, &earlier_builds, reach).await;
         if let Some(error) = next.slots.iter().find_map(required_but_inactive) {
             self.retire(next.slots, &before, Patience::Brief);
             return Err(error);
@@ -121,19 +134,30 @@ impl AgentCore {
         // They were read a moment ago, but before the watcher started, which would miss a change since.
         let is_watched = self.options.folder.is_some() && self.options.purpose == Purpose::LongRunning;
         if self.phase() == Phase::Running || is_watched {
-            next.settings = Arc::new(self.with_files(|agent| AgentFiles::read(&agent.options, &agent.linked)).await?);
+            next.settings = Arc::new(
+                self.with_files(|agent| AgentFiles::read(&agent.options, &agent.linked, &*agent.facilities)).await?,
+            );
         }
         tool_names::check(&next.settings, &self.linked)?;
-        let discovered = self.with_files(|agent| agent.facilities.discover(agent)).await;
+        let files = next.settings.clone();
+        let discovered = self.with_files(move |agent| agent.facilities.discover(agent, &files)).await;
         next.discovered = Arc::new(discovered.map_err(|error| LoadError::Discovery(error.into_inner()))?);
         Ok(())
     }
 
-    async fn fill_slots(self: &Arc<Self>, next: &mut Composition, before: &[Slot], reach: &Reach<'_>) -> Vec<String> {
+    async fn fill_slots(
+        self: &Arc<Self>,
+        next: &mut Composition,
+        before: &[Slot],
+        earlier_builds: &[Arc<Declared>],
+        reach: &Reach<'_>,
+    ) -> Vec<String> {
         let mut refusals = Vec::new();
-        for (position, declared) in self.linked.declared.iter().enumerate() {
-            let demand = reach.demand_on(&declared.name);
-            let (files, earlier, before) = (&next.settings, next.slots.as_slice(), before.get(position));
+        for declared in self.linked.declared.iter().chain(&next.dropped_in) {
+            let is_new = declared.dropped_in.is_some() && !earlier_builds.iter().any(|it| Arc::ptr_eq(it, declared));
+            let demand = if is_new { Demand::Recreate } else { reach.demand_on(&declared.name) };
+            let before = before.iter().find(|slot| slot.declared.name == declared.name);
+            let (files, earlier) = (&next.settings, next.slots.as_slice());
             let loading = SlotLoading { agent: self, declared, files, earlier, before, demand };
             if let Some(slot) = loading.untouched() {
                 next.slots.push(slot);
@@ -148,6 +172,13 @@ impl AgentCore {
                 Some(Inactive::Lacks { .. }) if demand == Demand::Nothing => None,
                 Some(why) => Some(format!("`{}` is inactive: {why}", declared.name)),
             });
+            if is_new
+                && self.phase() == Phase::Running
+                && Arc::ptr_eq(&slot.declared, declared)
+                && slot.loaded().is_some()
+            {
+                crate::guard::span(&declared.name).in_scope(|| tracing::info!("it was loaded"));
+            }
             next.slots.push(slot);
         }
         refusals
@@ -160,6 +191,7 @@ impl AgentCore {
             let mut current = self.composition.lock();
             current.settings = next.settings;
             current.discovered = next.discovered;
+            current.dropped_in = next.dropped_in;
             current.slots.clone_from(&next.slots);
         }
         self.phase.advance_to(Phase::Running);

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::errors::AgentFileError;
+use super::facilities::Facilities;
 use super::linked::Linked;
 use super::options::Options;
 use super::start_stop::nothing;
@@ -35,6 +36,11 @@ pub struct AgentSettings {
     pub max_output_tokens: Option<u32>,
     pub profile: Option<String>,
     pub instructions: Option<String>,
+    /// Names of files, such as `AGENTS.md`, that are read from the repository's root down to the working folder.
+    #[serde(default)]
+    pub instruction_files: Vec<String>,
+    /// The name of a file in `themes/`.
+    pub theme: Option<String>,
     pub language: Option<String>,
     /// For models that aren't given their own.
     pub context_window: Option<u64>,
@@ -175,7 +181,11 @@ pub struct AgentFiles {
 }
 
 impl AgentFiles {
-    pub(super) fn read(options: &Options, linked: &Linked) -> Result<Self, AgentFileError> {
+    pub(super) fn read(
+        options: &Options,
+        linked: &Linked,
+        facilities: &dyn Facilities,
+    ) -> Result<Self, AgentFileError> {
         let mut warnings = Vec::new();
         let document = options
             .document("agent.json", options.settings.as_ref(), &Limits::default())
@@ -190,6 +200,7 @@ impl AgentFiles {
                 document.as_ref().map(|file| file.locate(&["extensions".into(), name.clone()])).unwrap_or_default();
             match linked.find(name) {
                 Err(_) if linked.left_out.iter().any(|other| **other == **name) => {}
+                Err(_) if facilities.names_dropped_in(options).contains(name) => {}
                 Err(source) if policy.enabled == Some(true) => {
                     return Err(AgentFileError::NotLinked { place, extension: name.clone(), source });
                 }

@@ -60,7 +60,8 @@ impl Slot {
     /// The notice that it runs on other settings than those on disk, if it does.
     pub(super) fn refusal(&self) -> Option<String> {
         let why: &str = self.refused.as_ref()?;
-        Some(format!("`{}` keeps its earlier settings: {why}", self.declared.name))
+        let kept = if self.declared.dropped_in.is_some() { "runs as it was" } else { "keeps its earlier settings" };
+        Some(format!("`{}` {kept}: {why}", self.declared.name))
     }
 
     pub(super) fn has_secret(&self, key: &str) -> bool {

@@ -51,7 +51,9 @@ impl SlotLoading<'_> {
         if let Some(capability) = self.lacking() {
             return Slot { standing: Standing::Inactive(Inactive::Lacks { capability }), ..slot };
         }
+        let fault = self.declared.dropped_in.as_ref().and_then(|dropped_in| dropped_in.fault());
         let loaded = match settings {
+            _ if let Some(fault) = fault => Err(CreateError::Create(fault.into())),
             Ok(settings) => self.instance_for(&slot, settings).await,
             Err(error) => Err(CreateError::Settings(error)),
         };
@@ -88,7 +90,10 @@ impl SlotLoading<'_> {
         if let Some(before) = self.before
             && let Some(running) = before.loaded()
         {
-            if before.policy == slot.policy && before.secrets == slot.secrets {
+            if Arc::ptr_eq(&before.declared, self.declared)
+                && before.policy == slot.policy
+                && before.secrets == slot.secrets
+            {
                 let stays = if before.config == slot.config {
                     self.demand != Demand::Recreate
                 } else {

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use helve::__private::{Member, Shared};
+use helve::__private::{Member, Routine, Shared};
 
 use super::declared::Declared;
+use super::dropped_in::Started;
 use super::errors::CreateError;
 use crate::guard;
 use crate::redact::Redactor;
@@ -50,11 +51,14 @@ pub(super) async fn start(declared: &Declared, subject: Subject<'_>, limit: Dura
 
 /// A failure is logged, and the next member still runs.
 pub(super) async fn stop(declared: &Declared, subject: Subject<'_>, limit: Duration, redactor: &Redactor) {
-    for member in &declared.members {
-        if let Member::Stop { per_agent, routine } = member
-            && *per_agent == subject.is_instance()
-            && let Err(error) = guard::member::<()>(&declared.name, &routine.bind(&subject.value()), (), limit).await
-        {
+    let value = subject.value();
+    let own = declared.members.iter().filter_map(|member| match member {
+        Member::Stop { per_agent, routine } if *per_agent == subject.is_instance() => Some(routine.bind(&value)),
+        _ => None,
+    });
+    let routines: Vec<Routine> = own.chain(value.downcast_ref::<Started>().map(|it| it.stop.clone())).collect();
+    for routine in routines {
+        if let Err(error) = guard::member::<()>(&declared.name, &routine, (), limit).await {
             tracing::warn!("{}", *redactor.redact(format!("`#[stop]` of `{}` failed: {error}", declared.name)));
         }
     }

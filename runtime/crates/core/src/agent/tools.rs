@@ -98,6 +98,14 @@ impl ToolRules {
                 }
                 _ => {}
             }
+            if let Some(holder) =
+                tools.entry(tool.name()).map(Entry::origin).filter(|it| would_usurp(slot, &own_name, it, origin))
+            {
+                let advice = "rename it, mark it `replaces`, or give its extension a `prefix` in capabilities.json";
+                view.faults
+                    .push(format!("{origin}: `{}` is left out, as {holder} has that name; {advice}", tool.name()));
+                continue;
+            }
             if let Some(reason) = tool.needs().iter().find_map(|need| unmet(need, slot, agent)) {
                 tool = edited(tool, |tool| tool.with_locked(reason));
             }
@@ -168,6 +176,15 @@ impl View {
 pub fn is_for_runs(entry: &Entry<ToolDefinition>) -> bool {
     *entry.origin() == Origin::BuiltIn
         && [PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, FIND_TOOL, USE_TOOL].contains(&entry.item().name())
+}
+
+/// Linked extensions' names are checked before any runs. One that is dropped in must not stop the agent.
+fn would_usurp(slot: Option<&Slot>, tool: &Arc<ToolDefinition>, holder: &Origin, origin: &Origin) -> bool {
+    let Some(loaded) = slot.and_then(Slot::loaded).filter(|loaded| loaded.declared.dropped_in.is_some()) else {
+        return false;
+    };
+    let replaces = loaded.replacing.iter().any(|other| std::ptr::addr_eq(Arc::as_ptr(other), Arc::as_ptr(tool)));
+    holder != origin && !replaces
 }
 
 /// Whether a built-in tool leaves its name to another, and no trace in that one's provenance.

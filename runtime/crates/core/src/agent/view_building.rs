@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use helve::__private::{Addition, Contributed, Member, Shared};
+use helve::__private::{Access, Addition, Contributed, HookSpec, Shared};
 use helve::catalog::{Origin, Profile, Resource, Skill, Template};
 use helve::events::BeforeTool;
 
@@ -83,7 +83,7 @@ impl View {
             rules.build(&mut view, agent, &composition, &ledger);
         }
         view.transforms = ledger.transforms;
-        view.guard_own_files(agent);
+        view.guard_own_files(agent, &composition);
         view
     }
 
@@ -148,8 +148,8 @@ impl View {
     /// A guard doesn't fail open: the calls that an inactive extension would have seen are refused.
     fn stand_in_for_guards(&mut self, slot: &Slot) {
         let Some(why) = slot.inactive().filter(|_| slot.is_enabled()) else { return };
-        for member in &slot.declared.members {
-            if let Member::Hook { event, tools, is_guard, .. } = **member
+        for part in slot.declared.parts() {
+            if let Contributed::Hook(HookSpec { event, tools, is_guard, .. }) = part
                 && (is_guard || event == TypeId::of::<BeforeTool>())
             {
                 let extension = slot.declared.name.clone();
@@ -158,10 +158,18 @@ impl View {
         }
     }
 
-    fn guard_own_files(&mut self, agent: &AgentCore) {
+    fn guard_own_files(&mut self, agent: &AgentCore, composition: &Composition) {
         let mut gate = self.gate.clone();
         if let Some(root) = agent.folder.existing_root() {
             gate = gate.forbidden(root).read_only(root.join("shared")).read_only(root.join("skills"));
+        }
+        // What is written there would be built and run.
+        let working = crate::files::resolve(&agent.options.working_dir).unwrap_or_default();
+        for folder in composition.dropped_in.iter().flat_map(|it| &it.dropped_in).flat_map(|it| it.sources()) {
+            let exposed = if working.starts_with(folder) { &working } else { folder };
+            if gate.check(exposed, Access::Write).is_ok() {
+                gate = gate.read_only(exposed);
+            }
         }
         gate = agent.facilities.private_folders().into_iter().fold(gate, Gate::forbidden);
         self.gate = self.skills.list().filter_map(Skill::folder).fold(gate, Gate::read_only);

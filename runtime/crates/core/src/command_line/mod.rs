@@ -8,3 +8,4 @@ pub mod program;
 pub mod result;
 pub mod signals;
 pub mod stdin;
+pub mod stdio;

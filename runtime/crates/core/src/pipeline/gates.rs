@@ -110,8 +110,8 @@ pub(super) async fn files_allowed(
     args: &Args,
 ) -> Result<Vec<NamedFile>, Stop> {
     let mut paths: Vec<(String, Access)> = Vec::new();
-    for (param, access) in tool.__paths() {
-        let Some(given) = args.get(param.name) else { continue };
+    for (name, access) in tool.__paths() {
+        let Some(given) = args.get(name) else { continue };
         let all = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
         paths.extend(all.iter().filter_map(Value::as_str).map(|path| (path.to_owned(), access)));
     }

@@ -62,7 +62,7 @@ impl Checker {
     pub fn of(tool: &ToolDefinition) -> Result<&Self, &SchemaError> {
         let compiled = tool.__compiled().get_or_init(|| {
             Box::new(match tool.__faults() {
-                [] if tool.__params().is_empty() => Self::new(tool.input_schema()),
+                [] if tool.__params().is_empty() => Self::new(&tool.__enforced_schema()),
                 [] => {
                     let schema = tool.__enforced_schema();
                     let hazards = Hazards::of(&schema);

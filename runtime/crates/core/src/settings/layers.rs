@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use helve::__private::{SettingsSpec, SettingsType, Shared, branches, is_required, of_settings, types};
+use helve::__private::{SettingsSpec, SettingsType, Shared, branches, is_required, types};
 use helve::Args;
 use serde_json::Value;
 
@@ -145,7 +145,7 @@ struct Merged<'a> {
 
 impl<'a> Merged<'a> {
     fn new(kind: SettingsType, role: Role) -> Self {
-        let schema = of_settings(kind.schema);
+        let schema = kind.described();
         Self { kind, role, schema, values: Args::new().into(), origins: HashMap::new(), warnings: Vec::new() }
     }
 

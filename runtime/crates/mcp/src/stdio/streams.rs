@@ -22,37 +22,11 @@ impl Streams {
         Self { input: Box::new(input), output: Box::new(output) }
     }
 
-    #[doc(hidden)]
-    pub fn __into_parts(self) -> (Box<dyn Read + Send>, Box<dyn Write + Send>) {
-        (self.input, self.output)
-    }
-
     /// Takes the process's stdin and stdout for the protocol. From then on everything else in the
     /// process, and every child, reads an empty stdin and prints to stderr.
-    #[cfg(unix)]
+    #[cfg(any(unix, windows))]
     pub fn claim_stdio() -> io::Result<Self> {
-        use std::fs::File;
-        use std::os::fd::AsFd;
-
-        // These duplicates are closed on exec, so no child inherits them.
-        let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-        let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-        // A parent may have left them non-blocking, which a blocking read would take for an error.
-        rustix::io::ioctl_fionbio(&input, false)?;
-        rustix::io::ioctl_fionbio(&output, false)?;
-        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
-        rustix::stdio::dup2_stdout(io::stderr())?;
+        let (input, output) = helve_core::command_line::stdio::claim()?;
         Ok(Self::new(input, output))
-    }
-
-    /// Takes the process's stdin and stdout for the protocol. From then on everything else in the
-    /// process, and every child, reads an empty stdin and prints to stderr.
-    #[cfg(windows)]
-    pub fn claim_stdio() -> io::Result<Self> {
-        use filedescriptor::{FileDescriptor, StdioDescriptor};
-
-        let input = FileDescriptor::redirect_stdio(&std::fs::File::open("NUL")?, StdioDescriptor::Stdin);
-        let output = FileDescriptor::redirect_stdio(&io::stderr(), StdioDescriptor::Stdout);
-        Ok(Self::new(input.map_err(io::Error::other)?, output.map_err(io::Error::other)?))
     }
 }

@@ -1,0 +1,29 @@
+//! Takes the process's stdin and stdout for a protocol. From then on all else in the process, and every child, reads
+//! nothing and prints to stderr.
+
+use std::io::{self, Read, Write};
+
+#[cfg(unix)]
+pub fn claim() -> io::Result<(impl Read + Send + 'static, impl Write + Send + 'static)> {
+    use std::fs::File;
+    use std::os::fd::AsFd;
+
+    // These duplicates are closed on exec, so no child inherits them.
+    let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    // A parent may have left them non-blocking, which a blocking read would take for an error.
+    rustix::io::ioctl_fionbio(&input, false)?;
+    rustix::io::ioctl_fionbio(&output, false)?;
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    Ok((input, output))
+}
+
+#[cfg(windows)]
+pub fn claim() -> io::Result<(impl Read + Send + 'static, impl Write + Send + 'static)> {
+    use filedescriptor::{FileDescriptor, StdioDescriptor};
+
+    let input = FileDescriptor::redirect_stdio(&std::fs::File::open("NUL")?, StdioDescriptor::Stdin);
+    let output = FileDescriptor::redirect_stdio(&io::stderr(), StdioDescriptor::Stdout);
+    Ok((input.map_err(io::Error::other)?, output.map_err(io::Error::other)?))
+}
