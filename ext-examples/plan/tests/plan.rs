@@ -74,3 +74,8 @@ async fn with_nobody_there_the_mode_stays() {
     session.run("Mend it.").await.unwrap();
     assert_eq!(session.mode(), Mode::Plan);
 }
+
+#[tokio::test]
+async fn the_manual_is_current() {
+    helve_runtime::testing::assert_manual(env!("CARGO_PKG_NAME"), env!("CARGO_MANIFEST_DIR")).await;
+}

@@ -235,3 +235,8 @@ async fn the_time_limit_ends_the_whole_tree_and_keeps_the_output() {
     assert!(output.to_text().contains(&ids[0]) && output.to_text().ends_with("after 600 s, the shell's time limit]"));
     assert_all_end(&ids);
 }
+
+#[tokio::test]
+async fn the_manual_is_current() {
+    helve_runtime::testing::assert_manual(env!("CARGO_PKG_NAME"), env!("CARGO_MANIFEST_DIR")).await;
+}

@@ -17,6 +17,7 @@ const VERSION: u64 = 1;
 
 #[derive(Deserialize, JsonSchema)]
 struct Theme {
+    version: Option<u64>,
     #[serde(alias = "colours")]
     colors: BTreeMap<String, String>,
 }
@@ -40,13 +41,15 @@ fn read(agent: &Agent, name: &str) -> helve::Result<Vec<(Tone, Style)>> {
     let unknown = || text::unknown("theme", name, files.iter().map(|(name, _)| name.as_str()));
     let (_, path) = files.iter().find(|(other, _)| other == name.trim_end_matches(".json")).ok_or_else(unknown)?;
     let file = Document::read(path, agent.limits())?.ok_or_else(unknown)?;
-    if file.value().get("version").is_some_and(|version| *version != VERSION) {
+    let theme = file.decode::<Theme>();
+    let version = theme.as_ref().map_or(file.value()["version"].as_u64(), |theme| theme.value.version);
+    if version.is_some_and(|version| version != VERSION) {
         return Err(
             format!("{}: `version`: this agent reads version {VERSION}", file.locate(&["version".into()])).into()
         );
     }
     let mut styles = Vec::new();
-    for (role, written) in file.decode::<Theme>()?.value.colors {
+    for (role, written) in theme?.value.colors {
         let place = file.locate(&["colors".into(), role.clone()]);
         let tone = tone::NAMED.iter().find(|(name, _)| *name == role).map(|(_, tone)| *tone);
         let tone = tone

@@ -57,12 +57,13 @@ struct Ready {
 }
 
 impl DroppedIns {
-    pub(crate) async fn load(&self, agent: &Arc<AgentCore>, files: &AgentFiles) -> Vec<Arc<Declared>> {
+    pub(crate) async fn load(&self, agent: &Arc<AgentCore>, files: &AgentFiles) -> Result<Vec<Arc<Declared>>> {
         if !agent.options.finds_extensions && agent.options.extensions.is_empty() {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let core = agent.clone();
-        let mut places = off_executor(move || places::of(&core.options).places).await;
+        let places::Found { mut places, fault, .. } = off_executor(move || places::of(&core.options)).await;
+        fault.map_or(Ok(()), Err)?;
         places.retain(|place| agent.linked.find(&place.name).is_err());
         self.good.lock().retain(|folder, _| places.iter().any(|place| place.folder == *folder));
         let mut all = Vec::new();
@@ -76,7 +77,7 @@ impl DroppedIns {
                 Err(why) => off_executor(move || without_program(&place, why.to_string())).await,
             });
         }
-        all
+        Ok(all)
     }
 
     /// Builds it, if it has changed.

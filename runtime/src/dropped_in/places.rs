@@ -29,6 +29,8 @@ pub(crate) struct Found {
     /// The first of each name.
     pub(crate) places: Vec<Place>,
     pub(crate) warnings: Vec<String>,
+    /// Why the record of installed ones can't be read.
+    pub(super) fault: Option<helve::Error>,
     /// The folders that were looked through.
     pub(super) parents: Vec<PathBuf>,
     /// Where the record of installed ones is, or would be.
@@ -90,7 +92,7 @@ pub(crate) fn of(options: &Options) -> Found {
                     found.add(name, &entry.folder(own, name));
                 }
             }
-            Err(why) => found.warnings.push(format!("no installed extension is loaded: {why}")),
+            Err(why) => found.fault = Some(why),
         }
     }
     if let Some(users) = users_parent().filter(|_| options.finds_extensions && options.user_plugins) {

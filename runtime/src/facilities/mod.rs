@@ -43,7 +43,11 @@ impl Facilities for AllFacilities {
         places::of(options).places.into_iter().map(|place| place.name).collect()
     }
 
-    fn drop_in<'a>(&'a self, agent: &'a Arc<AgentCore>, files: &'a AgentFiles) -> BoxFuture<'a, Vec<Arc<Declared>>> {
+    fn drop_in<'a>(
+        &'a self,
+        agent: &'a Arc<AgentCore>,
+        files: &'a AgentFiles,
+    ) -> BoxFuture<'a, helve::Result<Vec<Arc<Declared>>>> {
         Box::pin(self.dropped_in.load(agent, files))
     }
 

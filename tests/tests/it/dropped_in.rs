@@ -100,6 +100,11 @@ async fn the_record_of_version_1_is_read() {
     );
     let agent = finding(&folder).start().await;
     assert_eq!([reason(&agent, "near"), reason(&agent, "far")], ["active"; 2]);
+
+    // One that it names may be a guard, so the agent doesn't go on without them.
+    put(&folder, "extensions.json", r#"{"version": 2}"#);
+    assert_says(&agent.reload(None).await.unwrap_err().to_string(), &["extensions.json:1", "reads version 1"]);
+    assert!(agent.tools().get("act").is_some() && finding(&folder).try_start().await.is_err());
 }
 
 #[tokio::test]

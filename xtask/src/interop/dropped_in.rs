@@ -46,12 +46,15 @@ pub fn run(report: &mut Report) -> Result<()> {
         ensure!(said.contains("Mended"), "it said: {said}");
         Ok(())
     });
-    report.check("the package of `extensions new` builds and passes `check`", || {
+    report.check("the package of `extensions new` builds, and `check` reads both", || {
         process::run(agent.command().args(["extensions", "new", "fresh"]))?;
         fs::copy(root().join("Cargo.lock"), agent.folder.join("extensions/fresh/Cargo.lock"))?;
         let said = process::run(agent.command().args(["call", "fresh_greet", "--name", "Ann"]))?;
         ensure!(said.trim() == "Hello, Ann!", "it said: {said}");
-        process::run(agent.command().arg("check")).map(drop)
+        let checked = process::finish(agent.command().arg("check"), "")?.stdout;
+        let is_told = checked.contains("manual of `my-ext`") && !checked.contains("fresh");
+        ensure!(is_told, "only the edited package's manual is stale, but `check` said:\n{checked}");
+        Ok(())
     });
     Ok(())
 }

@@ -26,8 +26,14 @@ pub trait Facilities: Send + Sync + 'static {
     }
 
     /// Those extensions, each built if it has to be. One that hasn't changed is the same `Arc` as before.
-    fn drop_in<'a>(&'a self, _: &'a Arc<AgentCore>, _: &'a AgentFiles) -> BoxFuture<'a, Vec<Arc<Declared>>> {
-        Box::pin(async { Vec::new() })
+    ///
+    /// It fails if it can't tell which there are, as one of them may be a guard.
+    fn drop_in<'a>(
+        &'a self,
+        _: &'a Arc<AgentCore>,
+        _: &'a AgentFiles,
+    ) -> BoxFuture<'a, helve::Result<Vec<Arc<Declared>>>> {
+        Box::pin(async { Ok(Vec::new()) })
     }
 
     /// Gives up any build, as the agent is closing.

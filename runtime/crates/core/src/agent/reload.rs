@@ -109,7 +109,8 @@ impl AgentCore {
         }
         let earlier_builds = next.dropped_in.clone();
         if reach.covers_dropped_in(&earlier_builds) {
-            next.dropped_in = self.facilities.drop_in(self, &next.settings).await;
+            let found = self.facilities.drop_in(self, &next.settings).await;
+            next.dropped_in = found.map_err(|error| LoadError::Discovery(error.into_inner()))?;
         }
         if self.phase() >= Phase::Closing {
             return Err(LoadError::Closed);
