@@ -66,6 +66,20 @@ impl Sqlite {
         Ok(Self { database })
     }
 
+    #[connect]
+    fn connect(cx: Context<Config>) -> Result<Connection> {
+        const TABLES: &str = "SELECT type, name FROM sqlite_schema
+            WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY name";
+        let tables = Self::new(cx)?.query(TABLES, &[])?;
+        let mut connection = Connection::ok("the database was read");
+        for row in tables.rows() {
+            if let [Value::String(kind), Value::String(name)] = row.as_slice() {
+                connection = connection.with_item(kind, name, name);
+            }
+        }
+        Ok(connection)
+    }
+
     /// Gives the statements that define the database's tables and views.
     #[tool(read_only, concurrent, label = "Reading the database's schema")]
     fn sqlite_schema(

@@ -5,5 +5,5 @@ mod files;
 mod flows;
 mod session;
 
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "console"))]
 pub(crate) use files::text::{decoded_text, image_type};

@@ -53,7 +53,9 @@ pub(super) async fn print(agent: &Agent) -> Outcome {
         screen::note("No call waits for approval.");
     }
     for call in &pending {
-        let about = format!("  {}  in session {}", call.tool(), call.session());
+        let session = Some(call.session()).filter(|id| !id.is_empty()).map(|id| format!("  in session {id}"));
+        let workflow = call.workflow().map(|name| format!("  in workflow {name}"));
+        let about = format!("  {}{}{}", call.tool(), workflow.unwrap_or_default(), session.unwrap_or_default());
         screen::line(Stream::Out, &[Tone::Strong.name(call.id()), Tone::Plain.name(&about)]);
         let arguments = (call.diffs().is_empty() || !Stream::Out.is_terminal()).then(|| call.args().to_string());
         for line in call.preview().lines().chain(arguments.as_deref()) {

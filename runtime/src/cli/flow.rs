@@ -146,7 +146,7 @@ impl NodeLines {
         if event.state() == NodeState::Running {
             self.running.push(event);
         } else {
-            self.finished += 1;
+            self.finished += usize::from(event.state() != NodeState::Waiting);
             let ended = format!("[{}/{}] {}: {}", self.finished, self.total, event.node(), event.state());
             screen::line(Stream::Err, &[Tone::Faint.name(&ended)]);
         }

@@ -1,4 +1,4 @@
-//! Lets in the one browser that brought the token, and only requests that its own pages make.
+//! Lets in the browsers that brought a token, and only requests that its own pages make.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::header::{self, HeaderName, HeaderValue};
 use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use helve_core::ids::random_id;
 use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
@@ -22,6 +22,10 @@ const HEADERS: [(HeaderName, &str); 4] = [
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::CACHE_CONTROL, "no-store"),
 ];
+
+/// A browser that has been in knows the secret path, and this takes it there. Any other learns nothing.
+const USED: &str = "<!doctype html><title>Helve console</title><script src=\"/return.js\"></script>\
+    <p>This token is wrong or has been used. Press Enter in the console's terminal for a new address.</p>";
 
 pub(super) struct Access {
     host: String,
@@ -50,6 +54,12 @@ impl Access {
         &self.url
     }
 
+    /// An address for one more browser. An earlier one that hasn't been used no longer works.
+    #[cfg(feature = "cli")]
+    pub(super) fn new_url(&self) -> String {
+        format!("http://{}/?token={}", self.host, self.token.lock().insert(random_id(24)))
+    }
+
     pub(super) fn prefix(&self) -> &str {
         &self.prefix
     }
@@ -69,11 +79,16 @@ impl Access {
         if let Some(given) = request.uri().query().and_then(|query| query.strip_prefix("token=")).filter(|_| only_reads)
         {
             if self.token.lock().take_if(|token| same(token, given)).is_none() {
-                return refuse("This token is wrong or has been used. Start the console again for a new one.");
+                return Some((StatusCode::FORBIDDEN, Html(USED)).into_response());
             }
             let cookie = format!("{}; Path={}; HttpOnly; SameSite=Lax", self.cookie, self.prefix);
             return Some(
                 ([(header::SET_COOKIE, cookie)], Redirect::to(&format!("{}/extensions", self.prefix))).into_response(),
+            );
+        }
+        if only_reads && request.uri().path() == "/return.js" {
+            return Some(
+                ([(header::CONTENT_TYPE, "text/javascript")], include_str!("assets/return.js")).into_response(),
             );
         }
         let mut cookies = text(header::COOKIE).unwrap_or_default().split(';');

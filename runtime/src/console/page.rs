@@ -1,16 +1,22 @@
 //! What all pages share.
 
 use std::any::Any;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use askama::Template;
-use axum::extract::State;
+use axum::extract::{FromRequestParts, State};
 use axum::http::StatusCode;
+use axum::http::header::ACCEPT;
+use axum::http::request::Parts;
 use axum::response::{Html, IntoResponse, Response};
+use helve_core::redact::Redactor;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
 use super::filters;
 use super::site::Site;
+use crate::Agent;
 
 pub(super) type Shared = State<Arc<Site>>;
 
@@ -24,19 +30,26 @@ pub(super) struct Named {
     pub(super) name: String,
 }
 
-/// What came of an action, shown at the top of a page.
-pub(super) struct Flash {
-    pub(super) is_good: bool,
-    pub(super) text: String,
+/// Who makes a request, by what it accepts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Client {
+    /// It posts a form, and is sent on to a page that is safe to reload.
+    Browser,
+    /// The console's own, which starts a job and then asks for its news.
+    Script,
+    /// It gets the outcome in the reply itself.
+    Program,
 }
 
-impl Flash {
-    pub(super) fn good(text: impl ToString) -> Self {
-        Self { is_good: true, text: text.to_string() }
-    }
+impl<S: Sync> FromRequestParts<S> for Client {
+    type Rejection = Infallible;
 
-    pub(super) fn bad(text: impl ToString) -> Self {
-        Self { is_good: false, text: text.to_string() }
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(match parts.headers.get(ACCEPT).and_then(|accepted| accepted.to_str().ok()).unwrap_or_default() {
+            "application/vnd.helve.console+json" => Self::Script,
+            accepted if accepted.contains("text/html") => Self::Browser,
+            _ => Self::Program,
+        })
     }
 }
 
@@ -64,15 +77,37 @@ impl IntoResponse for Problem {
 }
 
 pub(super) fn render(site: &Site, page: &impl Template) -> Reply {
-    let redactor: &dyn Any = site.redactor();
-    let html = page.render_with_values(&(filters::REDACTOR, redactor)).map_err(Problem::failed)?;
-    Ok(Html(html).into_response())
+    Ok(Html(html(&site.agent, page).map_err(Problem::failed)?).into_response())
+}
+
+pub(super) fn html(agent: &Agent, template: &impl Template) -> askama::Result<String> {
+    let redactor: &Redactor = &agent.core().linked.redactor;
+    template.render_with_values(&(filters::REDACTOR, redactor as &dyn Any))
+}
+
+/// Why a script's request came to nothing, as text for it to show.
+pub(super) fn refusal(site: &Site, why: impl ToString) -> Response {
+    (StatusCode::CONFLICT, site.redacted(why)).into_response()
+}
+
+/// A page's address with `?name=…`.
+pub(super) fn address(page: &str, name: &str) -> String {
+    format!("{page}?name={}", utf8_percent_encode(name, NON_ALPHANUMERIC))
+}
+
+/// Sees work to its end, even if the browser stops waiting for it.
+pub(super) async fn to_the_end<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> T {
+    joined(tokio::spawn(work)).await
 }
 
 /// Does file work off the executor.
 pub(super) async fn blocking<T: Send + 'static>(site: &Arc<Site>, work: impl FnOnce(&Site) -> T + Send + 'static) -> T {
     let site = site.clone();
-    match tokio::task::spawn_blocking(move || work(&site)).await {
+    joined(tokio::task::spawn_blocking(move || work(&site))).await
+}
+
+async fn joined<T>(task: tokio::task::JoinHandle<T>) -> T {
+    match task.await {
         Ok(done) => done,
         Err(lost) if lost.is_panic() => std::panic::resume_unwind(lost.into_panic()),
         // The runtime is shutting down, and is about to drop this request.

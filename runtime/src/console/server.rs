@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
-use axum::http::header::CONTENT_TYPE;
 use axum::routing::{get, post};
 use tokio::net::TcpListener;
 
 use super::access::{self, Access};
 use super::site::Site;
-use super::{approvals, catalogs, extensions, live, sessions, tools, workflows};
+use super::{
+    approvals, assets, canvas, catalogs, chat_message, chat_page, extensions, following, jobs, readings, servers,
+    sessions, tools, workflows,
+};
 use crate::{Agent, Error, ErrorKind};
 
 /// The console of one agent, listening on loopback. Whoever opens it acts as the agent's owner.
@@ -46,7 +48,14 @@ impl Console {
         self.access.url()
     }
 
-    /// Serves until `stop` resolves.
+    /// Makes addresses for more browsers.
+    #[cfg(feature = "cli")]
+    pub(crate) fn addresses(&self) -> impl Fn() -> String + use<> {
+        let access = self.access.clone();
+        move || access.new_url()
+    }
+
+    /// Serves until `stop` resolves, and then ends the calls and chats that it started.
     pub async fn serve(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
         let agent = &self.site.agent;
         let router = Router::new()
@@ -55,33 +64,54 @@ impl Console {
             .layer(axum::middleware::from_fn_with_state(self.access.clone(), access::guard))
             .with_state(self.site.clone());
         let serving = async {
-            let (ended, ()) = tokio::join!(axum::serve(self.listener, router).into_future(), agent.connect_servers());
+            let serve = axum::serve(self.listener, router).into_future();
+            let (ended, (), ()) = tokio::join!(serve, agent.connect_servers(), following::follow(&self.site));
             ended.map_err(|error| {
                 ErrorKind::Failed.because(format!("can't serve the console: {error}")).with_source(error)
             })
         };
-        tokio::select! {
+        let ended = tokio::select! {
             ended = serving => ended,
             () = stop => Ok(()),
-        }
+        };
+        self.site.jobs.stop_all();
+        self.site.chats.close_all().await;
+        ended
     }
 }
 
 /// All pages are siblings, so that relative links work under the secret prefix.
 fn pages() -> Router<Arc<Site>> {
-    let asset = |kind: &'static str, body: &'static str| get(move || async move { ([(CONTENT_TYPE, kind)], body) });
     Router::new()
         .route("/extensions", get(extensions::list))
         .route("/extension", get(extensions::show).post(extensions::act))
         .route("/tools", get(tools::palette))
         .route("/tool", get(tools::inspect).post(tools::test))
+        .route("/resources", get(readings::resources))
+        .route("/resource", get(readings::resource).post(readings::read))
+        .route("/templates", get(readings::templates))
+        .route("/template", get(readings::template).post(readings::expand))
+        .route("/servers", get(servers::list).post(servers::act))
         .route("/catalogs", get(catalogs::show))
         .route("/approvals", get(approvals::list).post(approvals::answer))
+        .route("/approval", get(approvals::show))
         .route("/sessions", get(sessions::list))
         .route("/session", get(sessions::show))
-        .route("/workflows", get(workflows::list))
+        .route("/picture", get(sessions::picture))
+        .route("/chat", get(chat_page::show).post(chat_message::send))
+        .route("/chat-news", get(chat_page::news))
+        .route("/chat-control", post(chat_page::control))
+        .route("/chat-completions", get(chat_message::completions))
+        .route("/chat-request", get(chat_page::request))
+        .route("/workflows", get(workflows::list).post(workflows::create))
         .route("/workflow", get(workflows::show).post(workflows::run))
-        .route("/answer", post(live::answer))
-        .route("/console.css", asset("text/css; charset=utf-8", include_str!("assets/console.css")))
-        .route("/console.js", asset("text/javascript; charset=utf-8", include_str!("assets/console.js")))
+        .route("/workflow-waiting", get(workflows::waiting))
+        .route("/canvas", get(canvas::open).post(canvas::save))
+        .route("/canvas-check", post(canvas::check))
+        .route("/canvas-test", post(canvas::test))
+        .route("/job", get(jobs::news))
+        .route("/stop", post(jobs::stop))
+        .route("/answer", post(jobs::answer))
+        .route("/status", get(following::status))
+        .merge(assets::routes())
 }

@@ -5,18 +5,17 @@ use std::sync::Arc;
 use askama::Template;
 use axum::Form;
 use axum::extract::{Query, State};
+use helve::ToolDefinition;
 use helve::catalog::{Entry, Origin};
 use helve::model::Dialect;
-use helve::{Output, ToolDefinition};
 use helve_core::schema::lower;
 use helve_core::text;
 
+use super::field::{Control, Field, Posted};
 use super::filters;
-use super::form::{self, Control, Field, Posted};
-use super::live::{self, Update};
-use super::page::{Named, Problem, Reply, Shared, render};
+use super::page::{Client, Named, Problem, Reply, Shared, render};
 use super::site::Site;
-use crate::Event;
+use super::{form, jobs};
 
 #[derive(Template)]
 #[template(path = "tools.html")]
@@ -79,21 +78,12 @@ pub(super) async fn inspect(State(site): Shared, Query(Named { name }): Query<Na
 
 pub(super) async fn test(
     State(site): Shared,
+    client: Client,
     Query(Named { name }): Query<Named>,
     Form(posted): Form<Posted>,
 ) -> Reply {
     let args = form::arguments(find(&site, &name)?.item().input_schema(), &posted);
-    Ok(live::stream(site, async move |site, page| {
-        let args = match args {
-            Ok(args) => serde_json::Value::from(args),
-            Err(why) => return Output::error(why),
-        };
-        let call = site.agent.call(&name, args).isolated().approver(page.clone()).ui(page.clone());
-        call.on_event(move |event| match event {
-            Event::Progress { progress, .. } => page.send(Update::Progress { progress }),
-            Event::Partial { text, .. } => page.send(Update::Partial { partial: &text }),
-            _ => {}
-        })
-        .await
+    Ok(jobs::start(&site, client, format!("tool:{name}"), args, async move |agent, job, args| {
+        job.attend(agent.call(&name, serde_json::Value::from(args))).await
     }))
 }

@@ -1,22 +1,26 @@
-//! The workflows that are saved in the agent's folder: drawn, and run.
+//! The workflows that are saved in the agent's folder: listed, opened and run.
 
-use std::io;
 use std::sync::Arc;
 
 use askama::Template;
 use axum::Form;
 use axum::extract::{Query, State};
-use helve::Output;
+use axum::response::{IntoResponse, Redirect};
+use helve::{Args, Failure, Output};
+use helve_core::settings::Document;
 use helve_core::text;
+use serde::Deserialize;
 
-use super::drawing::{self, Drawing};
-use super::filters;
-use super::form::{self, Control, Field, Posted};
-use super::live::{self, Update};
-use super::page::{Named, Problem, Reply, Shared, blocking, render};
+use super::approvals::Cards;
+use super::field::Posted;
+use super::form::{self, FieldErrors};
+use super::jobs::{self, Job, Update};
+use super::page::{Client, Named, Problem, Reply, Shared, address, blocking, render};
 use super::site::Site;
-use crate::Error;
-use crate::flow::Workflow;
+use super::workflow_files::WorkflowFile;
+use super::{canvas, filters};
+use crate::flow::{NodeState, Workflow};
+use crate::{Agent, Error};
 
 #[derive(Template)]
 #[template(path = "workflows.html")]
@@ -24,69 +28,103 @@ struct List {
     workflows: Vec<Saved>,
 }
 
-#[derive(Template)]
-#[template(path = "workflow.html")]
-struct Page {
-    file: String,
-    workflow: Workflow,
-    fault: Option<Error>,
-    drawing: Drawing,
-    fields: Vec<Field>,
-}
-
 struct Saved {
     file: String,
     workflow: Result<Workflow, Error>,
 }
 
-async fn saved(site: &Arc<Site>) -> Result<Vec<Saved>, Problem> {
-    blocking(site, read_saved).await.map_err(Problem::failed)
+#[derive(Template)]
+#[template(path = "workflow.html")]
+struct Page {
+    file: String,
+    description: String,
+    /// Why the canvas can't show it.
+    damage: Option<String>,
 }
 
-fn read_saved(site: &Site) -> io::Result<Vec<Saved>> {
-    let Some(folder) = site.agent.folder() else { return Ok(Vec::new()) };
-    let saved = Workflow::saved_in(folder)?.into_iter().map(|path| Saved {
-        file: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-        workflow: Workflow::read_within(&path, site.agent.limits()),
-    });
-    Ok(saved.collect())
-}
-
-/// Looked up among those saved, so that a name is never made into a path.
-async fn find(site: &Arc<Site>, file: &str) -> Result<Workflow, Problem> {
-    match saved(site).await?.into_iter().find(|saved| saved.file == file) {
-        Some(saved) => saved.workflow.map_err(Problem::failed),
-        None => Err(Problem::missing(text::unknown("workflow", file, []))),
-    }
+#[derive(Deserialize)]
+pub(super) struct Visit {
+    #[serde(default)]
+    name: String,
+    /// Present if it needn't exist yet.
+    new: Option<String>,
 }
 
 pub(super) async fn list(State(site): Shared) -> Reply {
-    let mut workflows = saved(&site).await?;
-    for saved in &mut workflows {
-        if let Ok(workflow) = &saved.workflow
-            && let Err(fault) = workflow.check(&site.agent)
-        {
-            saved.workflow = Err(fault);
-        }
-    }
-    render(&site, &List { workflows })
+    let workflows = blocking(&site, |site| {
+        let saved = WorkflowFile::all(site)?.into_iter().map(|file| {
+            let workflow = Workflow::read_within(&file.path, site.agent.limits());
+            Saved { file: file.name, workflow: workflow.and_then(|it| it.check(&site.agent).map(|()| it)) }
+        });
+        std::io::Result::Ok(saved.collect())
+    });
+    render(&site, &List { workflows: workflows.await.map_err(Problem::failed)? })
 }
 
-pub(super) async fn show(State(site): Shared, Query(Named { name }): Query<Named>) -> Reply {
-    let workflow = find(&site, &name).await?;
-    let (fault, fields) = (workflow.check(&site.agent).err(), form::argument_fields(&workflow.input_schema()));
-    render(&site, &Page { file: name, drawing: Drawing::of(&workflow), workflow, fault, fields })
+/// Nothing is written until the canvas saves it.
+pub(super) async fn create(Form(Named { name }): Form<Named>) -> Reply {
+    Ok(Redirect::to(&format!("{}&new", address("workflow", name.trim()))).into_response())
 }
 
-pub(super) async fn run(State(site): Shared, Query(Named { name }): Query<Named>, Form(posted): Form<Posted>) -> Reply {
-    let workflow = find(&site, &name).await?;
-    Ok(live::stream(site, async move |site, page| {
-        let inputs = match form::arguments(&workflow.input_schema(), &posted) {
-            Ok(inputs) => inputs,
-            Err(why) => return Output::error(why),
+fn saved(site: &Site, name: &str) -> Result<WorkflowFile, Problem> {
+    let found = WorkflowFile::saved(site, name).map_err(Problem::failed)?;
+    found.ok_or_else(|| Problem::missing(text::unknown("workflow", name, [])))
+}
+
+pub(super) async fn show(State(site): Shared, Query(Visit { name, new }): Query<Visit>) -> Reply {
+    let page = blocking(&site, move |site| {
+        let file = match new {
+            Some(_) => WorkflowFile::named(site, &name).map_err(Problem::missing)?,
+            None => saved(site, &name)?,
         };
-        let shown = page.clone();
-        let run = workflow.run(&site.agent, inputs).on_event(move |event| shown.send(Update::Node(event)));
-        run.approver(page.clone()).ui(page).await.unwrap_or_else(Output::error)
-    }))
+        let drawable = file.read(site).and_then(|contents| canvas::drawable(&contents.document, &name));
+        let description =
+            drawable.as_ref().ok().and_then(|file| file["description"].as_str()).unwrap_or_default().to_owned();
+        Ok::<_, Problem>(Page { file: name, description, damage: drawable.err().map(|why| why.to_string()) })
+    });
+    render(&site, &page.await?)
+}
+
+/// Runs the file, or the unsaved `draft` that the canvas posts with the inputs.
+pub(super) async fn run(
+    State(site): Shared,
+    client: Client,
+    Query(Named { name }): Query<Named>,
+    Form(posted): Form<Posted>,
+) -> Reply {
+    let (file, draft) = (name.clone(), posted.get("draft").cloned());
+    let workflow = blocking(&site, move |site| {
+        let document = match draft {
+            Some(draft) => canvas::unredacted(site, &file, &draft).map(|values| Document::from_value(&file, values)),
+            None => saved(site, &file)?.read(site).map(|contents| contents.document),
+        };
+        Ok::<_, Problem>(document.and_then(|document| Ok(Workflow::of_document(&document, &file)?)))
+    });
+    let given = workflow
+        .await?
+        .map_err(|why| FieldErrors::at("", why))
+        .and_then(|workflow| form::arguments(&workflow.input_schema(), &posted).map(|inputs| (workflow, inputs)));
+    Ok(jobs::start(&site, client, format!("workflow:{name}"), given, attend))
+}
+
+async fn attend(agent: Agent, job: Arc<Job>, (workflow, inputs): (Workflow, Args)) -> Output {
+    let (story, (waits, waited)) = (job.story.clone(), tokio::sync::watch::channel(false));
+    let run = workflow.run(&agent, inputs).on_event(move |event| {
+        waits.send_modify(|waits| *waits |= event.state() == NodeState::Waiting);
+        story.add(Update::Node(event));
+    });
+    match run.approver(job.person.clone()).ui(job.person.clone()).await {
+        Ok(output) => output,
+        Err(error) if *waited.borrow() && error.kind() == crate::ErrorKind::Failed => {
+            Output::error(error).with_failure(Failure::Pending)
+        }
+        Err(error) => Output::error(error),
+    }
+}
+
+/// The approvals that runs of the workflow with this name wait for.
+pub(super) async fn waiting(State(site): Shared, Query(Named { name }): Query<Named>) -> Reply {
+    let mut pending = site.agent.approvals(site.agent.owner()).await.map_err(Problem::failed)?;
+    pending.retain(|call| call.workflow() == Some(&name));
+    render(&site, &Cards { pending })
 }

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::node::Node;
+
 pub(super) type Listener = Arc<dyn Fn(NodeEvent) + Send + Sync>;
 
 /// Where a node stands.
@@ -20,6 +22,8 @@ pub enum NodeState {
     Failed,
     /// It didn't run, because a node that it depends on failed.
     Skipped,
+    /// It needs an approval, or follows a node that does. The run goes on when that is given.
+    Waiting,
 }
 
 impl fmt::Display for NodeState {
@@ -29,6 +33,7 @@ impl fmt::Display for NodeState {
             Self::Done => "done",
             Self::Failed => "failed",
             Self::Skipped => "skipped",
+            Self::Waiting => "waiting",
         })
     }
 }
@@ -52,8 +57,12 @@ impl NodeEvent {
         self.state
     }
 
-    /// By state: the latest progress (empty at the start), the value as text, the error, or why it was skipped.
+    /// By state: the latest progress (empty at the start), the value as text, the error, or why it didn't run.
     pub fn output(&self) -> &str {
         &self.output
     }
+}
+
+pub(super) fn announce(listener: &Listener, node: &Node, state: NodeState, output: String) {
+    listener(NodeEvent { node: node.id.clone(), state, output });
 }

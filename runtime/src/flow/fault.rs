@@ -12,10 +12,79 @@ use crate::{Error, ErrorKind};
 
 const NAME_RULE: &str = "use at most 64 letters, digits, `_` and `-`, and start with a letter or `_`";
 
+/// One thing that keeps a workflow from running. It displays as its place and its reason.
+///
+/// ```
+/// use helve_runtime::flow::{Fault, FaultKind, Workflow};
+///
+/// let error = Workflow::parse(r#"{"version": 1, "nodes": [{"id": "a", "agent": "Go.", "after": ["b"]}]}"#).unwrap_err();
+/// let fault = &Fault::all_in(&error)[0];
+/// assert_eq!((fault.node(), fault.kind()), (Some("a"), FaultKind::UnknownName));
+/// ```
 #[derive(Debug)]
-pub(super) struct Fault {
+pub struct Fault {
     pub(super) place: Place,
     pub(super) reason: Reason,
+}
+
+/// What sort of thing a [`Fault`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// A key, an id or an edge is not as the format wants it.
+    Malformed,
+    /// There is no such node, tool or port.
+    UnknownName,
+    /// A node depends on itself.
+    Cycle,
+    /// A tool is there, and can't be called.
+    UnusableTool,
+    /// A port needs an edge or a value.
+    MissingValue,
+    /// A port is given more than it takes.
+    SeveralValues,
+    /// An edge or a value doesn't have the port's type.
+    WrongType,
+}
+
+impl Fault {
+    /// The faults behind an error of reading, checking or running a workflow. Any other error has none.
+    pub fn all_in(error: &Error) -> &[Self] {
+        let refusal = std::error::Error::source(error).and_then(|source| source.downcast_ref::<Refusal>());
+        refusal.map_or(&[], |refusal| &refusal.faults)
+    }
+
+    /// The id of the node that is at fault, or that the faulty edge leads to.
+    pub fn node(&self) -> Option<&str> {
+        match &self.place {
+            Place::Workflow | Place::Output => None,
+            Place::Node(node) | Place::Port { node, .. } | Place::After { node } => Some(node),
+            Place::Edge { to, .. } => to.split('.').next(),
+        }
+    }
+
+    /// That node's port, if the fault is in one.
+    pub fn port(&self) -> Option<&str> {
+        match &self.place {
+            Place::Port { port, .. } => Some(port),
+            Place::Edge { to, .. } => to.split_once('.').map(|(_, port)| port),
+            _ => None,
+        }
+    }
+
+    /// What sort of fault it is.
+    pub fn kind(&self) -> FaultKind {
+        match self.reason {
+            Reason::UnknownName { .. } => FaultKind::UnknownName,
+            Reason::Cycle { .. } => FaultKind::Cycle,
+            Reason::LockedTool { .. } | Reason::UnusableTool { .. } => FaultKind::UnusableTool,
+            Reason::EmptyPrompt | Reason::NoValue => FaultKind::MissingValue,
+            Reason::EdgeAndValue | Reason::SeveralEdges(_) => FaultKind::SeveralValues,
+            Reason::DefaultType(_) | Reason::BadValue { .. } | Reason::Mismatch { .. } => FaultKind::WrongType,
+            _ => FaultKind::Malformed,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -87,7 +87,6 @@ pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflo
             id,
             description,
             kind,
-            layer: 0,
             incoming: Vec::new(),
             outgoing: Vec::new(),
         })
@@ -95,7 +94,15 @@ pub(super) fn decode(document: &Document, fallback_name: &str) -> Result<Workflo
     graph::link(&mut nodes, &edges).map_err(|cycle| refusal(&name, vec![*cycle]))?;
     let ends = (0..nodes.len()).filter(|&index| nodes[index].outgoing.is_empty());
     let outputs = output.map_or_else(|| ends.collect(), |index| vec![index]);
-    Ok(Workflow { name, description: file.description, is_tool: file.tool, nodes, edges, outputs })
+    Ok(Workflow {
+        name,
+        description: file.description,
+        is_tool: file.tool,
+        nodes,
+        edges,
+        outputs,
+        file: document.value().clone(),
+    })
 }
 
 fn check_version(document: &Document, version: u64) -> Result<(), Error> {

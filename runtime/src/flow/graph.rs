@@ -3,7 +3,7 @@
 use super::fault::{Fault, Place, Reason};
 use super::node::{Edge, Node};
 
-/// Tells each node its edges and its layer, or fails on a cycle.
+/// Tells each node its edges, or fails on a cycle.
 pub(super) fn link(nodes: &mut [Node], edges: &[Edge]) -> Result<(), Box<Fault>> {
     for (index, edge) in edges.iter().enumerate() {
         nodes[edge.from].outgoing.push(index);
@@ -14,7 +14,6 @@ pub(super) fn link(nodes: &mut [Node], edges: &[Edge]) -> Result<(), Box<Fault>>
     while let Some(from) = ready.pop() {
         for position in 0..nodes[from].outgoing.len() {
             let to = edges[nodes[from].outgoing[position]].to;
-            nodes[to].layer = nodes[to].layer.max(nodes[from].layer + 1);
             waiting[to] -= 1;
             if waiting[to] == 0 {
                 ready.push(to);

@@ -10,7 +10,6 @@ pub(crate) struct Node {
     pub(super) id: String,
     pub(super) description: String,
     pub(super) kind: NodeKind,
-    pub(super) layer: usize,
     /// Positions in the workflow's edges.
     pub(super) incoming: Vec<usize>,
     pub(super) outgoing: Vec<usize>,
@@ -66,12 +65,6 @@ impl Node {
         }
     }
 
-    /// The length of the longest path that leads to it. Drawn in this column, all edges point one way.
-    #[cfg(feature = "console")]
-    pub(crate) fn layer(&self) -> usize {
-        self.layer
-    }
-
     pub(super) fn tool(&self) -> Option<&str> {
         match &self.kind {
             NodeKind::Tool { name, .. } => Some(name),
@@ -89,18 +82,6 @@ pub(crate) struct Edge {
 }
 
 impl Edge {
-    /// The position of its source among the workflow's [`nodes`](super::Workflow::nodes).
-    #[cfg(feature = "console")]
-    pub(crate) fn from(&self) -> usize {
-        self.from
-    }
-
-    /// The position of its target.
-    #[cfg(feature = "console")]
-    pub(crate) fn to(&self) -> usize {
-        self.to
-    }
-
     /// The target's port. An edge that stands for `after` has none: it only makes the target wait.
     pub(crate) fn port(&self) -> Option<&str> {
         self.port.as_deref()

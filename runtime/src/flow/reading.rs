@@ -29,6 +29,12 @@ impl Workflow {
         format::decode(&document, "workflow")
     }
 
+    /// Reads a workflow from the values of its file.
+    #[cfg(feature = "console")]
+    pub(crate) fn of_document(document: &Document, fallback_name: &str) -> Result<Self, Error> {
+        format::decode(document, fallback_name)
+    }
+
     /// The workflow files that are saved in an agent's folder, by name.
     pub(crate) fn saved_in(agent_folder: &Path) -> io::Result<Vec<PathBuf>> {
         let entries = match agent_folder.join("workflows").read_dir() {

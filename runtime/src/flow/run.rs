@@ -5,7 +5,8 @@ use helve_core::pipeline::{CallContext, Caller, NestedCalls};
 use serde_json::Value;
 
 use super::event::{Listener, NodeEvent};
-use super::schedule;
+use super::schedule::{self, Ending, Start};
+use super::waiting::Pause;
 use super::workflow::Workflow;
 use crate::{Agent, Approver, Error, ErrorKind, UserInterface};
 use helve_core::schema::Checker;
@@ -20,6 +21,7 @@ impl Workflow {
 /// A run of a [`Workflow`]. Await it for the result; dropping the future cancels the nodes under way.
 ///
 /// The error's kind is [`Usage`](ErrorKind::Usage) if nothing ran, and [`Failed`](ErrorKind::Failed) if a node failed.
+/// A run that waits for a [pending approval](Agent::approvals) has failed too, and [`Agent::approve`] gives its result.
 #[must_use = "a workflow runs when this is awaited"]
 pub struct WorkflowRun<'a> {
     workflow: &'a Workflow,
@@ -75,7 +77,14 @@ impl<'a> WorkflowRun<'a> {
             ErrorKind::Usage.because(format!("the inputs don't fit the workflow `{}`: {reason}", workflow.name))
         })?;
         let calls = NestedCalls::new(CallContext::direct(Arc::new(caller)));
-        schedule::run(workflow, &calls, &inputs, listener).await
+        let start = Start { inputs: &inputs, tool: None, known: Default::default() };
+        match schedule::run(workflow, &calls, start, listener).await? {
+            Ending::Finished(output) => Ok(output),
+            Ending::Paused(Pause { call, message }) => {
+                call.store(calls.context(), "").await?;
+                Err(ErrorKind::Failed.because(message))
+            }
+        }
     }
 }
 

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::check::{self, Imported, Tools};
 use super::event::{NodeEvent, NodeState};
 use super::node::{Node, NodeKind};
-use super::schedule;
+use super::schedule::{self, Ending, Start};
+use super::waiting::{self, Pause};
 use super::workflow::Workflow;
 use crate::{Agent, Error};
 use helve_core::pipeline::{NestedCalls, state_of};
@@ -88,12 +89,19 @@ impl Workflow {
         check::against(self, &check::by_name(calls.context().view().tools.list()), Imported::MayBeAbsent)?;
         let (reporter, finished, total) = (call.clone(), AtomicU32::new(0), self.nodes.len() as f64);
         let listener = move |event: NodeEvent| {
-            if event.state != NodeState::Running {
+            if !matches!(event.state, NodeState::Running | NodeState::Waiting) {
                 let done = finished.fetch_add(1, Ordering::Relaxed) + 1;
                 reporter.progress(Progress::new(done, total).with_message(format!("{}: {}", event.node, event.state)));
             }
         };
-        schedule::run(self, &calls, &inputs, Arc::new(listener)).await
+        let start = Start { inputs: &inputs, tool: Some(&self.name), known: Default::default() };
+        match schedule::run(self, &calls, start, Arc::new(listener)).await? {
+            Ending::Finished(output) => Ok(output),
+            Ending::Paused(Pause { call: held, message }) => {
+                held.pass_up(state_of(&call)).await?;
+                Ok(waiting::pending(message))
+            }
+        }
     }
 }
 

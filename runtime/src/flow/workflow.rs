@@ -26,6 +26,8 @@ pub struct Workflow {
     pub(super) edges: Vec<Edge>,
     /// The nodes whose values are the result.
     pub(super) outputs: Vec<usize>,
+    /// What it was read from, which a run that waits is stored with.
+    pub(super) file: serde_json::Value,
 }
 
 impl Workflow {
@@ -45,15 +47,9 @@ impl Workflow {
     }
 
     /// The nodes, in the file's order.
-    #[cfg(any(feature = "cli", feature = "console"))]
+    #[cfg(feature = "cli")]
     pub(crate) fn nodes(&self) -> &[Node] {
         &self.nodes
-    }
-
-    /// The edges, in the file's order.
-    #[cfg(feature = "console")]
-    pub(crate) fn edges(&self) -> &[Edge] {
-        &self.edges
     }
 
     /// The input nodes.

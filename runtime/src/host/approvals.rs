@@ -1,13 +1,25 @@
 //! How a host answers the calls that wait for approval.
 
+use std::sync::Arc;
+
 use helve::Output;
 use helve_core::guard::Serving;
-use helve_core::pipeline::{Caller, Grants, PendingApproval, PendingApprovals, approval_span};
+use helve_core::pipeline::{
+    ApprovedCall, CallContext, Caller, Grants, Listener, PendingApproval, PendingApprovals, Resume, approval_span,
+};
 use tracing::Instrument;
 
 use super::agent::Agent;
 use crate::session::SessionCore;
 use crate::{Error, ErrorKind};
+
+/// Who follows an approved call.
+pub(crate) struct Audience {
+    /// Has the approver and the user interface, unless the call's session is open and has its own.
+    pub(crate) host: Caller,
+    pub(crate) progress: Option<Listener>,
+    pub(crate) resume: Resume,
+}
 
 impl Agent {
     /// A participant's pending approvals, oldest first. The owner sees everyone's.
@@ -15,26 +27,34 @@ impl Agent {
         PendingApprovals::of(self.core()).list(participant).await
     }
 
-    /// Claims a pending call in this participant's name, checks the gates again and runs it at most once.
-    ///
-    /// The call has its session and its caller's identity. If the session is open in this agent, the call takes its
-    /// turn there. Otherwise it gets the identity from [`HostBuilder::identify`](crate::HostBuilder::identify), and
-    /// what it does to the session reaches that with its outcome.
-    ///
-    /// A call that can't run just now, as in plan mode, is refused and stays pending.
-    pub async fn approve(&self, id: &str, participant: &str) -> Result<Output, Error> {
+    /// What [`approve`](Self::approve) does, given the way to go on with a workflow.
+    pub(crate) async fn approve_before(
+        &self,
+        id: &str,
+        participant: &str,
+        audience: Audience,
+    ) -> Result<Output, Error> {
         self.require_open()?;
         let (agent, id, approver, serving) =
             (self.0.clone(), id.to_owned(), participant.to_owned(), Serving::current());
         let approved = async move {
             let pending = PendingApprovals::of(agent.core()).find(&id, &approver).await?;
-            let session = match agent.open_session(&pending.session) {
-                Some(open) => open,
-                None => SessionCore::detached(Caller::clone(&agent.owner), &agent.identify, &pending.session).await?,
+            let Audience { host, progress: listener, resume } = audience;
+            let (context, chosen_mode) = if pending.session.is_empty() {
+                (CallContext::direct(Arc::new(agent.identify.caller(host, &pending.participant).await?)), None)
+            } else {
+                let session = match agent.open_session(&pending.session) {
+                    Some(open) => open,
+                    None => SessionCore::detached(host, &agent.identify, &pending.session).await?,
+                };
+                (session.context(), session.mode_for(&pending)?)
             };
             let span = approval_span(&pending.tool);
             span.record("helve.approval.id", &id).record("helve.approval.answer", "once");
-            session.run_approved(pending, approver, serving).instrument(span).await
+            ApprovedCall { pending, approver, context, chosen_mode, serving, listener, resume }
+                .run()
+                .instrument(span)
+                .await
         };
         // On its own task, because a call that has been claimed must come to an outcome.
         tokio::spawn(approved.in_current_span()).await.unwrap_or_else(|lost| Err(ErrorKind::Failed.caused_by(lost)))

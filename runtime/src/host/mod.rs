@@ -16,6 +16,7 @@ mod store_changes;
 
 pub use agent::Agent;
 pub use agent_builder::AgentBuilder;
+pub(crate) use approvals::Audience;
 pub use builder::HostBuilder;
 pub use process::Host;
 pub use prompt::PromptBuilder;

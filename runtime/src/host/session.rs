@@ -269,7 +269,7 @@ impl Session {
         self.core.transcript()
     }
 
-    #[cfg(feature = "cli")]
+    #[cfg(any(feature = "cli", feature = "console"))]
     pub(crate) fn core(&self) -> &Arc<SessionCore> {
         &self.core
     }

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use helve::{BoxFuture, Mode, Output};
-use helve_core::guard::Serving;
-use helve_core::pipeline::{ApprovedCall, CallOrder, Consent, Conversation, Item, PendingCall};
+use helve::{BoxFuture, Mode};
+use helve_core::pipeline::{CallOrder, Consent, Conversation, Item, PendingCall};
 use serde_json::Value;
 
 use super::consents::{Yes, spelt};
@@ -21,19 +20,13 @@ impl SessionCore {
         self.delegated.as_ref()?.parent.conversation()
     }
 
-    /// Runs one of its pending calls, to which `approver` has said yes.
-    pub(crate) async fn run_approved(
-        self: Arc<Self>,
-        pending: PendingCall,
-        approver: String,
-        serving: Option<Serving>,
-    ) -> Result<Output, Error> {
+    /// The mode that has been chosen in it, for one of its pending calls to run in.
+    pub(crate) fn mode_for(&self, pending: &PendingCall) -> Result<Option<Mode>, Error> {
         if pending.participant != self.header.participant {
             let message = format!("session `{}` now belongs to another participant", self.header.id);
             return Err(ErrorKind::Refused.because(message).with_reason(Reason::Forbidden));
         }
-        let chosen_mode = self.history.lock().mode;
-        ApprovedCall { pending, approver, context: self.context(), chosen_mode, serving, session: self }.run().await
+        Ok(self.history.lock().mode)
     }
 }
 

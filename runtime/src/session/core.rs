@@ -40,6 +40,9 @@ pub(crate) struct SessionCore {
     pub(super) spending: Mutex<Option<Arc<Spending>>>,
     /// The text that has been shown of a reply that isn't whole yet.
     pub(super) unfinished_reply: Mutex<String>,
+    /// The latest requests by the number of replies before each, if a face has asked for them.
+    #[cfg(feature = "console")]
+    pub(super) requests: Mutex<Option<std::collections::BTreeMap<usize, helve::model::Request>>>,
     pub(super) driver: Driver,
     pub(super) log: LogWriter,
     pub(super) mailbox: Mailbox,
@@ -97,6 +100,8 @@ impl SessionCore {
             fit: Mutex::default(),
             spending: Mutex::default(),
             unfinished_reply: Mutex::default(),
+            #[cfg(feature = "console")]
+            requests: Mutex::default(),
             driver: Driver::new(),
             log,
             mailbox: Mailbox::default(),

@@ -96,12 +96,12 @@ impl History {
     pub(super) fn apply(&mut self, entry: Entry) {
         self.entries += 1;
         match entry {
-            Entry::Said { message, settles } => {
+            Entry::Said { message, settles, .. } => {
                 self.pending.retain(|id| Some(id) != settles.as_ref());
                 self.interrupt_open_calls();
                 self.messages.push(Logged { message, author: None });
             }
-            Entry::Reply { message, model, usage, binding } => {
+            Entry::Reply { message, model, usage, binding, .. } => {
                 self.add_reply(message, usage, Author { model, binding })
             }
             Entry::Result { message, whole, metadata, diffs, .. } => {

@@ -17,7 +17,7 @@ pub(crate) struct Identify(pub(crate) Option<Arc<LookUp>>);
 
 impl Identify {
     /// `host` has the approver and the user interface.
-    pub(super) async fn caller(&self, host: Caller, participant: &str) -> Result<Caller, Error> {
+    pub(crate) async fn caller(&self, host: Caller, participant: &str) -> Result<Caller, Error> {
         let Some(look_up) = &self.0 else { return Ok(host.named(participant)) };
         let asked = guard::catch_future(async { look_up(participant.to_owned()).await });
         let failed =

@@ -80,7 +80,7 @@ impl SessionInfo {
     }
 
     /// `None` for a session that this participant may not know of. Of that, only the header is parsed.
-    async fn read(agent: &AgentCore, id: &str, participant: &str) -> Result<Option<Self>, Error> {
+    pub(crate) async fn read(agent: &AgentCore, id: &str, participant: &str) -> Result<Option<Self>, Error> {
         let mut log = StoredLog::open(&*agent.store, id).await?;
         if participant != agent.options.owner && participant != log.header.participant {
             return Ok(None);

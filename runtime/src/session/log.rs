@@ -42,6 +42,9 @@ pub(super) enum Entry {
         /// The pending approval whose outcome this is.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         settles: Option<String>,
+        /// Milliseconds since 1970. Only to be shown, so a program that doesn't know it loses nothing.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        at: Option<u64>,
     },
     /// The model's reply. Its calls are logged here, before any of them runs.
     Reply {
@@ -50,6 +53,8 @@ pub(super) enum Entry {
         usage: Usage,
         /// A hash of what its reasoning is bound to.
         binding: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        at: Option<u64>,
     },
     Result {
         message: Message,
@@ -62,6 +67,9 @@ pub(super) enum Entry {
         metadata: Vec<(String, Value)>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         diffs: Vec<Diff>,
+        /// The name of its kind of error, only to be shown.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        failure: Option<String>,
     },
     /// What is kept of a long outcome of an approval, for paging.
     Whole {
@@ -110,7 +118,7 @@ impl Redact for Entry {
     fn redact(&mut self, redactor: &Redactor) {
         match self {
             Self::Said { message, .. } | Self::Reply { message, .. } => message.redact(redactor),
-            Self::Result { message, whole, details, metadata, diffs } => {
+            Self::Result { message, whole, details, metadata, diffs, .. } => {
                 diffs.redact(redactor);
                 message.redact(redactor);
                 whole.redact(redactor);

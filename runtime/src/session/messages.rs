@@ -102,7 +102,7 @@ impl SessionCore {
             Some(from) => Message::user(format!("{}\n{text}", heading(from))),
             None => Message::user(text),
         };
-        self.record(Entry::Said { message, settles });
+        self.record(Entry::Said { message, settles, at: Some(helve_core::ids::now()) });
         if let Some(from) = from {
             self.emit(make::message(from.to_owned(), text.to_owned()));
         }

@@ -14,7 +14,7 @@ mod deferred;
 mod delegate;
 mod driver;
 mod expansion;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "console"))]
 mod for_faces;
 mod forking;
 mod history;
@@ -42,6 +42,8 @@ mod spans;
 mod spending;
 mod stored;
 mod system_prompt;
+#[cfg(feature = "console")]
+mod timeline;
 mod tokens;
 mod transcript;
 mod turn;
@@ -53,7 +55,7 @@ pub(crate) use self::core::{SessionCore, SessionHold};
 pub(crate) use attachments::Attachment;
 pub(crate) use delegate::spawn;
 pub(crate) use expansion::NamedTemplate;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "console"))]
 pub(crate) use for_faces::{ContextUse, sender_of};
 pub(crate) use identify::Identify;
 pub use listing::SessionInfo;
@@ -63,5 +65,7 @@ pub(crate) use messages::rule_of;
 pub(crate) use open::{Opening, Whose};
 pub use prompt::{Completion, Stop};
 pub(crate) use prompt::{Ended, Prompt};
+#[cfg(feature = "console")]
+pub(crate) use timeline::{Moment, Timeline};
 pub use transcript::{FailedRun, Transcript};
 pub(crate) use typed_output::WantedOutput;

@@ -83,7 +83,8 @@ pub(super) fn result_entry(call: &ToolCall, output: &Output, limits: &Limits) ->
     if diffs.iter().map(Diff::__bytes).sum::<usize>() > limits.kept_result_bytes {
         diffs.clear();
     }
-    Entry::Result { message: Message::new(Role::Tool, parts), whole: kept, details, metadata, diffs }
+    let failure = output.failure().map(|failure| failure.to_string());
+    Entry::Result { message: Message::new(Role::Tool, parts), whole: kept, details, metadata, diffs, failure }
 }
 
 /// The page of a kept text that starts at an offset, with a footer if more follows.

@@ -86,6 +86,8 @@ impl SessionCore {
             }
             request = event.request().clone();
         }
+        #[cfg(feature = "console")]
+        self.note_request(&request);
         Ok(BoundReply { reply: self.with_retries(plan, request, Audience::Listeners).await?, binding: showing.binding })
     }
 

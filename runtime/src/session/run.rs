@@ -210,11 +210,11 @@ impl SessionCore {
             self.say(Some("an extension"), text, None);
         }
         for message in earlier.into_iter().filter(|message| !message.parts().is_empty()) {
-            self.record(Entry::Said { message, settles: None });
+            self.record(Entry::Said { message, settles: None, at: Some(helve_core::ids::now()) });
         }
         if let Some(text) = prompt.text {
             let message = Message::new(Role::User, std::iter::once(Part::Text(text)).chain(attached));
-            self.record(Entry::Said { message, settles: None });
+            self.record(Entry::Said { message, settles: None, at: Some(helve_core::ids::now()) });
             run.asked = self.history.lock().last_place();
         }
         Ok(plan)

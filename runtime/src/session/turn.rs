@@ -5,6 +5,7 @@ use std::sync::Arc;
 use helve::events::{MessageUpdate, TurnEnd, TurnStart};
 use helve::model::{Message, Part, ProviderErrorKind, Reply, Role, StopReason, Usage};
 use helve_core::event::make;
+use helve_core::ids;
 use tokio_util::sync::CancellationToken;
 
 use super::core::SessionCore;
@@ -46,7 +47,7 @@ impl SessionCore {
         let BoundReply { reply, binding } = asked?;
         let message: Message = self.history.lock().normalised(&reply);
         let (usage, model) = (reply.usage(), plan.model.id().to_owned());
-        self.record(Entry::Reply { message: message.clone(), model, usage, binding });
+        self.record(Entry::Reply { message: message.clone(), model, usage, binding, at: Some(ids::now()) });
         self.flush().await?;
         self.await_guards_of::<MessageUpdate>().await?;
         self.take_note_of(&reply, &message, plan, run)?;
@@ -69,7 +70,7 @@ impl SessionCore {
         self.await_guards_of::<MessageUpdate>().await?;
         let message = Message::new(Role::Assistant, [Part::Text(format!("{}\n\n{INTERRUPTED}", text.trim_end()))]);
         let (model, binding) = (plan.model.id().to_owned(), String::new());
-        self.record(Entry::Reply { message, model, usage: Usage::default(), binding });
+        self.record(Entry::Reply { message, model, usage: Usage::default(), binding, at: Some(ids::now()) });
         run.reply = text;
         Ok(())
     }

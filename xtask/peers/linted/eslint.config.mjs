@@ -1,4 +1,9 @@
 // Unlike `import`, `require` looks in NODE_PATH, where the peers are installed.
 import { createRequire } from 'node:module';
 
-export default [createRequire(import.meta.url)('@eslint/js').configs.recommended];
+const globals = { URL: 'readonly', console: 'readonly', performance: 'readonly', process: 'readonly' };
+
+export default [
+  createRequire(import.meta.url)('@eslint/js').configs.recommended,
+  { files: ['console/*.mjs'], languageOptions: { globals } },
+];

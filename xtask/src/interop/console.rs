@@ -1,36 +1,27 @@
-//! The example agent's console in headless Chromium. Screenshots go to `target/console`.
+//! The example agent's console in headless Chromium and Firefox. Screenshots go to `target/console`.
 
-use std::fs;
-use std::process::Command;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::report::Report;
-use crate::process::{self, Server, free_port};
-use crate::{peers, workspace};
+use crate::{peers, process, workspace};
 
 pub fn run(report: &mut Report) -> Result<()> {
     let chromium = peers::debian("chromium", "chromium")?;
+    let firefox = peers::debian("firefox-esr", "firefox-esr")?;
+    peers::debian("openssl", "openssl")?;
     let helve = workspace::binary("helve")?;
-    let home = tempfile::tempdir()?;
     let shots = workspace::root().join("target/console");
-    let folder = home.path().join("agent");
-    let example = workspace::root().join("ext-examples/toolbox/workflows/column-summary.json");
-    fs::create_dir_all(folder.join("workflows"))?;
-    fs::copy(example, folder.join("workflows/column-summary.json"))?;
-    let port = free_port()?;
-    let mut console = Command::new(&helve);
-    console.env_clear().env("HOME", home.path()).current_dir(home.path());
-    let mut console =
-        Server::start(console.arg("--agent").arg(&folder).args(["console", "--port", &port.to_string()]), port)?;
-    console.wait_until(|console| console.log().contains("Open this address"))?;
-    let log = console.log();
-    let url = log.lines().find(|line| line.starts_with("http://")).context("the console printed no address")?;
-    report.check("sets up feeds, connects, tests a tool, approves a call and runs a workflow", || {
-        process::run(
-            peers::node()?.arg(peers::script("console.cjs")).arg(chromium).arg(url).arg(helve).arg(folder).arg(shots),
-        )
-        .map(drop)
-    });
+    let in_chromium = ["settings", "calls", "servers", "chat", "canvas"].map(|suite| ("Chromium", &chromium, suite, ""));
+    let in_firefox = [("Firefox", &firefox, "chat", "attachments"), ("Firefox", &firefox, "canvas", "drawn")];
+    for (name, browser, suite, only) in in_chromium.into_iter().chain(in_firefox) {
+        report.check(&format!("{suite} in {name}"), || {
+            let mut node = peers::node()?;
+            node.arg(peers::script("linted/console/main.mjs")).args([&helve, browser, &shots]).args([suite, only]);
+            for measured in process::run(&mut node)?.lines().filter(|line| line.ends_with(" ms")) {
+                eprintln!("{measured}");
+            }
+            Ok(())
+        });
+    }
     Ok(())
 }

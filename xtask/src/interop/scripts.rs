@@ -1,12 +1,11 @@
-//! The linters of the scripts in `xtask/peers/linted`, and of the extensions in Python.
+//! The linters of the scripts in `xtask/peers/linted`, of the console's own, and of the extensions in Python.
 
 use std::process::Command;
 
 use anyhow::Result;
 
 use super::report::Report;
-use crate::workspace::root;
-use crate::{peers, process};
+use crate::{peers, process, workspace};
 
 const PYTHON_LINTERS: &[&str] = &["mypy==2.5.0", "ruff==0.17.8"];
 
@@ -15,7 +14,7 @@ pub fn run(report: &mut Report) -> Result<()> {
     let in_folder = |mut command: Command, words: &[&str]| {
         process::run(command.current_dir(peers::script("linted")).args(words)).map(drop)
     };
-    let extensions = ["ext-examples/words", "tests/plugins/puppet.py"].map(|path| root().join(path));
+    let extensions = ["ext-examples/words", "tests/plugins/puppet.py"].map(|path| workspace::root().join(path));
     let in_python = |mut command: Command, words: &[&str]| {
         command.args(words).args(&extensions);
         in_folder(command, &["."])
@@ -35,6 +34,12 @@ pub fn run(report: &mut Report) -> Result<()> {
         let mut eslint = peers::node()?;
         eslint.arg(peers::node_modules("eslint/bin/eslint.js")?);
         in_folder(eslint, &["--max-warnings=0", "."])
+    });
+    report.check("eslint on the console", || {
+        let mut eslint = peers::node()?;
+        eslint.arg(peers::node_modules("eslint/bin/eslint.js")?).current_dir(workspace::root().join("runtime/src/console/assets"));
+        eslint.arg("--config").arg(peers::script("linted/eslint.browser.mjs"));
+        process::run(eslint.args(["--max-warnings=0", "."])).map(drop)
     });
     Ok(())
 }

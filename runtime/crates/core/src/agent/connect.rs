@@ -12,7 +12,7 @@ use crate::redact::{Redact, Redactor};
 use crate::{Error, ErrorKind};
 
 /// Unloads an instance even if nobody waits for `#[connect]` to end.
-struct Unloading(Arc<Instance>);
+pub(super) struct Unloading(pub(super) Arc<Instance>);
 
 impl Drop for Unloading {
     fn drop(&mut self) {

@@ -134,7 +134,7 @@ impl Loaded {
 }
 
 /// The extension's value: from its own process, or else from `#[create]`, or else its unit struct, or else none.
-async fn construct(
+pub(super) async fn construct(
     agent: &Arc<AgentCore>,
     declared: &Declared,
     instance: &Arc<Instance>,

@@ -33,6 +33,7 @@ mod slot_loading;
 mod start_stop;
 mod tool_names;
 mod tools;
+mod trial;
 mod view;
 mod view_building;
 
@@ -66,6 +67,7 @@ pub use phase::Phase;
 pub use settings::AgentFiles;
 pub use slot::Slot;
 pub use tools::{FIND_TOOL, PAGING_TOOL, SKILL_TOOL, SPAWN_TOOL, USE_TOOL, is_for_runs};
+pub use trial::UnsavedSettings;
 pub use view::View;
 
 use self::composition::Composition;

@@ -88,6 +88,9 @@ pub struct ApprovalRequest {
     /// Whether another call makes it.
     #[doc(hidden)]
     pub is_nested: bool,
+    /// Whether it is a node's call, whose workflow waits if it is deferred.
+    #[doc(hidden)]
+    pub is_node: bool,
     pub(super) call: String,
     pub(super) reach: Reach,
     pub(super) diffs: Vec<Diff>,

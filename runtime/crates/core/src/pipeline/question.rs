@@ -4,13 +4,14 @@ use helve::{Approval, Mode};
 use serde_json::Value;
 
 use super::approver::{Answer, ApprovalRequest, Reach};
+use super::context::CallContext;
 use super::judging::{Demand, Judged, computed_preview, diffs};
-use super::pending::{NewPendingCall, PendingApprovals, hash_of};
+use super::pending::{HeldCall, NewPendingCall, PendingApprovals, PendingCall, hash_of};
 use super::state::CallState;
 use super::stop::{Refusal, Stop};
-use crate::event::Event;
 use crate::guard::{self, MemberError, TimeLimit};
-use crate::{ids, text};
+use crate::redact::Redacted;
+use crate::{Error, ids, text};
 
 pub(super) async fn request(
     call: &CallState,
@@ -38,6 +39,7 @@ pub(super) async fn request(
         is_owner_only: demand == Demand::Owner,
         args_hash: hash_of(&sorted),
         is_nested: context.parent().is_some(),
+        is_node: call.held.is_some(),
         call: call.id_text().to_owned(),
         reach,
         diffs: diffs(call, judged).await?,
@@ -65,7 +67,12 @@ pub(super) async fn ask(call: &CallState, request: &ApprovalRequest) -> Result<A
 
 /// Stores the call, and gives the id of its approval.
 pub(super) async fn defer(call: &CallState, judged: &Judged<'_>, request: ApprovalRequest) -> Result<String, Refusal> {
-    let Some(session) = call.context().conversation().filter(|session| session.lasting_id().is_some()) else {
+    let can_wait = match call.context().conversation() {
+        Some(session) => session.lasting_id().is_some(),
+        // A record names its caller, and this one would be taken for the owner.
+        None => call.held.is_some() && !call.context().caller().is_owners_namesake(),
+    };
+    if !can_wait {
         let advice = match judged.mode {
             _ if request.is_owner_only => {
                 "Only the agent's owner can give it, at a terminal or for a session's pending call"
@@ -74,10 +81,8 @@ pub(super) async fn defer(call: &CallState, judged: &Judged<'_>, request: Approv
             _ => "Run it where a person can answer, or pass `--yes`",
         };
         return Err(Refusal::NobodyToAsk { advice });
-    };
+    }
     let id = ids::random_id(6);
-    let (tool, preview, args) = (request.tool.clone(), request.preview.clone(), request.args.clone());
-    let diffs = request.diffs.clone();
     let pending = NewPendingCall {
         id: &id,
         tool: judged.tool,
@@ -90,16 +95,22 @@ pub(super) async fn defer(call: &CallState, judged: &Judged<'_>, request: Approv
         working_dir: call.working_folder(),
     };
     let record = pending.into_record(call.agent()).await.map_err(Refusal::NotStored)?;
-    // The session hears of it first: an outcome that no session expects would never be told.
-    session.expect_outcome(id.clone()).await.map_err(Refusal::NotStored)?;
-    PendingApprovals::of(call.agent()).put(&record).await.map_err(Refusal::NotStored)?;
-    session.tell_of_approval(Event::ApprovalPending {
-        id: id.clone(),
-        call: call.id_text().into(),
-        tool,
-        preview,
-        args,
-        diffs,
-    });
+    match &call.held {
+        Some(slot) => *slot.lock() = Some(HeldCall(Box::new(record.into_inner()))),
+        None => store(call.context(), call.id_text(), record).await.map_err(Refusal::NotStored)?,
+    }
     Ok(id)
+}
+
+/// Makes a record a pending approval, for which the call with this id waits.
+pub(super) async fn store(context: &CallContext, call: &str, record: Redacted<PendingCall>) -> Result<(), Error> {
+    // The session hears of it first: an outcome that no session expects would never be told.
+    if let Some(session) = context.conversation() {
+        session.expect_outcome(record.id.clone()).await?;
+    }
+    PendingApprovals::of(context.agent()).put(&record).await?;
+    if let Some(session) = context.conversation() {
+        session.tell_of_approval(record.event(call));
+    }
+    Ok(())
 }

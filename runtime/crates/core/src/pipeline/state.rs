@@ -15,6 +15,7 @@ use super::context::CallContext;
 use super::conversation::Conversation;
 use super::exclusive::ExclusiveHold;
 use super::face::MayRepeat;
+use super::pending::HeldSlot;
 use super::stop::{Interruption, Refusal, Stop};
 use crate::agent::AgentCore;
 use crate::event::Event;
@@ -63,6 +64,8 @@ pub struct CallState {
     /// Its turn in its session, which the calls made on its behalf hold too.
     pub(super) turn: OnceLock<Weak<dyn Send + Sync>>,
     pub(super) hold: OnceLock<Weak<ExclusiveHold>>,
+    /// Set for a workflow's node.
+    pub(super) held: Option<HeldSlot>,
     is_start_claimed: AtomicBool,
     is_stopped: AtomicBool,
     stopped: Notify,
@@ -94,7 +97,12 @@ impl Drop for Waiting<'_> {
 
 impl CallState {
     pub fn new(context: CallContext, options: CallOptions) -> Arc<Self> {
+        Self::holding(context, options, None)
+    }
+
+    pub(super) fn holding(context: CallContext, options: CallOptions, held: Option<HeldSlot>) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
+            held,
             context,
             this: this.clone(),
             id: options.id.map(OnceLock::from).unwrap_or_default(),

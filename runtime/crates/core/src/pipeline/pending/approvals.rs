@@ -127,10 +127,16 @@ impl<'a> PendingApprovals<'a> {
             }
             Ending::Approved { how, actions } => (how, true, actions),
         };
-        let text = format!("Approval {} for `{}` {how}", pending.id, pending.tool);
+        let mut text = format!("Approval {} for `{}` {how}", pending.id, pending.tool);
+        if let Some(workflow) = pending.workflows.last().filter(|_| !approved) {
+            text += &format!("\nThe workflow `{}` ends there.", workflow.name);
+        }
         let outcome = ApprovalOutcome::new(text, Some(approved), actions);
         let store = &*self.agent.store;
-        records::write(store, &Stage::Ended.key(&pending.id), &self.agent.linked.redactor.redact(outcome)).await?;
+        // Only a session would ever collect it.
+        if !pending.session.is_empty() {
+            records::write(store, &Stage::Ended.key(&pending.id), &self.agent.linked.redactor.redact(outcome)).await?;
+        }
         store.remove(&Stage::Claimed.key(&pending.id)).await.map_err(storage)
     }
 

@@ -57,9 +57,9 @@ async fn look_again(seen: &SeenFile, working_dir: &Path) -> Option<SeenFile> {
 pub(in crate::pipeline) async fn check_files(
     files: &[SeenFile],
     working_dir: &Path,
-    session: &Session,
+    session: Option<&Session>,
 ) -> Result<Vec<SeenFile>, Refusal> {
-    let written = session.entries(WRITTEN);
+    let written = session.map(|session| session.entries(WRITTEN)).unwrap_or_default();
     let mut current = Vec::new();
     for seen in files {
         let now = look_again(seen, working_dir).await.ok_or_else(|| Refusal::FileChanged(seen.path.clone()))?;

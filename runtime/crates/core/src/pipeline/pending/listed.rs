@@ -1,5 +1,8 @@
 //! A pending call as people see it.
 
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
 use helve::Diff;
 use serde::Serialize;
 use serde_json::Value;
@@ -19,6 +22,12 @@ pub struct PendingApproval {
     pub(super) expires: u64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) diffs: Vec<Diff>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) workflow: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) node: Option<String>,
+    #[serde(skip)]
+    pub(super) working_dir: PathBuf,
 }
 
 impl PendingApproval {
@@ -47,7 +56,7 @@ impl PendingApproval {
         &self.diffs
     }
 
-    /// The session that made the call.
+    /// The session that made the call. Empty for a node of a workflow that ran outside any.
     pub fn session(&self) -> &str {
         &self.session
     }
@@ -56,4 +65,34 @@ impl PendingApproval {
     pub fn participant(&self) -> &str {
         &self.participant
     }
+
+    /// The workflow that waits for it, if it is a node's call.
+    pub fn workflow(&self) -> Option<&str> {
+        self.workflow.as_deref()
+    }
+
+    /// The node at which that workflow waits.
+    pub fn node(&self) -> Option<&str> {
+        self.node.as_deref()
+    }
+
+    /// The working folder that it will run in.
+    pub fn working_dir(&self) -> &Path {
+        &self.working_dir
+    }
+
+    /// When it was made.
+    pub fn created(&self) -> SystemTime {
+        time(self.created)
+    }
+
+    /// When it can no longer be approved.
+    pub fn expires(&self) -> SystemTime {
+        time(self.expires)
+    }
+}
+
+/// Systems and formatters refuse a time past the year 9999.
+fn time(millis: u64) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_millis(millis.min(253_402_300_799_000))
 }

@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::files::{SeenFile, look_at};
+use super::held::PausedWorkflow;
 use super::listed::PendingApproval;
 use crate::agent::AgentCore;
+use crate::event::Event;
 use crate::pipeline::approver::ApprovalRequest;
 use crate::pipeline::gates::NamedFile;
 use crate::pipeline::records::Record;
@@ -17,6 +19,8 @@ use crate::redact::{Redact, Redacted, Redactor};
 use crate::{Error, ErrorKind, ids};
 
 /// Version 2 added `defaults`, `files` and the rights' `scopes`. A program that doesn't know them must not run the call.
+///
+/// Version 3 added `workflows`, and only a call that has some is written as that. Its `session` may be empty.
 #[derive(Serialize, Deserialize)]
 pub struct PendingCall {
     version: u32,
@@ -44,10 +48,15 @@ pub struct PendingCall {
     /// Only to be shown, so a program that doesn't know them loses nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     diffs: Vec<Diff>,
+    /// Those that go on once it has run, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(in crate::pipeline) workflows: Vec<PausedWorkflow>,
 }
 
+const VERSION_WITHOUT_WORKFLOWS: u32 = 2;
+
 impl Record for PendingCall {
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
 }
 
 impl Redact for PendingCall {
@@ -107,7 +116,40 @@ impl PendingCall {
 
     pub(super) fn listed(self) -> PendingApproval {
         let Self { id, tool, args, preview, session, participant, owner_only, created, expires, diffs, .. } = self;
-        PendingApproval { id, tool, args, preview, session, participant, owner_only, created, expires, diffs }
+        let (workflow, node) = self.workflows.into_iter().next_back().map(|it| (it.name, it.node)).unzip();
+        let working_dir = self.working_dir;
+        PendingApproval {
+            id,
+            tool,
+            args,
+            preview,
+            session,
+            participant,
+            owner_only,
+            created,
+            expires,
+            diffs,
+            workflow,
+            node,
+            working_dir,
+        }
+    }
+
+    pub(super) fn add_workflow(&mut self, workflow: PausedWorkflow) {
+        self.version = Self::VERSION;
+        self.workflows.push(workflow);
+    }
+
+    /// What a session's listeners are told when the call with this id has come to wait for it.
+    pub(in crate::pipeline) fn event(&self, call: &str) -> Event {
+        Event::ApprovalPending {
+            id: self.id.clone(),
+            call: call.to_owned(),
+            tool: self.tool.clone(),
+            preview: self.preview.clone(),
+            args: self.args.clone(),
+            diffs: self.diffs.clone(),
+        }
     }
 
     pub(in crate::pipeline) fn approved_by(&self, participant: &str, agent: &AgentCore) -> Approved {
@@ -150,7 +192,7 @@ impl NewPendingCall<'_> {
             self.tool.approval().and_then(|approval| approval.expires()).unwrap_or(agent.limits.approval_time);
         let created = ids::now();
         Ok(redactor.redact(PendingCall {
-            version: PendingCall::VERSION,
+            version: VERSION_WITHOUT_WORKFLOWS,
             id: self.id.to_owned(),
             tool: self.request.tool,
             args: self.request.args,
@@ -168,6 +210,7 @@ impl NewPendingCall<'_> {
             defaults: Some(self.defaults.clone()),
             files,
             diffs: self.request.diffs,
+            workflows: Vec::new(),
         }))
     }
 }
