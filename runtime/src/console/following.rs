@@ -101,6 +101,10 @@ pub(super) fn warnings(site: &Site) -> Vec<String> {
     let broken: Vec<_> = paths.filter_map(|path| Document::read(&path, site.agent.limits()).err()).collect();
     let notice =
         site.notices.0.lock().clone().filter(|(files, _)| broken.is_empty() && *files == settings_digest(site));
+    // Why an extension isn't set up is said beside its form.
+    let not_set_up: Vec<_> = site.agent.extensions().into_iter().filter(|info| !info.is_enabled()).collect();
+    let notice =
+        notice.filter(|(_, text)| !not_set_up.iter().filter_map(|info| info.reason()).any(|it| text.contains(it)));
     for text in broken.iter().map(|error| site.redacted(error)).chain(notice.map(|(_, text)| text)) {
         if !warnings.iter().any(|known| known.contains(&text) || text.contains(known)) {
             warnings.push(text);

@@ -75,12 +75,10 @@ pub(super) fn arguments(schema: &Value, posted: &Posted) -> Result<Args, FieldEr
     };
     let mut fields = argument_fields(schema);
     for field in &mut fields {
-        match field.accept(posted) {
-            Edit::Set(value) => drop(args.insert(field.key.clone(), value)),
-            _ if field.is_required && field.control == Control::Text => {
-                drop(args.entry(&field.key).or_insert("".into()))
-            }
-            Edit::Keep | Edit::Clear => {}
+        if let Edit::Set(value) = field.accept(posted) {
+            args.insert(field.key.clone(), value);
+        } else if field.is_required && field.control == Control::Text {
+            args.entry(&field.key).or_insert("".into());
         }
     }
     FieldErrors::of(fields).or(args)

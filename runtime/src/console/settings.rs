@@ -105,7 +105,12 @@ impl SettingsForm {
             return self.keeping(posted, Some(Flash::bad(why)));
         }
         site.attempts.forget(&self.extension);
-        Attempt { flash: Some(reload(site, Some(&self.extension), "Saved and reloaded.").await), ..Attempt::default() }
+        let mut flash = reload(site, Some(&self.extension), "Saved and reloaded.").await;
+        // The page itself says that it still lacks a setting.
+        if site.agent.extensions().iter().any(|info| info.name() == self.extension && !info.is_enabled()) {
+            flash = Flash::good("Saved.");
+        }
+        Attempt { flash: Some(flash), ..Attempt::default() }
     }
 
     async fn try_and_write(&mut self, site: &Arc<Site>) -> Result<(), NotSaved> {

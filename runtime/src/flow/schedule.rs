@@ -67,6 +67,8 @@ pub(super) async fn run(
     }
     let Some((index, call)) = first_held else { return board.finish().map(Ending::Finished) };
     let (file, finished) = (workflow.file.clone(), board.pause(index));
+    let is_left = |id: &&str| !finished.contains_key(*id) && *id != workflow.nodes[index].id();
+    let others: Vec<&str> = workflow.nodes.iter().map(Node::id).filter(is_left).collect();
     let is_indirect = |name: &str| tools.get(name).is_some_and(|tool| tool.__uses_servers());
     let paused = PausedWorkflow {
         name: workflow.name.clone(),
@@ -74,7 +76,7 @@ pub(super) async fn run(
         uses_servers: workflow.uses_servers() || workflow.nodes.iter().filter_map(Node::tool).any(is_indirect),
         progress: json!(Progress { file, inputs: inputs.clone(), tool: tool.map(String::from), finished }),
     };
-    Ok(Ending::Paused(Pause::new(call, paused)))
+    Ok(Ending::Paused(Pause::new(call, paused, &others)))
 }
 
 /// Passes a call's progress on as news of its node.

@@ -58,14 +58,17 @@ pub(super) struct Pause {
 }
 
 impl Pause {
-    pub(super) fn new(mut call: HeldCall, workflow: PausedWorkflow) -> Self {
-        let message = format!(
+    pub(super) fn new(mut call: HeldCall, workflow: PausedWorkflow, others: &[&str]) -> Self {
+        let mut message = format!(
             "The workflow `{}` waits at node `{}`, which is pending approval {}. It goes on from there once that is \
              given, so don't start it again.",
             workflow.name,
             workflow.node,
             call.id()
         );
+        if !others.is_empty() {
+            message += &format!("\nUntil then, these are skipped: `{}`", others.join("`, `"));
+        }
         call.keeps_waiting(workflow);
         Self { call, message }
     }

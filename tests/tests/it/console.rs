@@ -5,7 +5,7 @@ use helve_runtime::console::Console;
 use helve_runtime::testing::{Script, TestAgent, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::workshop::{Trace, workshop};
+use crate::workshop::{Trace, eventually_async, workshop};
 
 const SECRET: &str = "s3cret&<marker>";
 const MARKUP: &str = "<img src=x onerror=alert(1)>";
@@ -28,6 +28,12 @@ struct Secrets {
     token: Option<Secret>,
 }
 
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Order {
+    #[schemars(range(max = 10))]
+    count: u32,
+}
+
 /// <img src=x onerror=alert(1)>
 #[extension]
 struct Kiosk(String, String);
@@ -45,6 +51,12 @@ impl Kiosk {
     fn leak(&self, text: &str, call: &Call) -> String {
         call.progress(&self.1);
         format!("{text} {}", self.1)
+    }
+
+    /// Asks for a form.
+    #[tool(read_only)]
+    async fn order(&self, call: &Call) -> u32 {
+        call.ui().form::<Order>("How many?").await.map_or(0, |order| order.count)
     }
 
     #[connect]
@@ -109,6 +121,17 @@ impl Visitor {
             .await;
         assert!(reply.starts_with("HTTP/1.0 200"), "{page}: {reply}");
         reply
+    }
+
+    /// A POST as the console's own scripts make it.
+    async fn post(&self, page: &str, body: &str) -> String {
+        let accept = "Accept: application/vnd.helve.console+json";
+        let headers = format!("Host: {0}\r\nOrigin: http://{0}\r\nCookie: {1}\r\n{accept}", self.host, self.cookie);
+        self.send("POST", &format!("{}{page}", self.prefix), &headers, body).await
+    }
+
+    async fn json(&self, page: &str) -> serde_json::Value {
+        serde_json::from_str(self.visit(page, "").await.split_once("\r\n\r\n").unwrap().1).unwrap()
     }
 
     fn file(&self, path: &str) -> String {
@@ -225,5 +248,48 @@ async fn a_secret_in_a_description_is_redacted_though_html_would_escape_it() {
     for page in ["workflows", "workflow?name=show"] {
         let reply = visitor.visit(page, "").await;
         assert!(reply.contains("Uses [helve:redacted].") && !reply.contains("s3cret"), "{reply}");
+    }
+}
+
+#[tokio::test]
+async fn a_form_stays_open_until_its_answer_fits() {
+    let visitor = Visitor::enter().await;
+    let job = async || visitor.json("job?name=tool:order").await;
+    visitor.post("tool?name=order", "json=").await;
+    eventually_async("the question", async || job().await["questions"][0].is_object()).await;
+    let question = job().await["questions"][0].clone();
+    assert!(question["form"].as_str().unwrap().contains(r#"name="arg.count""#), "{question}");
+    let answer = format!("question={}&answer=Send&arg.count=", question["question"].as_str().unwrap());
+    assert!(visitor.post("answer", &format!("{answer}11")).await.contains(r#"{"errors":{"arg.count":"#));
+    visitor.post("answer", &format!("{answer}7")).await;
+    eventually_async("the result", async || job().await["running"] == false).await;
+    assert_eq!(job().await["lines"].as_array().unwrap().last().unwrap()["result"], "7");
+}
+
+#[tokio::test]
+async fn the_canvas_never_gets_a_secret_and_runs_a_draft_with_it() {
+    let visitor = Visitor::enter().await;
+    let nodes = json!([{"id": "it", "tool": "leak", "args": {"text": SECRET}}]);
+    std::fs::write(
+        visitor.agent.agent_dir().join("workflows/show.json"),
+        json!({"version": 1, "nodes": nodes}).to_string(),
+    )
+    .unwrap();
+    let draft = visitor.json("canvas?name=show").await["file"].as_str().unwrap().to_owned();
+    assert!(draft.contains("[helve:redacted]") && !draft.contains("s3cret"), "{draft}");
+    assert!(visitor.post("canvas-check?name=show", &format!("draft={draft}")).await.contains(r#""faults":[]"#));
+    let edited = draft.replace("[helve", "more [helve");
+    assert!(visitor.post("canvas-check?name=show", &format!("draft={edited}")).await.contains("stands for a secret"));
+}
+
+#[tokio::test]
+async fn a_stored_log_shows_its_times_and_kinds_of_failure() {
+    let visitor = Visitor::enter().await;
+    let sessions = visitor.agent.agent_dir().join("sessions");
+    std::fs::create_dir_all(&sessions).unwrap();
+    std::fs::write(sessions.join("timed.jsonl"), include_str!("../../samples/v3/timed.jsonl")).unwrap();
+    let page = visitor.visit("session?name=timed", "").await;
+    for shown in ["2026-12-25T12:00:00Z", "2026-12-25T12:00:01Z", ">refused<"] {
+        assert!(page.contains(shown), "{shown}: {page}");
     }
 }

@@ -11,7 +11,8 @@ pub fn run(report: &mut Report) -> Result<()> {
     peers::debian("openssl", "openssl")?;
     let helve = workspace::binary("helve")?;
     let shots = workspace::root().join("target/console");
-    let in_chromium = ["settings", "calls", "servers", "chat", "canvas"].map(|suite| ("Chromium", &chromium, suite, ""));
+    let in_chromium =
+        ["settings", "calls", "servers", "chat", "canvas"].map(|suite| ("Chromium", &chromium, suite, ""));
     let in_firefox = [("Firefox", &firefox, "chat", "attachments"), ("Firefox", &firefox, "canvas", "drawn")];
     for (name, browser, suite, only) in in_chromium.into_iter().chain(in_firefox) {
         report.check(&format!("{suite} in {name}"), || {

@@ -37,7 +37,9 @@ pub fn run(report: &mut Report) -> Result<()> {
     });
     report.check("eslint on the console", || {
         let mut eslint = peers::node()?;
-        eslint.arg(peers::node_modules("eslint/bin/eslint.js")?).current_dir(workspace::root().join("runtime/src/console/assets"));
+        eslint
+            .arg(peers::node_modules("eslint/bin/eslint.js")?)
+            .current_dir(workspace::root().join("runtime/src/console/assets"));
         eslint.arg("--config").arg(peers::script("linted/eslint.browser.mjs"));
         process::run(eslint.args(["--max-warnings=0", "."])).map(drop)
     });

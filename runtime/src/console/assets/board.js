@@ -11,7 +11,12 @@ export function curve([x1, y1], [x2, y2]) {
 
 function contents({ id, summary, output, ports }) {
   const input = ({ name, type, required }) => {
-    const port = make("button", { className: "port in", ariaLabel: `${id}.${name}, takes ${type}` }, name + (required ? "*" : ""), make("i", {}, type));
+    const port = make(
+      "button",
+      { className: "port in", ariaLabel: `${id}.${name}, takes ${type}` },
+      name + (required ? "*" : ""),
+      make("i", {}, type),
+    );
     port.dataset.port = name;
     return port;
   };
@@ -44,11 +49,18 @@ export class Board {
     const { graph, cards } = this;
     const gone = new Set(cards.keys());
     for (const node of graph.nodes) {
-      if (!gone.delete(node.id)) cards.set(node.id, byId("sheet").appendChild(make("div", { className: "node", tabIndex: 0, role: "group", ariaLabel: node.id })));
+      if (!gone.delete(node.id))
+        cards.set(
+          node.id,
+          byId("sheet").appendChild(make("div", { className: "node", tabIndex: 0, role: "group", ariaLabel: node.id })),
+        );
       cards.get(node.id).dataset.node = node.id;
       const summary = node.tool ?? (node.input ? "input" : "agent");
-      update(cards.get(node.id), { id: node.id, summary, output: graph.outputOf(node), ports: graph.portsOf(node) }, contents);
-      this.#place(node.id, graph.places.get(node.id));
+      update(
+        cards.get(node.id),
+        { id: node.id, summary, output: graph.outputOf(node), ports: graph.portsOf(node) },
+        contents,
+      );
       this.mark(node.id);
     }
     for (const id of gone) {
@@ -62,7 +74,12 @@ export class Board {
       return { ...link, path, down: row < 0 ? HEAD / 2 : HEAD + ROW * (row + 0.5) };
     });
     byId("edges").replaceChildren(...this.#wires.map(({ path }) => path));
-    this.#bend(this.#wires, (id) => graph.places.get(id));
+    this.drawPlaces();
+  }
+
+  drawPlaces() {
+    for (const id of this.cards.keys()) this.#place(id, this.graph.places.get(id));
+    this.#bend(this.#wires, (id) => this.graph.places.get(id));
   }
 
   #place(id, [left, top]) {
@@ -74,13 +91,19 @@ export class Board {
   }
 
   #bend(wires, placeOf) {
-    for (const { from, to, path, down } of wires) path.setAttribute("d", curve(this.outlet(from, placeOf(from)), [placeOf(to)[0], placeOf(to)[1] + down]));
+    for (const { from, to, path, down } of wires) {
+      const shape = curve(this.outlet(from, placeOf(from)), [placeOf(to)[0], placeOf(to)[1] + down]);
+      if (shape !== path.getAttribute("d")) path.setAttribute("d", shape);
+    }
   }
 
   /** Shows a node at a place that it doesn't have yet. */
   drag(id, place) {
     this.#place(id, place);
-    this.#bend(this.#wires.filter(({ from, to }) => from === id || to === id), (other) => (other === id ? place : this.graph.places.get(other)));
+    this.#bend(
+      this.#wires.filter(({ from, to }) => from === id || to === id),
+      (other) => (other === id ? place : this.graph.places.get(other)),
+    );
   }
 
   /** Shows a node's faults, and its state and value. */
@@ -92,7 +115,11 @@ export class Board {
     card.classList.toggle("faulty", faults.length > 0);
     card.classList.toggle("selected", id === this.selected);
     card.querySelector(".value").textContent = [state, output.slice(0, 80)].filter(Boolean).join(": ");
-    for (const port of card.querySelectorAll(".in")) port.classList.toggle("faulty", faults.some((fault) => fault.port === port.dataset.port));
+    for (const port of card.querySelectorAll(".in"))
+      port.classList.toggle(
+        "faulty",
+        faults.some((fault) => fault.port === port.dataset.port),
+      );
   }
 
   select(id) {
@@ -159,7 +186,8 @@ export class Board {
   /** Pans to a node that is out of view. */
   reveal(id) {
     const [box, card] = [this.element, this.cards.get(id)].map((element) => element.getBoundingClientRect());
-    const shift = (start, end) => Math.max(0, box[start] + MARGIN - card[start]) || Math.min(0, box[end] - MARGIN - card[end]);
+    const shift = (start, end) =>
+      Math.max(0, box[start] + MARGIN - card[start]) || Math.min(0, box[end] - MARGIN - card[end]);
     this.pan(shift("left", "right"), shift("top", "bottom"));
   }
 }

@@ -24,8 +24,11 @@ let checked = null;
 function showFaults(faults) {
   board.faults = faults;
   for (const { id } of graph.nodes) board.mark(id);
-  const row = ({ node, text }) => button(make("span", {}, ...prose(text)), () => board.cards.get(node)?.focus(), "fault");
-  byId("faults").replaceChildren(...(faults.length ? faults.map(row) : [make("p", { className: "help" }, "None. It is ready to run.")]));
+  const row = ({ node, text }) =>
+    button(make("span", {}, ...prose(text)), () => board.cards.get(node)?.focus(), "fault");
+  byId("faults").replaceChildren(
+    ...(faults.length ? faults.map(row) : [make("p", { className: "help" }, "None. It is ready to run.")]),
+  );
   showFindings(board);
 }
 
@@ -33,7 +36,8 @@ function showInputs(html) {
   const form = byId("inputs").closest("form");
   const typed = new FormData(form);
   update(byId("inputs"), html, fragment);
-  for (const control of all("textarea, select, input[list]", form)) if (typed.has(control.name)) control.value = typed.get(control.name);
+  for (const control of all("textarea, select, input[list]", form))
+    if (typed.has(control.name)) control.value = typed.get(control.name);
 }
 
 async function check() {
@@ -55,13 +59,19 @@ function showToolbar() {
 
 async function save() {
   const { snapshot, text: draft, places } = graph;
-  const { digest, warning } = await postJson(address("canvas", { name }), { draft, digest: saved.digest, places: Object.fromEntries(places) });
+  const { digest, warning } = await postJson(address("canvas", { name }), {
+    draft,
+    digest: saved.digest,
+    places: Object.fromEntries(places),
+  });
   saved = { digest, snapshot };
   showToolbar();
   board.say(warning ? `Saved, but ${warning}` : "Saved.", warning ? "warn" : "good");
 }
 
-const lookAtTest = followJob(byId("tested"), `node:${name}`);
+const lookAtTest = followJob(byId("tested"), `node:${name}`, {
+  onLine: () => byId("tested").parentElement.scrollBy(0, byId("tested").parentElement.scrollHeight),
+});
 const test = (draft) => post(address("canvas-test", { name }), { draft }).then(lookAtTest, complain);
 
 function setState(id, state) {
@@ -76,18 +86,25 @@ const lookAtRun = followJob(byId("run"), `workflow:${name}`, {
     if ("node" in line) setState(line.node, line);
     if ("result" in line) lookForApprovals();
     if (line.failure !== "cancelled") return;
-    for (const { id } of graph.nodes) if ((board.states.get(id)?.state ?? "running") === "running") setState(id, { state: "cancelled" });
+    for (const { id } of graph.nodes)
+      if ((board.states.get(id)?.state ?? "running") === "running") setState(id, { state: "cancelled" });
   },
 });
 
 const lookForApprovals = poll(async () => {
   showPending(byId("pending"), fragment(await get(address("workflow-waiting", { name: graph.file.name ?? name }))));
-  for (const { dataset } of byId("pending").children) if (!board.states.get(dataset.waits)?.state) setState(dataset.waits, { state: "waiting" });
+  for (const { dataset } of byId("pending").children)
+    if (!board.states.get(dataset.waits)?.state) setState(dataset.waits, { state: "waiting" });
 });
 
+let drawn = null;
+
 graph.onChange = () => {
-  board.draw();
   showToolbar();
+  // Moving nodes is the commonest edit, and changes nothing but their places. Undo makes new objects to edit.
+  if (drawn?.file === graph.file && drawn.text === graph.text) return board.drawPlaces();
+  drawn = { file: graph.file, text: graph.text };
+  board.draw();
   inspect(board, test);
   check().catch(complain);
 };

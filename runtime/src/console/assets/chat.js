@@ -33,7 +33,9 @@ function showLive({ reply, live, questions }) {
   byId("thinking").lastElementChild.textContent = live.thinking;
   update(byId("arriving"), reply, fragment);
   update(byId("calls"), questions.length ? [] : Object.values(live.calls), (calls) => calls.map(runningCall));
-  update(byId("notes"), live.notes, (notes) => notes.map(({ text, is_error }) => flash(text, is_error ? "bad" : "note")));
+  update(byId("notes"), live.notes, (notes) =>
+    notes.map(({ text, is_error }) => flash(text, is_error ? "bad" : "note")),
+  );
   update(byId("panels"), Object.values(live.panels), (panels) => panels.map((text) => make("pre", {}, text)));
 }
 
@@ -44,7 +46,9 @@ function showControls({ running, model, mode, usage, context, live }) {
   if (document.activeElement !== byId("mode")) byId("mode").value = mode;
   const cost = typeof usage.cost === "number" ? `cost ${usage.cost.toFixed(4)}` : "";
   const full = `context ${Math.round((100 * context.tokens) / context.window)}% full`;
-  byId("usage").textContent = [`${usage.input} tokens in, ${usage.output} out`, cost, full, live.status].filter(Boolean).join(" · ");
+  byId("usage").textContent = [`${usage.input} tokens in, ${usage.output} out`, cost, full, live.status]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 const showTrouble = (error) => byId("trouble").replaceChildren(...prose(error?.message ?? ""));
@@ -63,13 +67,17 @@ const look = poll(async () => {
   return news.running;
 }, showTrouble);
 
-const control = (action, value = "") => post(address("chat-control", { name }), { action, value }).then(() => showRefusal(), showRefusal).then(look);
+const control = (action, value = "") =>
+  post(address("chat-control", { name }), { action, value })
+    .then(() => showRefusal(), showRefusal)
+    .then(look);
 
 setUpComposer(name, look);
 answerInPlace(byId("pending"), `chat:${name}`, followJob(byId("answered"), `chat:${name}`));
 byId("composer").addEventListener("submit", () => (byId("answered").firstElementChild.hidden = true));
 byId("stop").addEventListener("click", () => control("stop"));
-for (const setting of ["mode", "model"]) byId(setting).addEventListener("change", ({ target }) => control(setting, target.value));
+for (const setting of ["mode", "model"])
+  byId(setting).addEventListener("change", ({ target }) => control(setting, target.value));
 byId("model").addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
   event.preventDefault();

@@ -30,7 +30,9 @@ function takeFiles(event, given) {
 
 async function complete(name) {
   const typed = message.value;
-  const found = /^\/|(^|\s)@\S*$/.test(typed) ? await get(address("chat-completions", { name, typed })).catch(() => []) : [];
+  const found = /^\/|(^|\s)@\S*$/.test(typed)
+    ? await get(address("chat-completions", { name, typed })).catch(() => [])
+    : [];
   if (typed !== message.value) return;
   const choice = ({ text, about }) => {
     const choose = () => {

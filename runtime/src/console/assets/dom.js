@@ -9,10 +9,12 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
-export const button = (text, onclick, className = "quiet") => make("button", { type: "button", className, onclick }, text);
+export const button = (text, onclick, className = "quiet") =>
+  make("button", { type: "button", className, onclick }, text);
 
 /** The pieces of a text, with what is between backticks as code. */
-export const prose = (text) => text.split(/`([^`]*)`/).map((piece, place) => (place % 2 ? make("code", {}, piece) : piece));
+export const prose = (text) =>
+  text.split(/`([^`]*)`/).map((piece, place) => (place % 2 ? make("code", {}, piece) : piece));
 
 export const flash = (text, tone) => make("p", { className: `flash ${tone}` }, ...prose(text));
 

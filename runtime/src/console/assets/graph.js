@@ -20,14 +20,28 @@ export class Graph {
     this.joins = joins;
   }
 
-  get nodes() { return this.file.nodes; }
-  get edges() { return this.file.edges ?? []; }
-  get canUndo() { return this.#past.length > 0; }
-  get canRedo() { return this.#future.length > 0; }
-  get text() { return JSON.stringify(this.file); }
-  get snapshot() { return JSON.stringify([this.file, [...this.places]]); }
+  get nodes() {
+    return this.file.nodes;
+  }
+  get edges() {
+    return this.file.edges ?? [];
+  }
+  get canUndo() {
+    return this.#past.length > 0;
+  }
+  get canRedo() {
+    return this.#future.length > 0;
+  }
+  get text() {
+    return JSON.stringify(this.file);
+  }
+  get snapshot() {
+    return JSON.stringify([this.file, [...this.places]]);
+  }
 
-  node(id) { return this.nodes.find((node) => node.id === id); }
+  node(id) {
+    return this.nodes.find((node) => node.id === id);
+  }
 
   /** Every edge and every `after` between nodes that exist. The latter have no port. */
   links() {
@@ -37,18 +51,24 @@ export class Graph {
     return [...edges, ...waits].filter(({ from, to }) => ids.has(from) && ids.has(to));
   }
 
-  sourcesOf(id, port) { return this.edges.filter(({ to }) => to === `${id}.${port}`).map(({ from }) => from); }
+  sourcesOf(id, port) {
+    return this.edges.filter(({ to }) => to === `${id}.${port}`).map(({ from }) => from);
+  }
 
   /** With those that only the file names, so that a faulty edge or value can be removed. */
   portsOf(node) {
-    const own = typeof node.agent === "string" ? [{ name: "text", type: "text" }] : (this.tools.get(node.tool)?.ports ?? []);
+    const own =
+      typeof node.agent === "string" ? [{ name: "text", type: "text" }] : (this.tools.get(node.tool)?.ports ?? []);
     const joined = this.edges.filter(({ to }) => to.startsWith(`${node.id}.`)).map((edge) => target(edge).port);
-    const others = [...new Set([...joined, ...Object.keys(node.args ?? {})])].filter((name) => own.every((port) => port.name !== name));
+    const others = [...new Set([...joined, ...Object.keys(node.args ?? {})])].filter((name) =>
+      own.every((port) => port.name !== name),
+    );
     return [...own, ...others.map((name) => ({ name, type: "any" }))];
   }
 
   outputOf(node) {
-    const type = node.input?.trim().toLowerCase() ?? (typeof node.agent === "string" ? "text" : this.tools.get(node.tool)?.output);
+    const type =
+      node.input?.trim().toLowerCase() ?? (typeof node.agent === "string" ? "text" : this.tools.get(node.tool)?.output);
     return Object.hasOwn(this.joins, type) ? type : "any";
   }
 
@@ -79,8 +99,12 @@ export class Graph {
     this.onChange();
   }
 
-  undo() { this.#travel(this.#past, this.#future); }
-  redo() { this.#travel(this.#future, this.#past); }
+  undo() {
+    this.#travel(this.#past, this.#future);
+  }
+  redo() {
+    this.#travel(this.#future, this.#past);
+  }
 
   #travel(from, to) {
     if (!from.length) return;
@@ -131,7 +155,8 @@ export class Graph {
     const renamed = (name) => (name === old ? id : name);
     this.edit(() => {
       this.node(old).id = id;
-      for (const edge of this.edges) Object.assign(edge, { from: renamed(edge.from), to: edge.to.replace(/^[^.]*/, renamed) });
+      for (const edge of this.edges)
+        Object.assign(edge, { from: renamed(edge.from), to: edge.to.replace(/^[^.]*/, renamed) });
       for (const node of this.nodes) if (node.after) node.after = node.after.map(renamed);
       if (this.file.output === old) this.file.output = id;
       this.places = new Map([...this.places].map(([name, place]) => [renamed(name), place]));

@@ -19,7 +19,13 @@ function field(label, control, set, help = "") {
     }
     isEditing = false;
   });
-  return make("div", { className: "field" }, make("label", {}, make("code", {}, label), " ", control), make("p", { className: "help" }, ...prose(help)), error);
+  return make(
+    "div",
+    { className: "field" },
+    make("label", {}, make("code", {}, label), " ", control),
+    make("p", { className: "help" }, ...prose(help)),
+    error,
+  );
 }
 
 const line = (value = "") => make("input", { value, spellcheck: false });
@@ -27,27 +33,41 @@ const lines = (value = "") => make("textarea", { value, rows: 1, spellcheck: fal
 const tick = (checked) => make("input", { type: "checkbox", checked: Boolean(checked) });
 
 /** Sets a key, or with `undefined` removes it. */
-const setKey = (graph, holder, key, value) => graph.edit(() => (value === undefined ? delete holder[key] : (holder[key] = value)));
+const setKey = (graph, holder, key, value) =>
+  graph.edit(() => (value === undefined ? delete holder[key] : (holder[key] = value)));
 
 function portField(graph, node, { name, type, about }, samples) {
   const sources = graph.sourcesOf(node.id, name);
   const help = `${takesText(type) ? type : `${type}, as JSON`}. ${about ?? ""}`;
   if (sources.length) {
-    const sample = field(name, lines(), (typed) => (typed === "" ? samples.delete(name) : samples.set(name, read(typed, type))), `A value for Test alone: ${help}`);
+    const sample = field(
+      name,
+      lines(),
+      (typed) => (typed === "" ? samples.delete(name) : samples.set(name, read(typed, type))),
+      `A value for Test alone: ${help}`,
+    );
     sample.append(...sources.map((from) => button(`From ${from} ✕`, () => graph.unjoin(node.id, name, from))));
     return sample;
   }
   if (!node.tool) return "";
-  const set = (value) => graph.edit(() => (value === undefined ? delete node.args?.[name] : ((node.args ??= {})[name] = value)));
+  const set = (value) =>
+    graph.edit(() => (value === undefined ? delete node.args?.[name] : ((node.args ??= {})[name] = value)));
   const box = lines(written(node.args?.[name], type));
   const shown = field(name, box, (typed) => set(typed === "" ? undefined : read(typed, type)), help);
-  if (type === "text") shown.append(field("empty text", tick(node.args?.[name] === ""), (isEmpty) => set(isEmpty ? (box.value = "") : undefined)));
+  if (type === "text")
+    shown.append(
+      field("empty text", tick(node.args?.[name] === ""), (isEmpty) => set(isEmpty ? (box.value = "") : undefined)),
+    );
   return shown;
 }
 
 function inputFields(graph, node) {
   const type = () => graph.outputOf(node);
-  const types = make("select", {}, ...Object.keys(graph.joins).map((name) => make("option", { selected: name === type() }, name)));
+  const types = make(
+    "select",
+    {},
+    ...Object.keys(graph.joins).map((name) => make("option", { selected: name === type() }, name)),
+  );
   const isOptional = tick("default" in node);
   const setDefault = (typed) => {
     setKey(graph, node, "default", typed === "" ? null : read(typed, type()));
@@ -63,7 +83,9 @@ function inputFields(graph, node) {
 /** A workflow of this node and nothing else. */
 function alone(node, samples) {
   const { id, tool, args, agent } = node;
-  const only = tool ? { id, tool, args: { ...args, ...Object.fromEntries(samples) } } : { id, agent: [agent, samples.get("text")].filter(Boolean).join("\n\n") };
+  const only = tool
+    ? { id, tool, args: { ...args, ...Object.fromEntries(samples) } }
+    : { id, agent: [agent, samples.get("text")].filter(Boolean).join("\n\n") };
   return JSON.stringify({ version: 1, nodes: [only] });
 }
 
@@ -82,12 +104,26 @@ function nodeFields(board, node, test) {
     field("id", line(node.id), rename),
   ];
   if (node.input) fields.push(...inputFields(graph, node));
-  if (typeof node.agent === "string") fields.push(field("prompt", lines(node.agent), (typed) => setKey(graph, node, "agent", typed)));
+  if (typeof node.agent === "string")
+    fields.push(field("prompt", lines(node.agent), (typed) => setKey(graph, node, "agent", typed)));
   fields.push(...graph.portsOf(node).map((port) => portField(graph, node, port, samples)));
-  fields.push(field("description", lines(node.description), (typed) => setKey(graph, node, "description", typed || undefined)));
-  if (!node.input) fields.push(field("after", line(node.after?.join(", ")), setAfter, "Nodes to wait for, without taking their values."));
-  fields.push(field("is the result", tick(graph.file.output === node.id), (is) => setKey(graph, graph.file, "output", is ? node.id : undefined)));
-  if (!node.input) fields.push(button("Test", () => test(alone(node, samples)), ""), " ");
+  fields.push(
+    field("description", lines(node.description), (typed) => setKey(graph, node, "description", typed || undefined)),
+  );
+  if (!node.input)
+    fields.push(
+      field("after", line(node.after?.join(", ")), setAfter, "Nodes to wait for, without taking their values."),
+    );
+  fields.push(
+    field("is the result", tick(graph.file.output === node.id), (is) =>
+      setKey(graph, graph.file, "output", is ? node.id : undefined),
+    ),
+  );
+  if (!node.input)
+    fields.push(
+      button("Test", () => test(alone(node, samples)), ""),
+      " ",
+    );
   return [...fields, button("Remove", () => graph.remove(node.id), "deny"), make("div", { id: "findings" })];
 }
 
@@ -95,9 +131,19 @@ function workflowFields(graph) {
   const { file } = graph;
   return [
     make("h2", {}, "Workflow"),
-    field("name", line(file.name), (typed) => setKey(graph, file, "name", typed || undefined), "By default the file's."),
+    field(
+      "name",
+      line(file.name),
+      (typed) => setKey(graph, file, "name", typed || undefined),
+      "By default the file's.",
+    ),
     field("description", lines(file.description), (typed) => setKey(graph, file, "description", typed || undefined)),
-    field("is a tool", tick(file.tool), (is) => setKey(graph, file, "tool", is || undefined), "Offers it to the model, once it is saved."),
+    field(
+      "is a tool",
+      tick(file.tool),
+      (is) => setKey(graph, file, "tool", is || undefined),
+      "Offers it to the model, once it is saved.",
+    ),
   ];
 }
 

@@ -17,7 +17,10 @@ function showResult(part, { result, failure, diff }) {
   showDiff(part(".diff"), diff);
   Object.assign(part(".result"), { hidden: false, className: `result ${tone}` });
   part(".result").replaceChildren(...(failure ? prose(result) : [result || "(no output)"]));
-  Object.assign(part(".status"), { textContent: failure?.replace("_", " ") ?? "done", className: `badge status ${tone}` });
+  Object.assign(part(".status"), {
+    textContent: failure?.replace("_", " ") ?? "done",
+    className: `badge status ${tone}`,
+  });
 }
 
 function show(part, line) {
@@ -32,7 +35,8 @@ function show(part, line) {
 
 /** `place` holds the markup of `live.html`. Gives the function that has it look at once. */
 export function followJob(place, name, { onStart = () => {}, onLine = () => {} } = {}) {
-  const part = (selector) => place.querySelector(selector === ".live" ? selector : `.live > ${selector}, .live > p > ${selector}`);
+  const part = (selector) =>
+    place.querySelector(selector === ".live" ? selector : `.live > ${selector}, .live > p > ${selector}`);
   const seen = { name, id: "", lines: 0 };
   const look = async () => {
     const news = await get(address("job", seen));
@@ -48,7 +52,8 @@ export function followJob(place, name, { onStart = () => {}, onLine = () => {} }
       show(part, line);
       onLine(line);
     }
-    for (const base64 of news.pictures) paint(part(".pictures").appendChild(make("canvas", { role: "img", ariaLabel: "A picture" })), base64);
+    for (const base64 of news.pictures)
+      paint(part(".pictures").appendChild(make("canvas", { role: "img", ariaLabel: "A picture" })), base64);
     showQuestions(part(".questions"), news.questions, () => now());
     part("progress").hidden = !news.running;
     part(".stop").hidden = !(news.running && news.stoppable);

@@ -13,7 +13,12 @@ function onBoard(board, { key, target }) {
   const [id, port] = [nodeOf(target), target.dataset.port];
   const isDelete = key === "Delete" || key === "Backspace";
   if (ARROWS[key] && id) {
-    graph.edit(() => graph.places.set(id, graph.places.get(id).map((at, side) => at + STEP * ARROWS[key][side])));
+    graph.edit(() =>
+      graph.places.set(
+        id,
+        graph.places.get(id).map((at, side) => at + STEP * ARROWS[key][side]),
+      ),
+    );
     board.reveal(id);
   } else if (ARROWS[key]) board.pan(...ARROWS[key].map((way) => -3 * STEP * way));
   else if (isDelete && port) graph.unjoin(id, port);

@@ -32,7 +32,8 @@ export function arranged(graph) {
   const columns = [...Map.groupBy(graph.nodes, ({ id }) => depth.get(id))].sort(([one], [other]) => one - other);
   const places = new Map();
   // Near its sources, so that few edges cross.
-  const pull = ({ id }) => (arriving.get(id) ?? []).reduce((sum, { from }, _, all) => sum + (places.get(from)?.[1] ?? 0) / all.length, 0);
+  const pull = ({ id }) =>
+    (arriving.get(id) ?? []).reduce((sum, { from }, _, all) => sum + (places.get(from)?.[1] ?? 0) / all.length, 0);
   let [bandTop, bottom] = [0, 0];
   columns.forEach(([, nodes], column) => {
     if (column && column % COLUMNS_IN_BAND === 0) bandTop = bottom + 2 * GAP;

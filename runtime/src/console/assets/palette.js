@@ -13,7 +13,10 @@ const KINDS = [
 function freePlace({ graph, middle }) {
   const left = middle[0] - WIDTH / 2;
   const beside = graph.nodes.filter(({ id }) => Math.abs(graph.places.get(id)[0] - left) < WIDTH);
-  return [left, Math.max(middle[1] - 160, ...beside.map((node) => graph.places.get(node.id)[1] + heightOf(graph, node) + 20))];
+  return [
+    left,
+    Math.max(middle[1] - 160, ...beside.map((node) => graph.places.get(node.id)[1] + heightOf(graph, node) + 20)),
+  ];
 }
 
 function add(board, { name, fields }, place) {
@@ -22,14 +25,21 @@ function add(board, { name, fields }, place) {
 }
 
 function offer(board, item) {
-  const element = make("button", { className: "offer", title: item.about }, make("b", {}, item.name), make("span", {}, item.about.replaceAll("`", "")));
+  const element = make(
+    "button",
+    { className: "offer", title: item.about },
+    make("b", {}, item.name),
+    make("span", {}, item.about.replaceAll("`", "")),
+  );
   element.addEventListener("click", () => add(board, item, freePlace(board)));
   element.addEventListener("pointerdown", (start) => {
     const ghost = make("div", { className: "ghost" }, item.name);
-    const move = ({ clientX, clientY }) => (document.body.appendChild(ghost).style.translate = `${clientX}px ${clientY}px`);
+    const move = ({ clientX, clientY }) =>
+      (document.body.appendChild(ghost).style.translate = `${clientX}px ${clientY}px`);
     track(start, move, ({ clientX, clientY }) => {
       ghost.remove();
-      if (board.element.contains(document.elementFromPoint(clientX, clientY))) add(board, item, board.pointAt(clientX, clientY));
+      if (board.element.contains(document.elementFromPoint(clientX, clientY)))
+        add(board, item, board.pointAt(clientX, clientY));
     });
   });
   return element;
@@ -37,7 +47,8 @@ function offer(board, item) {
 
 export function setUpPalette(board) {
   const items = [...KINDS, ...board.graph.tools.values()];
-  const show = () => byId("offers").replaceChildren(...ranked(items, byId("search").value).map((item) => offer(board, item)));
+  const show = () =>
+    byId("offers").replaceChildren(...ranked(items, byId("search").value).map((item) => offer(board, item)));
   byId("search").addEventListener("input", show);
   byId("search").addEventListener("keydown", (event) => {
     if (event.key !== "Enter") return;

@@ -14,6 +14,8 @@ export async function paint(canvas, base64) {
 
 export function loadPictures(inside) {
   for (const canvas of all("canvas[data-picture]", inside)) {
-    get(canvas.dataset.picture).catch(() => "").then((base64) => paint(canvas, base64));
+    get(canvas.dataset.picture)
+      .catch(() => "")
+      .then((base64) => paint(canvas, base64));
   }
 }

@@ -41,9 +41,14 @@ function drawEdge(board, start, from) {
 function moveNode(board, start, id) {
   const [left, top] = board.graph.places.get(id);
   const { scale } = board.view;
-  const placeAt = ({ clientX, clientY }) => [left + (clientX - start.clientX) / scale, top + (clientY - start.clientY) / scale].map(Math.round);
+  const placeAt = ({ clientX, clientY }) =>
+    [left + (clientX - start.clientX) / scale, top + (clientY - start.clientY) / scale].map(Math.round);
   let place = [left, top];
-  track(start, (event) => board.drag(id, (place = placeAt(event))), () => board.graph.edit(() => board.graph.places.set(id, place)));
+  track(
+    start,
+    (event) => board.drag(id, (place = placeAt(event))),
+    () => board.graph.edit(() => board.graph.places.set(id, place)),
+  );
 }
 
 function pan(board, start) {

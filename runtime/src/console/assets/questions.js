@@ -18,22 +18,27 @@ function card({ question, prompt, detail, diff, options, form: fields, approval 
   form.dataset.question = question;
   if (detail) form.append(make("pre", {}, detail));
   if (diff) form.append(showDiff(make("pre", { className: "diff" }), diff));
-  if (approval?.reach) form.append(make("p", { className: "help" }, ...prose(`A lasting answer covers ${approval.reach}.`)));
+  if (approval?.reach)
+    form.append(make("p", { className: "help" }, ...prose(`A lasting answer covers ${approval.reach}.`)));
   if (fields) form.append(fragment(fields));
   const typed = options.length || fields ? null : form.appendChild(make("input", { ariaLabel: prompt }));
-  const look = (option) => (approval ? ({ Approve: "approve", Deny: "deny" }[option] ?? "quiet") : option === "Decline" ? "quiet" : "");
+  const look = (option) =>
+    approval ? ({ Approve: "approve", Deny: "deny" }[option] ?? "quiet") : option === "Decline" ? "quiet" : "";
   const choices = fields ? ["Send", "Decline"] : typed ? ["Send"] : options;
   const answers = make("div", { className: "answers" });
   // Enter in a field presses a form's first button, which must not be Approve.
   if (approval) answers.append(make("button", { hidden: true, disabled: true }));
   answers.append(...choices.map((option) => make("button", { value: option, className: look(option) }, option)));
-  if (approval) answers.append(make("input", { name: "reason", placeholder: "Why not (optional)", ariaLabel: "Why not" }));
+  if (approval)
+    answers.append(make("input", { name: "reason", placeholder: "Why not (optional)", ariaLabel: "Why not" }));
   form.append(answers);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     const answer = (typed ?? event.submitter).value;
     holdButtons(form);
-    post("answer", { ...Object.fromEntries(new FormData(form)), question, answer }).then(onAnswer, (error) => showErrors(form, error.errors));
+    post("answer", { ...Object.fromEntries(new FormData(form)), question, answer }).then(onAnswer, (error) =>
+      showErrors(form, error.errors),
+    );
   });
   return form;
 }

@@ -21,5 +21,8 @@ export function ranked(tools, typed) {
     return { tool, total: scores.includes(0) ? 0 : scores.reduce((sum, one) => sum + one) };
   });
   const byMerit = (one, other) => other.total - one.total || one.tool.name.length - other.tool.name.length;
-  return scored.filter(({ total }) => total).sort(byMerit).map(({ tool }) => tool);
+  return scored
+    .filter(({ total }) => total)
+    .sort(byMerit)
+    .map(({ tool }) => tool);
 }

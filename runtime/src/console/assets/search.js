@@ -3,7 +3,12 @@ import { all, byId } from "./dom.js";
 import { ranked } from "./rank.js";
 
 const text = (item, selector) => item.querySelector(selector).textContent;
-const tools = all(".group li").map((item) => ({ item, name: text(item, ".name"), group: item.dataset.group, about: text(item, ".about") }));
+const tools = all(".group li").map((item) => ({
+  item,
+  name: text(item, ".name"),
+  group: item.dataset.group,
+  about: text(item, ".about"),
+}));
 const search = byId("search");
 
 function show() {

@@ -14,8 +14,11 @@ export function read(typed, type) {
   try {
     return parse(typed);
   } catch {
-    throw new Error({ number: "expected a number", boolean: "expected true or false" }[type] ?? "expected JSON; put text in quotes");
+    throw new Error(
+      { number: "expected a number", boolean: "expected true or false" }[type] ?? "expected JSON; put text in quotes",
+    );
   }
 }
 
-export const written = (value, type) => (takesText(type) && typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+export const written = (value, type) =>
+  takesText(type) && typeof value === "string" ? value : (JSON.stringify(value) ?? "");

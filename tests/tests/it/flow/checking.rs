@@ -131,3 +131,16 @@ fn the_graph_is_drawn_with_names_as_text() {
 
     assert_says(workflow(json!([{ "id": "a", "tool": "x\"]\n<b>" }]), &[]).mermaid(), &["x#34;#93;#10;#60;b#62;"]);
 }
+
+#[tokio::test]
+async fn faults_are_values_that_point_at_their_node_and_port() {
+    use helve_runtime::flow::{Fault, FaultKind};
+
+    let agent = Effects::default().agent([]).start().await;
+    let nodes =
+        json!([{ "id": "word", "input": "text" }, { "id": "size", "tool": "count" }, { "id": "say", "tool": "echo" }]);
+    let error = workflow(nodes, &[("word", "size.items")]).check(&agent).unwrap_err();
+    let faults: Vec<_> = Fault::all_in(&error).iter().map(|fault| (fault.node(), fault.port(), fault.kind())).collect();
+    let wrong_type = (Some("size"), Some("items"), FaultKind::WrongType);
+    assert_eq!(faults, [wrong_type, (Some("say"), Some("text"), FaultKind::MissingValue)]);
+}

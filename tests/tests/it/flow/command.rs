@@ -62,3 +62,13 @@ fn wrong_usage_has_status_2() {
     sandbox.run(&["flow", "many.json", "--input", "word=a", "--input", "word=b"]).fails(2, "twice");
     sandbox.run(&["flow", "many.json", "-", "--read", "word=-"]).fails(2, "stdin");
 }
+
+#[test]
+fn approve_goes_on_with_a_workflow_that_waits() {
+    let sandbox = sandbox();
+    sandbox.run(&["flow", "pay.json"]).fails(1, "waits at node `bill`");
+    let pending = sandbox.run(&["approvals", "--json"]).json();
+    assert_eq!((&pending[0]["workflow"], &pending[0]["node"]), (&json!("job"), &json!("bill")));
+    sandbox.run(&["approve", pending[0]["id"].as_str().unwrap()]).ok();
+    assert_eq!(sandbox.ledger().len(), 2);
+}

@@ -4,6 +4,7 @@ mod as_tool;
 mod checking;
 mod command;
 mod running;
+mod waiting;
 
 use std::sync::{Arc, Mutex};
 

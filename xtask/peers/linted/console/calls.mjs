@@ -16,7 +16,8 @@ export default {
     await leaveTwoDeletions(op);
     await op.start('approvals');
     await op.see(new RegExp(`Asked .*\\d.*Expires .*\\d.*Runs in ${op.home}`));
-    const colour = (name) => op.button(name).evaluate((it) => it.ownerDocument.defaultView.getComputedStyle(it).backgroundColor);
+    const colour = (name) =>
+      op.button(name).evaluate((it) => it.ownerDocument.defaultView.getComputedStyle(it).backgroundColor);
     assert.notEqual(await colour('Approve'), await colour('Deny'));
     await op.button('Approve').click({ trial: true });
     await op.look('approvals');
@@ -95,10 +96,17 @@ export default {
     const said = await firstMessage(op);
     for (let number = 0; number < 10_000; number += 1) {
       const header = { version: 3, id: `s${number}`, participant: 'owner', created: 1_790_000_000_000 + number };
-      op.write(`sessions/s${number}.jsonl`, `${JSON.stringify(header)}\n${said}\n`.replace('TOPIC', `topic-${number}-x`));
+      op.write(
+        `sessions/s${number}.jsonl`,
+        `${JSON.stringify(header)}\n${said}\n`.replace('TOPIC', `topic-${number}-x`),
+      );
     }
     await op.start();
-    for (const [what, page] of [['first visit', 'sessions'], ['search', 'sessions?q=topic-4321-x'], ['next page', 'sessions?page=2']]) {
+    for (const [what, page] of [
+      ['first visit', 'sessions'],
+      ['search', 'sessions?q=topic-4321-x'],
+      ['next page', 'sessions?page=2'],
+    ]) {
       const start = performance.now();
       await op.open(page);
       console.log(`10,000 sessions, ${what}: ${Math.round(performance.now() - start)} ms`);
@@ -111,5 +119,8 @@ export default {
 
 async function firstMessage(op) {
   await op.helve('run', 'About TOPIC', '--session', 'pattern');
-  return op.read('sessions/pattern.jsonl').split('\n').find((line) => line.includes('TOPIC'));
+  return op
+    .read('sessions/pattern.jsonl')
+    .split('\n')
+    .find((line) => line.includes('TOPIC'));
 }

@@ -25,7 +25,9 @@ async function drag(op, ...way) {
 }
 
 async function edit(op, label, text) {
-  await op.page.locator('#inspector').getByLabel(label, { exact: true }).fill(text);
+  await op.page.locator('#inspector').getByLabel(label, { exact: true }).click();
+  await op.page.keyboard.press('Control+a');
+  await op.page.keyboard.type(text);
   await op.page.keyboard.press('Tab');
 }
 
@@ -35,7 +37,12 @@ export default {
     await op.field('name').fill('shout');
     await op.press('New workflow');
     await op.page.locator('.offer').first().waitFor();
-    for (const [name, at] of [['input', [0.03, 0.1]], ['string_repeat', [0.36, 0.3]], ['string_upper', [0.69, 0.1]], ['json_keys', [0.4, 0.7]]]) {
+    for (const [name, at] of [
+      ['input', [0.03, 0.1]],
+      ['string_repeat', [0.36, 0.3]],
+      ['string_upper', [0.69, 0.1]],
+      ['json_keys', [0.4, 0.7]],
+    ]) {
       await op.page.locator('#search').fill(name);
       await drag(op, '.offer', '#board', at);
     }
@@ -69,7 +76,9 @@ export default {
   async 'all of it by keyboard, with undo'(op) {
     await op.start('workflow?name=keys&new');
     await op.page.locator('.offer').first().waitFor();
-    const keys = async (...all) => { for (const key of all) await op.page.keyboard.press(key); };
+    const keys = async (...all) => {
+      for (const key of all) await op.page.keyboard.press(key);
+    };
     for (const name of ['input', 'string_upper']) {
       await keys('/');
       await op.page.keyboard.type(name);
@@ -82,11 +91,15 @@ export default {
     await keys('Control+y', 'l', 'ArrowDown', '+', 'f', 'Control+s');
     await op.see('Saved.');
     assert.deepEqual(JSON.parse(op.read('workflows/keys.json')).edges, [{ from: 'input', to: 'string_upper.text' }]);
-    assert.deepEqual(JSON.parse(op.read('workflows/.keys.layout.json')), { version: 1, places: { input: [0, 0], string_upper: [270, 20] } });
+    assert.deepEqual(JSON.parse(op.read('workflows/.keys.layout.json')), {
+      version: 1,
+      places: { input: [0, 0], string_upper: [270, 20] },
+    });
   },
 
   async 'saving keeps comments and unknown keys, and refuses a file that has changed'(op) {
-    const text = '{\n  // Mine.\n  "version": 1, "owner": "ops",\n  "nodes": [\n    { "id": "sum", "tool": "math_add", "args": { "a": 1.50, "b": 9007199254740993 } } // Wide.\n  ]\n}\n';
+    const text =
+      '{\n  // Mine.\n  "version": 1, "owner": "ops",\n  "nodes": [\n    { "id": "sum", "tool": "math_add", "args": { "a": 1.50, "b": 9007199254740993 } } // Wide.\n  ]\n}\n';
     op.write('workflows/kept.json', text);
     op.write('workflows/.kept.layout.json', { version: 1, places: { sum: [40, 60] } });
     await op.start('workflow?name=kept');
@@ -126,7 +139,10 @@ export default {
   async 'Stop cancels the nodes, and a broken file says where and why'(op) {
     op.write('config/ext/shell/config.json', { active: true });
     op.write('agent.json', { permissions: { allow: ['shell'] } });
-    op.write('workflows/slow.json', { version: 1, nodes: [{ id: 'wait', tool: 'shell', args: { command: UNTIL_GO } }] });
+    op.write('workflows/slow.json', {
+      version: 1,
+      nodes: [{ id: 'wait', tool: 'shell', args: { command: UNTIL_GO } }],
+    });
     op.write('workflows/broken.json', '{\n  "version": 1,\n  "nodes": [}\n');
     await op.start('workflow?name=slow');
     await op.see('ready to run');
@@ -142,7 +158,11 @@ export default {
   },
 
   async 'a workflow waits for an approval through a restart'(op) {
-    const nodes = [{ id: 'add', tool: 'notes_add', args: { text: 'once' } }, { id: 'drop', tool: 'notes_delete', args: { id: 1 }, after: ['add'] }, { id: 'end', tool: 'string_upper', args: { text: 'over' }, after: ['drop'] }];
+    const nodes = [
+      { id: 'add', tool: 'notes_add', args: { text: 'once' } },
+      { id: 'drop', tool: 'notes_delete', args: { id: 1 }, after: ['add'] },
+      { id: 'end', tool: 'string_upper', args: { text: 'over' }, after: ['drop'] },
+    ];
     op.write('workflows/tidy.json', { version: 1, nodes });
     await op.start('workflow?name=tidy');
     await op.see('ready to run');
@@ -157,8 +177,16 @@ export default {
   },
 
   async 'two hundred nodes'(op) {
-    const nodes = Array.from({ length: 200 }, (_, place) => ({ id: `n${place}`, tool: 'math_add', args: place ? { b: 1 } : { a: 0, b: 1 } }));
-    op.write('workflows/long.json', { version: 1, nodes, edges: nodes.slice(1).map(({ id }, place) => ({ from: `n${place}`, to: `${id}.a` })) });
+    const nodes = Array.from({ length: 200 }, (_, place) => ({
+      id: `n${place}`,
+      tool: 'math_add',
+      args: place ? { b: 1 } : { a: 0, b: 1 },
+    }));
+    op.write('workflows/long.json', {
+      version: 1,
+      nodes,
+      edges: nodes.slice(1).map(({ id }, place) => ({ from: `n${place}`, to: `${id}.a` })),
+    });
     await op.start();
     const timed = async (what, work) => {
       const start = performance.now();
@@ -167,7 +195,9 @@ export default {
     };
     await timed('open and check', () => op.open('workflow?name=long').then(() => op.see('ready to run')));
     await op.page.locator(node('n100')).focus();
-    await timed('20 moves by key', async () => { for (let moves = 0; moves < 20; moves += 1) await op.page.keyboard.press('ArrowDown'); });
+    await timed('20 moves by key', async () => {
+      for (let moves = 0; moves < 20; moves += 1) await op.page.keyboard.press('ArrowDown');
+    });
     await timed('run', () => run(op).then(() => op.see('200', '#run .result')));
     assert.equal(await op.count('.node[data-state="done"]'), 200);
     await op.shoot('two-hundred');

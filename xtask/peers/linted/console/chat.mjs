@@ -9,9 +9,15 @@ export default {
   async 'a run streams, and goes on through a reload, a second tab and an approval'(op) {
     let goOn;
     const held = new Promise((resolve) => (goOn = resolve));
-    const first = [{ reasoning_content: 'A file is wanted.' }, { content: 'I will **write** it. <b id=injected>Now</b> ' }, held];
-    op.model.replies.push([...first, calling(['write', { path: 'plan.txt', content: 'Step one\n' }])], { content: 'It is written.' });
-    op.write('agent.json', { tools: ['read', 'write'] });
+    const first = [
+      { reasoning_content: 'A file is wanted.' },
+      { content: 'I will **write** it. <b id=injected>Now</b> ' },
+      held,
+    ];
+    op.model.replies.push([...first, calling(['write', { path: 'plan.txt', content: 'Step one\n' }])], {
+      content: 'It is written.',
+    });
+    op.write('agent.json', { file_tools: ['read', 'write'] });
     await op.start('chat');
     await op.say('Write the plan.');
     await op.see('write', '#arriving strong');
@@ -39,9 +45,24 @@ export default {
     await op.look('request');
   },
 
+  async 'a call that is left for later is approved in place, and the run goes on'(op) {
+    await op.helve('call', 'notes_add', '{"text": "Buy milk"}');
+    op.model.replies.push(calling(['notes_delete', { id: 1 }]), { content: 'It waits.' }, { content: 'It is gone.' });
+    await op.start('chat');
+    await op.say('Delete it.');
+    await op.press('Later');
+    await op.see('It waits.');
+    await op.page.locator('#pending .approve').click();
+    await op.see('It is gone.');
+    await op.see('answered later', '.call');
+  },
+
   async 'a run is steered and stopped'(op) {
     op.write('config/ext/shell/config.json', { active: true });
-    op.model.replies.push(calling(['shell', { command: `echo begun; ${UNTIL_GO}` }]), [{ content: 'Half a thought ' }, new Promise(() => {})]);
+    op.model.replies.push(calling(['shell', { command: `echo begun; ${UNTIL_GO}` }]), [
+      { content: 'Half a thought ' },
+      new Promise(() => {}),
+    ]);
     await op.start('chat');
     await op.say('Wait.');
     await op.press('Approve');

@@ -9,7 +9,9 @@ const { chromium, firefox } = createRequire(import.meta.url)('playwright-core');
 const args = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
 const isFirefox = executablePath.includes('firefox');
 // Only this channel drives a Firefox that is not Playwright's own build.
-const browser = await (isFirefox ? firefox.launch({ executablePath, channel: 'moz-firefox' }) : chromium.launch({ executablePath, args }));
+const browser = await (isFirefox
+  ? firefox.launch({ executablePath, channel: 'moz-firefox' })
+  : chromium.launch({ executablePath, args }));
 
 const tests = Object.entries((await import(`./${suite}.mjs`)).default).filter(([name]) => name.includes(only));
 assert(tests.length > 0, 'no test has such a name');

@@ -6,7 +6,11 @@ import { json } from 'node:stream/consumers';
 let calls = 0;
 
 export const calling = (...wanted) => ({
-  tool_calls: wanted.map(([name, args], index) => ({ index, id: `c${(calls += 1)}`, function: { name, arguments: JSON.stringify(args) } })),
+  tool_calls: wanted.map(([name, args], index) => ({
+    index,
+    id: `c${(calls += 1)}`,
+    function: { name, arguments: JSON.stringify(args) },
+  })),
 });
 
 export async function listening(server) {

@@ -35,14 +35,22 @@ export class Operator {
   async newTab(url) {
     const page = await this.context.newPage();
     page.on('pageerror', (error) => this.complaints.push(error.stack));
-    page.on('console', (message) => /Content.Security.Policy/.test(message.text()) && this.complaints.push(message.text()));
+    // Firefox asks for an icon by itself.
+    page.on(
+      'console',
+      (message) => /Content.Security.Policy(?!.*favicon)/.test(message.text()) && this.complaints.push(message.text()),
+    );
     page.on('dialog', (dialog) => dialog.accept());
     if (url) await page.goto(url);
     return page;
   }
 
-  file(name) { return path.join(this.home, 'agent', name); }
-  read(name) { return fs.readFileSync(this.file(name), 'utf8'); }
+  file(name) {
+    return path.join(this.home, 'agent', name);
+  }
+  read(name) {
+    return fs.readFileSync(this.file(name), 'utf8');
+  }
 
   write(name, content) {
     fs.mkdirSync(path.dirname(this.file(name)), { recursive: true });
@@ -54,7 +62,9 @@ export class Operator {
   }
 
   async helve(...words) {
-    return (await promisify(execFile)(this.program, this.#arguments(words), { cwd: this.home, env: this.env })).stdout.trim();
+    return (
+      await promisify(execFile)(this.program, this.#arguments(words), { cwd: this.home, env: this.env })
+    ).stdout.trim();
   }
 
   /** Leaves these calls pending in the session `tidy-up`. */
@@ -65,14 +75,20 @@ export class Operator {
 
   async start(page) {
     fs.mkdirSync(this.file(''), { recursive: true });
-    this.console = spawn(this.program, this.#arguments(['console']), { cwd: this.home, env: this.env, stdio: ['pipe', 'pipe', 'ignore'] });
+    this.console = spawn(this.program, this.#arguments(['console']), {
+      cwd: this.home,
+      env: this.env,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
     this.printed = on(readline.createInterface(this.console.stdout), 'line', { close: ['close'] });
     this.entrance = await this.nextAddress();
     await this.page.goto(this.entrance);
     if (page) await this.open(page);
   }
 
-  async nextAddress() { return (await this.printed.next()).value[0]; }
+  async nextAddress() {
+    return (await this.printed.next()).value[0];
+  }
 
   async stop() {
     if (this.console?.kill()) await once(this.console, 'exit');
@@ -87,16 +103,36 @@ export class Operator {
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  open(page) { return this.page.goto(new URL(page, this.page.url()).href); }
-  follow(name) { return this.page.getByRole('link', { name, exact: true }).first().click(); }
-  button(name) { return this.page.getByRole('button', { name, exact: true }).first(); }
-  press(name) { return this.button(name).click(); }
-  field(name) { return this.page.locator(`[name="${name}"]`); }
-  see(text, where = 'main') { return this.page.locator(where).getByText(text).filter({ visible: true }).first().waitFor(); }
-  count(selector) { return this.page.locator(selector).count(); }
-  text(selector = 'main') { return this.page.locator(selector).first().innerText(); }
-  shoot(name) { return this.page.screenshot({ path: `${this.shots}/${name}.png` }); }
-  go() { fs.writeFileSync(path.join(this.home, 'go'), ''); }
+  open(page) {
+    return this.page.goto(new URL(page, this.page.url()).href);
+  }
+  follow(name) {
+    return this.page.getByRole('link', { name, exact: true }).first().click();
+  }
+  button(name) {
+    return this.page.getByRole('button', { name, exact: true }).first();
+  }
+  press(name) {
+    return this.button(name).click();
+  }
+  field(name) {
+    return this.page.locator(`[name="${name}"]`);
+  }
+  see(text, where = 'main') {
+    return this.page.locator(where).getByText(text).filter({ visible: true }).first().waitFor();
+  }
+  count(selector) {
+    return this.page.locator(selector).count();
+  }
+  text(selector = 'main') {
+    return this.page.locator(selector).first().innerText();
+  }
+  shoot(name) {
+    return this.page.screenshot({ path: `${this.shots}/${name}.png` });
+  }
+  go() {
+    fs.writeFileSync(path.join(this.home, 'go'), '');
+  }
 
   async say(text) {
     await this.page.locator('#message').fill(text);

@@ -1,5 +1,4 @@
 // Real MCP servers, over stdio and HTTP, and a login at a real issuer.
-import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import net from 'node:net';
 import path from 'node:path';
@@ -23,7 +22,8 @@ async function serve(op, port, program, args, env) {
   const child = spawn(program, args, { env: { ...op.env, ...env }, cwd: op.home, stdio: ['ignore', 'pipe', 'pipe'] });
   op.cleanups.push(() => child.kill());
   await new Promise((resolve, reject) => {
-    for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => `${text}`.includes(port) && resolve());
+    for (const stream of [child.stdout, child.stderr])
+      stream.on('data', (text) => `${text}`.includes(port) && resolve());
     child.on('exit', () => reject(new Error(`${args} ended`)));
   });
 }
@@ -32,7 +32,9 @@ export default {
   async 'a server that is added connects, and one that failed can be reconnected'(op) {
     const port = await freePort();
     await op.start('servers');
-    op.write('mcp.json', { mcpServers: { all: stdio(EVERYTHING, 'stdio'), web: { url: `http://127.0.0.1:${port}/mcp`, trustHints: true } } });
+    op.write('mcp.json', {
+      mcpServers: { all: stdio(EVERYTHING, 'stdio'), web: { url: `http://127.0.0.1:${port}/mcp`, trustHints: true } },
+    });
     await op.see('connected', `${row('all')} .good`);
     await op.see('failed', `${row('web')} .bad`);
     await op.look('servers');
@@ -47,7 +49,7 @@ export default {
     await op.look('catalogs');
   },
 
-  async 'resources, templates, pictures and forms of a server'(op) {
+  async 'resources, templates, pictures and questions of a server'(op) {
     op.write('mcp.json', { mcpServers: { all: stdio(EVERYTHING, 'stdio') } });
     await op.start('resources');
     await op.see('architecture.md');
@@ -69,10 +71,12 @@ export default {
     await op.say(`${template} Bergen`);
     await op.see('Bergen', '.said');
     await op.press('Approve');
-    await op.field('arg.name').fill('Ada');
-    await op.press('Send');
-    await op.see('Noted.');
-    assert.match(JSON.stringify(op.model.requests.at(-1).messages), /Ada/);
+    const asking = op.page.locator('.question', { hasText: 'legal name' });
+    await asking.locator('input').fill('Ada');
+    await asking.getByRole('button').click();
+    await op.page.locator('.question', { hasNotText: 'legal name' }).waitFor();
+    await op.press('Stop');
+    await op.page.locator('.question').waitFor({ state: 'detached' });
     await op.open(op.page.url().replace('/chat?', '/session?'));
     await op.page.locator('.call canvas[width]').waitFor();
   },
@@ -101,7 +105,17 @@ export default {
     issuer.service.on('beforeTokenSigning', (token) => (token.payload.aud = url));
     await issuer.start(0, '127.0.0.1');
     op.cleanups.push(() => void issuer.stop());
-    await serve(op, port, op.program, ['--agent', `${op.home}/other`, 'mcp', '--http', `127.0.0.1:${port}`, '--issuer', issuer.issuer.url, '--audience', url]);
+    await serve(op, port, op.program, [
+      '--agent',
+      `${op.home}/other`,
+      'mcp',
+      '--http',
+      `127.0.0.1:${port}`,
+      '--issuer',
+      issuer.issuer.url,
+      '--audience',
+      url,
+    ]);
     op.write('mcp.json', { mcpServers: { locked: { url, oauth: { clientId: 'console' } } } });
     await op.start('servers');
     await op.see('failed', row('locked'));

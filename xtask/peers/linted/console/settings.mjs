@@ -13,7 +13,11 @@ const FEEDS = 'config/ext/feeds/config.json';
 async function startFeed(op) {
   const [key, cert] = ['key.pem', 'cert.pem'].map((name) => `${op.home}/${name}`);
   const extensions = ['subjectAltName=IP:127.0.0.1', 'basicConstraints=CA:FALSE'].flatMap((it) => ['-addext', it]);
-  execFileSync('openssl', ['req', '-x509', '-newkey', 'ed25519', '-nodes', '-subj', '/CN=feed', ...extensions, '-keyout', key, '-out', cert], { stdio: 'ignore' });
+  execFileSync(
+    'openssl',
+    ['req', '-x509', '-newkey', 'ed25519', '-nodes', '-subj', '/CN=feed', ...extensions, '-keyout', key, '-out', cert],
+    { stdio: 'ignore' },
+  );
   const server = https.createServer({ key: fs.readFileSync(key), cert: fs.readFileSync(cert) }, (request, response) => {
     response.statusCode = request.headers.authorization === `Bearer ${TOKEN}` ? 200 : 401;
     response.end('<rss version="2.0"><channel><title>Release news</title></channel></rss>');
@@ -38,7 +42,9 @@ export default {
   },
 
   async 'the first page leads to the form, and sqlite connects'(op) {
-    execFileSync('python3', ['-c', 'import sqlite3; sqlite3.connect("app.db").execute("create table orders(id)")'], { cwd: op.home });
+    execFileSync('python3', ['-c', 'import sqlite3; sqlite3.connect("app.db").execute("create table orders(id)")'], {
+      cwd: op.home,
+    });
     await op.start();
     assert.doesNotMatch(await op.text(), /config\.json|`/);
     await op.look('extensions');
@@ -63,7 +69,7 @@ export default {
       await op.open('extension?name=feeds');
       await op.field('secret.token').fill(token);
       await op.press('Save');
-      await op.see('Saved and reloaded.');
+      await op.see('Saved.');
       assert.deepEqual(JSON.parse(op.read('config/ext/feeds/secrets.json')), { token });
     }
     await op.follow('Tools');
@@ -102,15 +108,21 @@ export default {
   },
 
   async 'saving keeps comments and the mode of the file'(op) {
-    op.write(FEEDS, '{\n  "feeds": [\n    // Daily.\n    "https://a.example/x" // Ours.\n  ],\n  "timeout_seconds": 5 // Slow link.\n}\n');
+    op.write(
+      FEEDS,
+      '{\n  "feeds": [\n    // Daily.\n    "https://a.example/x" // Ours.\n  ],\n  "timeout_seconds": 5 // Slow link.\n}\n',
+    );
     fs.chmodSync(op.file(FEEDS), 0o664);
     await op.start('extension?name=feeds');
     await op.field('setting.feeds').fill('https://a.example/x\nhttps://b.example/y');
     await op.field('setting.timeout_seconds').fill('');
     await op.press('Save');
     await op.see('Saved and reloaded.');
-    for (const kept of ['// Daily.', '// Ours.', '// Slow link.']) assert(op.read(FEEDS).includes(kept), op.read(FEEDS));
-    assert.deepEqual(JSON.parse(op.read(FEEDS).replaceAll(/\/\/ .*/g, '')), { feeds: ['https://a.example/x', 'https://b.example/y'] });
+    for (const kept of ['// Daily.', '// Ours.', '// Slow link.'])
+      assert(op.read(FEEDS).includes(kept), op.read(FEEDS));
+    assert.deepEqual(JSON.parse(op.read(FEEDS).replaceAll(/\/\/ .*/g, '')), {
+      feeds: ['https://a.example/x', 'https://b.example/y'],
+    });
     assert.equal(fs.statSync(op.file(FEEDS)).mode & 0o777, 0o664);
   },
 
@@ -124,7 +136,11 @@ export default {
 
   async 'a broken settings file is a warning on the open page until it is mended'(op) {
     await op.start('tools');
-    for (const [file, broken] of [['agent.json', '{"mode": '], ['agent.json', '{"mode": 7}'], ['config/ext/web/config.json', '{]']]) {
+    for (const [file, broken] of [
+      ['agent.json', '{"mode": '],
+      ['agent.json', '{"mode": 7}'],
+      ['config/ext/web/config.json', '{]'],
+    ]) {
       op.write(file, broken);
       await op.see(file, '#warnings');
       op.write(file, '{}');
