@@ -13,7 +13,7 @@ pub fn run(report: &mut Report) -> Result<()> {
     let shots = workspace::root().join("target/console");
     let in_chromium =
         ["settings", "calls", "servers", "chat", "canvas"].map(|suite| ("Chromium", &chromium, suite, ""));
-    let in_firefox = [("Firefox", &firefox, "chat", "attachments"), ("Firefox", &firefox, "canvas", "drawn")];
+    let in_firefox = [("Firefox", &firefox, "chat", "streams"), ("Firefox", &firefox, "canvas", "drawn")];
     for (name, browser, suite, only) in in_chromium.into_iter().chain(in_firefox) {
         report.check(&format!("{suite} in {name}"), || {
             let mut node = peers::node()?;

@@ -80,7 +80,9 @@ export default {
   async 'attachments, commands, the model and the mode'(op) {
     await op.start('chat');
     await op.page.locator('#mode').selectOption('plan');
-    await op.page.locator('#model').fill('openai-compatible/other');
+    await op.see('tokens in');
+    await op.page.locator('#model').selectText();
+    await op.page.keyboard.type('openai-compatible/other');
     await op.page.locator('#model').press('Enter');
     await op.say('/nonsense');
     await op.see('there is no command', '#refusal');

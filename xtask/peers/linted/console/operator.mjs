@@ -34,12 +34,11 @@ export class Operator {
 
   async newTab(url) {
     const page = await this.context.newPage();
-    page.on('pageerror', (error) => this.complaints.push(error.stack));
-    // Firefox asks for an icon by itself.
-    page.on(
-      'console',
-      (message) => /Content.Security.Policy(?!.*favicon)/.test(message.text()) && this.complaints.push(message.text()),
-    );
+    // Firefox tells of refusals as errors: of the icon that it asks for, and of the style that a screenshot adds.
+    page.on('pageerror', (error) => /favicon|style-src-elem/.test(error.message) || this.complaints.push(error.stack));
+    page.on('console', (message) => {
+      if (message.text().includes('Content Security Policy')) this.complaints.push(message.text());
+    });
     page.on('dialog', (dialog) => dialog.accept());
     if (url) await page.goto(url);
     return page;
