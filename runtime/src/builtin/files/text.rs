@@ -31,7 +31,7 @@ pub(super) fn load_start(path: &ReadPath) -> std::io::Result<Vec<u8>> {
 }
 
 /// A file's text in whichever encoding it has. `None` for a binary file.
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "console"))]
 pub(crate) fn decoded_text(bytes: &[u8]) -> Option<String> {
     Text::decode(bytes, Path::new(""), None).ok().map(Text::into_content)
 }
