@@ -82,8 +82,7 @@ async fn dispatch(agent: &Agent, chat: Arc<Chat>, Message { text, files }: Messa
         }
         None if text.trim().is_empty() && attachments.is_empty() => return Err("There is nothing to send.".into()),
         None if chat.is_running() && attachments.is_empty() => {
-            let note = Note { text: format!("The model gets this after its current calls: {text}"), is_error: false };
-            chat.start(async move { Some(session.steer(text).await.map_or_else(failure, |()| note)) });
+            chat.start(async move { session.steer(text).await.err().map(failure) });
             return Ok(());
         }
         None if text.trim().is_empty() => session.prompt("See what is attached."),

@@ -109,6 +109,7 @@ async fn news_of(site: &Site, chat: &Chat, Seen { name, entries }: Seen) -> helv
         "questions": chat.person.questions(),
         "pending": html(&site.agent, &Cards { pending })?,
         "running": is_running,
+        "unread": session.core().unread_steering(),
         "model": session.model(),
         "mode": session.mode(),
         "usage": session.usage(),

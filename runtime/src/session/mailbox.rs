@@ -57,7 +57,7 @@ impl Mailbox {
         self.0.lock().iter().any(is_wanted)
     }
 
-    #[cfg(feature = "cli")]
+    #[cfg(any(feature = "cli", feature = "console"))]
     pub(super) fn count(&self, is_wanted: impl Fn(&QueuedMessage) -> bool) -> usize {
         self.0.lock().iter().filter(|message| is_wanted(message)).count()
     }

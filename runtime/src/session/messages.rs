@@ -74,7 +74,7 @@ impl SessionCore {
     }
 
     /// How many of the person's messages the model hasn't been told yet.
-    #[cfg(feature = "cli")]
+    #[cfg(any(feature = "cli", feature = "console"))]
     pub(crate) fn unread_steering(&self) -> usize {
         self.mailbox.count(|message| message.is_typed)
     }

@@ -28,7 +28,8 @@ function runningCall({ label, progress, output }) {
   return make("div", { className: "running" }, about, bar, make("pre", {}, output));
 }
 
-function showLive({ reply, live, questions }) {
+function showLive({ reply, live, questions, unread }) {
+  byId("unread").textContent = unread ? `Messages that wait for the model's next turn: ${unread}` : "";
   byId("thinking").hidden = !live.thinking;
   byId("thinking").lastElementChild.textContent = live.thinking;
   update(byId("arriving"), reply, fragment);

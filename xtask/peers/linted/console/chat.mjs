@@ -68,7 +68,7 @@ export default {
     await op.press('Approve');
     await op.see('begun', '#calls pre');
     await op.say('Be brief.');
-    await op.see('Be brief.', '#notes');
+    await op.see('next turn: 1', '#unread');
     op.go();
     await op.see('Half a', '#arriving');
     assert.match(JSON.stringify(op.model.requests[1].messages.at(-1)), /Be brief/);
