@@ -13,10 +13,11 @@ use serde::Deserialize;
 
 use super::attempts::Flash;
 use super::filters;
-use super::jobs::{Job, Stopping, Update};
+use super::job::{Job, Stopping, Update};
 use super::page::{Client, Named, Problem, Reply, Shared, address, refusal, render};
 use super::person::Answers;
-use super::site::{Site, pretty};
+use super::rendering::pretty;
+use super::site::Site;
 use crate::host::Audience;
 use crate::{Agent, PendingApproval, flow};
 

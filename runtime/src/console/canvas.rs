@@ -14,8 +14,9 @@ use serde_json::{Value, json};
 
 use super::field::{Control, Field};
 use super::form::{self, FieldErrors};
-use super::page::{Client, Named, Shared, blocking, html, refusal, to_the_end};
+use super::page::{Client, Named, Shared, blocking, refusal, to_the_end};
 use super::person::InPlace;
+use super::rendering::html;
 use super::site::Site;
 use super::workflow_files::{Places, WorkflowFile};
 use super::{filters, following, jobs};

@@ -16,8 +16,9 @@ use serde_json::{Value, json};
 use super::approvals::Cards;
 use super::chat::Chat;
 use super::conversation::{self, Activity};
-use super::page::{Named, Problem, Reply, Shared, address, html, refusal, render};
-use super::site::{Site, pretty};
+use super::page::{Named, Problem, Reply, Shared, address, refusal, render};
+use super::rendering::{html, pretty};
+use super::site::Site;
 use super::{filters, markdown};
 use crate::session::ContextUse;
 

@@ -11,8 +11,9 @@ use helve_core::diffs;
 use helve_core::pipeline::PendingApprovals;
 use serde_json::Value;
 
-use super::page::{address, html};
-use super::site::{Site, pretty};
+use super::page::address;
+use super::rendering::{html, pretty};
+use super::site::Site;
 use super::{filters, markdown};
 use crate::session::{Moment, Timeline, sender_of};
 

@@ -9,7 +9,6 @@ use axum::extract::State;
 use helve_core::disk::read_text;
 use helve_core::ids::sha256_hex;
 use helve_core::settings::Document;
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::page::{Shared, blocking};
@@ -21,10 +20,6 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 const AGENT_FILES: [&str; 3] = ["agent.json", "capabilities.json", "mcp.json"];
 /// The built-in extension that makes tools of workflows.
 const FLOWS: &str = "helve-flows";
-
-/// The agent's latest notice, with a digest of its own files as they were then. It is shown until they change.
-#[derive(Default)]
-pub(super) struct Notices(Mutex<Option<(String, String)>>);
 
 pub(super) async fn follow(site: &Arc<Site>) {
     tokio::join!(keep_servers_connected(site), follow_workflows(site), keep_notices(site));
@@ -70,7 +65,7 @@ async fn keep_notices(site: &Arc<Site>) {
             // The agent logs its notices only while nobody reads them.
             tracing::warn!("{text}");
             let files = blocking(site, settings_digest).await;
-            *site.notices.0.lock() = Some((files, text));
+            *site.notice.lock() = Some((files, text));
         }
     }
 }
@@ -99,8 +94,7 @@ pub(super) fn warnings(site: &Site) -> Vec<String> {
     let mut warnings = site.agent.warnings();
     let paths = site.agent.folder().into_iter().flat_map(|folder| AGENT_FILES.map(|file| folder.join(file)));
     let broken: Vec<_> = paths.filter_map(|path| Document::read(&path, site.agent.limits()).err()).collect();
-    let notice =
-        site.notices.0.lock().clone().filter(|(files, _)| broken.is_empty() && *files == settings_digest(site));
+    let notice = site.notice.lock().clone().filter(|(files, _)| broken.is_empty() && *files == settings_digest(site));
     // Why an extension isn't set up is said beside its form.
     let not_set_up: Vec<_> = site.agent.extensions().into_iter().filter(|info| !info.is_enabled()).collect();
     let notice =

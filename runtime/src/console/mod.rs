@@ -1,7 +1,7 @@
 //! A local workbench for an agent: its extensions, tools, chats and workflows. It is built from the catalogs, the
 //! schemas and the manuals, so an extension needs no code for it.
 //!
-//! Work belongs to the console and not to a request (`jobs`, `chat`). A page only asks how it stands, in short requests,
+//! Work belongs to the console and not to a request (`job`, `chat`). A page only asks how it stands, in short requests,
 //! because a browser keeps no more than six connections to a server.
 
 mod access;
@@ -19,6 +19,7 @@ mod field;
 mod filters;
 mod following;
 mod form;
+mod job;
 mod jobs;
 #[cfg(feature = "http")]
 mod login;
@@ -26,6 +27,7 @@ mod markdown;
 mod page;
 mod person;
 mod readings;
+mod rendering;
 mod server;
 mod servers;
 mod session_index;

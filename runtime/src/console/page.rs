@@ -1,6 +1,5 @@
 //! What all pages share.
 
-use std::any::Any;
 use std::convert::Infallible;
 use std::sync::Arc;
 
@@ -10,13 +9,11 @@ use axum::http::StatusCode;
 use axum::http::header::ACCEPT;
 use axum::http::request::Parts;
 use axum::response::{Html, IntoResponse, Response};
-use helve_core::redact::Redactor;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
-use super::filters;
+use super::rendering::html;
 use super::site::Site;
-use crate::Agent;
 
 pub(super) type Shared = State<Arc<Site>>;
 
@@ -78,11 +75,6 @@ impl IntoResponse for Problem {
 
 pub(super) fn render(site: &Site, page: &impl Template) -> Reply {
     Ok(Html(html(&site.agent, page).map_err(Problem::failed)?).into_response())
-}
-
-pub(super) fn html(agent: &Agent, template: &impl Template) -> askama::Result<String> {
-    let redactor: &Redactor = &agent.core().linked.redactor;
-    template.render_with_values(&(filters::REDACTOR, redactor as &dyn Any))
 }
 
 /// Why a script's request came to nothing, as text for it to show.

@@ -11,9 +11,9 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::field::{Control, Field, Posted};
+use super::filters;
 use super::form::{self, FieldErrors};
-use super::site::pretty;
-use super::{filters, page};
+use super::rendering::{html, pretty};
 use crate::{Agent, Answer, ApprovalRequest, Approver, Reach, UserInterface};
 
 /// What an extension tells without asking.
@@ -200,7 +200,7 @@ impl UserInterface for Person {
                 _ => return None,
             };
             let fields = schema.as_ref().map(|schema| Fields { fields: form::argument_fields(schema) });
-            let form = fields.map(|fields| page::html(&self.agent, &fields)).transpose().ok()?;
+            let form = fields.map(|fields| html(&self.agent, &fields)).transpose().ok()?;
             let is_form = form.is_some();
             let given = self.put(Shown { prompt, options, form, ..Shown::default() }, schema).await?;
             Some(given.answer).filter(|answer| !(is_form && answer == "Decline"))

@@ -5,14 +5,13 @@ use std::collections::HashMap;
 use helve::Connection;
 use helve_core::command_line::json;
 use helve_core::redact::Redactor;
-use helve_core::text::printable;
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::attempts::Attempts;
 use super::chat::Chats;
-use super::following::Notices;
-use super::jobs::Jobs;
+use super::job::Jobs;
+use super::rendering::pretty;
 use super::session_index::SessionIndex;
 use crate::Agent;
 
@@ -21,7 +20,8 @@ pub(super) struct Site {
     pub(super) jobs: Jobs,
     pub(super) chats: Chats,
     pub(super) attempts: Attempts,
-    pub(super) notices: Notices,
+    /// The agent's latest notice, with a digest of its own files as they were then. It is shown until they change.
+    pub(super) notice: Mutex<Option<(String, String)>>,
     pub(super) sessions: SessionIndex,
     /// What each extension's `#[connect]` last found, which its settings form offers.
     pub(super) found: Mutex<HashMap<String, Connection>>,
@@ -42,7 +42,7 @@ impl Site {
             jobs: Jobs::default(),
             chats: Chats::default(),
             attempts: Attempts::default(),
-            notices: Notices::default(),
+            notice: Mutex::default(),
             sessions: SessionIndex::default(),
             found: Mutex::default(),
             logins: Mutex::default(),
@@ -68,8 +68,4 @@ impl Site {
     pub(super) fn show_schema(&self, schema: &Value) -> String {
         pretty(&json::redacted(schema, self.redactor()))
     }
-}
-
-pub(super) fn pretty(value: &Value) -> String {
-    printable(&format!("{value:#}")).into_owned()
 }

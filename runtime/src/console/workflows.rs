@@ -14,11 +14,11 @@ use serde::Deserialize;
 use super::approvals::Cards;
 use super::field::Posted;
 use super::form::{self, FieldErrors};
-use super::jobs::{self, Job, Update};
+use super::job::{Job, Update};
 use super::page::{Client, Named, Problem, Reply, Shared, address, blocking, render};
 use super::site::Site;
 use super::workflow_files::WorkflowFile;
-use super::{canvas, filters};
+use super::{canvas, filters, jobs};
 use crate::flow::{NodeState, Workflow};
 use crate::{Agent, Error};
 

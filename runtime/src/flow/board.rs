@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::event::{Listener, NodeState, announce};
 use super::fault::listed;
 use super::node::NodeKind;
-use super::waiting::Finished;
+use super::progress::Finished;
 use super::workflow::Workflow;
 use crate::{Error, ErrorKind};
 

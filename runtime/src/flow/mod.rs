@@ -9,6 +9,7 @@ mod format;
 mod graph;
 mod mermaid;
 mod node;
+mod progress;
 mod reading;
 mod run;
 mod schedule;

@@ -5,8 +5,8 @@ use helve_core::pipeline::{CallContext, Caller, NestedCalls};
 use serde_json::Value;
 
 use super::event::{Listener, NodeEvent};
+use super::progress::Pause;
 use super::schedule::{self, Ending, Start};
-use super::waiting::Pause;
 use super::workflow::Workflow;
 use crate::{Agent, Approver, Error, ErrorKind, UserInterface};
 use helve_core::schema::Checker;

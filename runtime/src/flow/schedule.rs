@@ -13,7 +13,7 @@ use tokio::sync::RwLock;
 use super::board::Board;
 use super::event::{Listener, NodeEvent, NodeState, announce};
 use super::node::{AGENT_PORT, Node, NodeKind};
-use super::waiting::{Pause, Progress};
+use super::progress::{Pause, Progress};
 use super::workflow::Workflow;
 use crate::{Error, Event};
 

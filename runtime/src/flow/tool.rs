@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::check::{self, Imported, Tools};
 use super::event::{NodeEvent, NodeState};
 use super::node::{Node, NodeKind};
+use super::progress::{self, Pause};
 use super::schedule::{self, Ending, Start};
-use super::waiting::{self, Pause};
 use super::workflow::Workflow;
 use crate::{Agent, Error};
 use helve_core::pipeline::{NestedCalls, state_of};
@@ -99,7 +99,7 @@ impl Workflow {
             Ending::Finished(output) => Ok(output),
             Ending::Paused(Pause { call: held, message }) => {
                 held.pass_up(state_of(&call)).await?;
-                Ok(waiting::pending(message))
+                Ok(progress::pending(message))
             }
         }
     }
