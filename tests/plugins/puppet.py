@@ -57,6 +57,9 @@ for line in sys.stdin.buffer:
             time.sleep(3600)
         result = {"capabilities": {"experimental": {"dev.helve/extension": MANIFEST}}}
     elif method == "helve/start":
+        if request["params"]["config"].get("depth") == 13:
+            send({"id": request["id"], "error": {"code": 1, "message": "that `depth` is unlucky"}})
+            continue
         started = request["params"]
     elif method == "tools/call":
         value = act(request["params"])

@@ -7,7 +7,7 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use helve::catalog::{Command, Template};
+use helve::catalog::{Command, Skill, Template};
 use helve_core::text;
 use serde::{Deserialize, Serialize};
 
@@ -77,6 +77,7 @@ async fn dispatch(agent: &Agent, chat: Arc<Chat>, Message { text, files }: Messa
             chat.start(async move { session.compact_with(typed).await.err().map(failure) });
             return Ok(());
         }
+        Some((name, typed)) if agent.catalog::<Skill>().get(&name).is_some() => session.template(name, typed),
         Some((name, _)) => {
             return Err(text::unknown("command", &name, commands(agent).iter().map(|(name, _)| &**name)).into());
         }
@@ -120,6 +121,8 @@ fn commands(agent: &Agent) -> Vec<(String, String)> {
     let (commands, templates) = (agent.catalog::<Command>(), agent.catalog::<Template>());
     let all = commands.list().map(|it| (it.name(), it.description()));
     let all = all.chain(templates.list().map(|it| (it.name(), it.description()))).chain([COMPACT]);
+    let skills = agent.catalog::<Skill>();
+    let all = all.chain(skills.list().map(|it| (it.name(), it.description())));
     let mut all: Vec<_> =
         all.map(|(name, about)| (name.to_owned(), about.lines().next().unwrap_or_default().to_owned())).collect();
     all.sort_by(|one, other| one.0.cmp(&other.0));

@@ -52,7 +52,7 @@ pub(super) async fn list(State(site): Shared) -> Reply {
 }
 
 pub(super) async fn show(State(site): Shared, Query(Visit { name, after }): Query<Visit>) -> Reply {
-    let declared = site.agent.core().linked.find(&name).map_err(Problem::missing)?;
+    let declared = site.agent.core().find(&name).map_err(Problem::missing)?;
     let info = site.agent.extensions().into_iter().find(|info| info.name() == name);
     let info = info.ok_or_else(|| Problem::missing("That extension is built in, and has no settings."))?;
     let attempt = site.attempts.find(&after, &name).unwrap_or_default();

@@ -33,7 +33,7 @@ pub(super) enum NotSaved {
 
 impl SettingsForm {
     pub(super) fn of(site: &Site, name: &str) -> Result<Self, Problem> {
-        let declared = site.agent.core().linked.find(name).map_err(Problem::missing)?;
+        let declared = site.agent.core().find(name).map_err(Problem::missing)?;
         let view = site.agent.core().settings_view(name);
         let found = site.found.lock().get(name).cloned();
         let mut settings = field::fields(Group::Settings, &declared.config_schema(), &view.config);
@@ -152,7 +152,7 @@ impl SettingsForm {
     }
 
     fn mark_problems(&mut self, site: &Site) -> Vec<String> {
-        let Ok(declared) = site.agent.core().linked.find(&self.extension) else { return Vec::new() };
+        let Ok(declared) = site.agent.core().find(&self.extension) else { return Vec::new() };
         let saved = site.agent.core().settings_view(&self.extension).config;
         let mut draft = saved.as_object().cloned().unwrap_or_default();
         for (key, value) in &self.changes.config {

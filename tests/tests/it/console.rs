@@ -5,6 +5,8 @@ use helve_runtime::console::Console;
 use helve_runtime::testing::{Script, TestAgent, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
+use crate::disk::{assert_says, put};
+use crate::dropped_in::puppet;
 use crate::workshop::{Trace, eventually_async, workshop};
 
 const SECRET: &str = "s3cret&<marker>";
@@ -77,7 +79,12 @@ impl Visitor {
     async fn enter() -> Self {
         let model =
             Script::new().calls([("leak", json!({"text": MARKUP})), ("erase", json!({"name": MARKUP}))]).say(MARKUP);
-        let agent = workshop(&Trace::default()).extension::<Kiosk>().model(model).start().await;
+        let agent = workshop(&Trace::default())
+            .extension::<Kiosk>()
+            .agent(|it| it.find_extensions(true))
+            .model(model)
+            .start()
+            .await;
         let write = |path: &str, text: &str| {
             let path = agent.agent_dir().join(path);
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -292,4 +299,22 @@ async fn a_stored_log_shows_its_times_and_kinds_of_failure() {
     for shown in ["2026-12-25T12:00:00Z", "2026-12-25T12:00:01Z", ">refused<"] {
         assert!(page.contains(shown), "{shown}: {page}");
     }
+}
+
+#[tokio::test]
+async fn a_dropped_in_extension_has_its_page_and_a_say_in_its_settings() {
+    let visitor = Visitor::enter().await;
+    let manifest = serde_json::from_str(include_str!("../../samples/v1/extension-manifest.json")).unwrap();
+    put(visitor.agent.agent_dir(), "extensions/sample/extension.json", puppet(&manifest).to_string());
+    visitor.agent.reload(None).await.unwrap();
+    assert_says(
+        &visitor.visit("extension?name=sample", "").await,
+        &["One of each part.", "setting.depth", "secret.token"],
+    );
+    assert_says(
+        &visitor.visit("extension?name=sample", "setting.depth=13").await,
+        &["is unlucky", "Nothing was saved"],
+    );
+    assert_says(&visitor.visit("extension?name=sample", "setting.depth=2").await, &["Saved and reloaded."]);
+    assert_says(&visitor.file("config/ext/sample/config.json"), &["\"depth\": 2"]);
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use helve::__private::{ContextInput, Contributed, Payload, Routine, SettingsSpec, SettingsType, host_of_handle};
 use helve::{Args, BoxFuture, Connection, Result};
-use helve_core::agent::{AgentCore, Declared, DroppedIn, Started, kept};
+use helve_core::agent::{AgentCore, Declared, DroppedIn, Purpose, Started, kept};
 use helve_core::redact::Redactor;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -119,6 +119,12 @@ impl DroppedIn for Build {
             link.mark_ready();
             Ok(started)
         })
+    }
+
+    fn try_out<'a>(&'a self, agent: &'a Arc<AgentCore>, input: ContextInput) -> BoxFuture<'a, Result<()>> {
+        Box::pin(
+            async move { self.link(agent, input).await?.begin_for("helve/start", Purpose::Listing).await.map(drop) },
+        )
     }
 
     fn connect<'a>(&'a self, agent: &'a Arc<AgentCore>, input: ContextInput) -> BoxFuture<'a, Result<Connection>> {

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use helve::__private::SettingsSpec;
 use helve::Connection;
 
 use super::AgentCore;
+use super::declared::Declared;
 use super::errors::LoadError;
 use super::instance::Instance;
 use super::phase::Phase;
+use super::settings::ExtensionSettings;
 use crate::redact::{Redact, Redactor};
 use crate::{Error, ErrorKind};
 
@@ -27,19 +30,17 @@ impl AgentCore {
             return Err(LoadError::Closed.into());
         }
         let declared = self.find(extension)?;
-        if let Some(fault) = declared.dropped_in.as_ref().and_then(|dropped_in| dropped_in.fault()) {
-            return Err(ErrorKind::Configuration.because(format!("`{extension}` is inactive: {fault}")));
-        }
-        let spec = declared.connect().map(|connect| connect.settings).or(declared.settings);
-        let Some(spec) = spec.filter(|_| declared.has_connect()) else {
-            return Err(ErrorKind::Usage.because(format!("`{extension}` has nothing to connect to")));
-        };
+        let spec = settings_to_connect(&declared)?;
         self.check_trust().await?;
         let (files, name) = (self.settings(), declared.name.clone());
-        let policy = files.policy(extension, &self.linked);
         let read = move |agent: &Self| files.resolve(&name, &spec, &agent.options, &agent.linked)?.decoded;
         let settings = self.with_files(read).await.map_err(LoadError::Settings)?;
-        let instance = Unloading(Instance::new(self, &declared, &policy, settings.config.clone()));
+        Ok(self.connect_on(&declared, settings).await)
+    }
+
+    pub(super) async fn connect_on(self: &Arc<Self>, declared: &Declared, settings: ExtensionSettings) -> Connection {
+        let policy = self.settings().policy(&declared.name, &self.linked);
+        let instance = Unloading(Instance::new(self, declared, &policy, settings.config.clone()));
         let found = match (declared.connect(), &declared.dropped_in) {
             (Some(connect), _) => instance.0.construct(connect, settings, self.limits.hook_time).await,
             (None, Some(it)) => {
@@ -48,8 +49,19 @@ impl AgentCore {
             (None, None) => unreachable!("it has something to connect to"),
         };
         let found: Connection = found.unwrap_or_else(|error| Connection::failed(error.to_string()));
-        Ok(self.linked.redactor.redact(found).into_inner())
+        self.linked.redactor.redact(found).into_inner()
     }
+}
+
+/// The types of the settings that it connects with. Fails if it can't connect at all.
+pub(super) fn settings_to_connect(declared: &Declared) -> Result<SettingsSpec, Error> {
+    let name = &declared.name;
+    if let Some(fault) = declared.dropped_in.as_ref().and_then(|dropped_in| dropped_in.fault()) {
+        return Err(ErrorKind::Configuration.because(format!("`{name}` is inactive: {fault}")));
+    }
+    let spec = declared.connect().map(|connect| connect.settings).or(declared.settings);
+    let nothing = || ErrorKind::Usage.because(format!("`{name}` has nothing to connect to"));
+    spec.filter(|_| declared.has_connect()).ok_or_else(nothing)
 }
 
 impl Redact for Connection {

@@ -19,6 +19,8 @@ pub trait DroppedIn: Send + Sync {
     fn sources(&self) -> Vec<&Path>;
     /// Its settings are JSON objects.
     fn start<'a>(&'a self, agent: &'a Arc<AgentCore>, input: ContextInput) -> BoxFuture<'a, helve::Result<Started>>;
+    /// Creates an instance as for a listing, and drops it again.
+    fn try_out<'a>(&'a self, agent: &'a Arc<AgentCore>, input: ContextInput) -> BoxFuture<'a, helve::Result<()>>;
     fn connect<'a>(
         &'a self,
         agent: &'a Arc<AgentCore>,

@@ -1,14 +1,15 @@
 //! Tries settings that aren't saved yet.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use helve::Connection;
 use serde_json::Value;
 
 use super::AgentCore;
-use super::connect::Unloading;
+use super::connect::{Unloading, settings_to_connect};
 use super::declared::Declared;
-use super::errors::{CreateError, LoadError};
+use super::errors::LoadError;
 use super::instance::Instance;
 use super::loaded::construct;
 use super::settings::ExtensionSettings;
@@ -25,19 +26,22 @@ pub struct UnsavedSettings {
 impl AgentCore {
     /// Fails if the extension would refuse these settings. The instance that it makes is never started.
     pub async fn try_settings(self: &Arc<Self>, extension: &str, unsaved: UnsavedSettings) -> Result<(), Error> {
-        let declared = self.linked.find(extension)?;
+        let declared = &*self.find(extension)?;
         let Some(spec) = declared.settings else { return Ok(()) };
         let settings = self.with_unsaved(declared, spec, unsaved).await?;
         let policy = self.settings().policy(extension, &self.linked);
-        if policy.enabled != Some(true) || self.linked.given(declared).is_some() {
+        let has_no_program = declared.dropped_in.as_ref().is_some_and(|it| it.fault().is_some());
+        if policy.enabled != Some(true) || self.linked.given(declared).is_some() || has_no_program {
             return Ok(());
         }
         let instance = Unloading(Instance::new(self, declared, &policy, settings.config.clone()));
-        match construct(declared, &instance.0, settings, self.limits.hook_time).await {
-            Ok(_) | Err(CreateError::NotSetUp(_)) => Ok(()),
-            Err(error) => {
-                Err(self.linked.redactor.redact(ErrorKind::Configuration.because(error.to_string())).into_inner())
-            }
+        let refusal = match &declared.dropped_in {
+            Some(it) => it.try_out(self, instance.0.context_of(settings)).await.err().map(|why| why.to_string()),
+            None => construct(self, declared, &instance.0, settings).await.err().map(|why| why.to_string()),
+        };
+        match refusal.filter(|_| !instance.0.is_not_set_up.load(Ordering::Acquire)) {
+            Some(why) => Err(self.linked.redactor.redact(ErrorKind::Configuration.because(why)).into_inner()),
+            None => Ok(()),
         }
     }
 
@@ -47,14 +51,9 @@ impl AgentCore {
         extension: &str,
         unsaved: UnsavedSettings,
     ) -> Result<Connection, Error> {
-        let declared = self.linked.find(extension)?;
-        let Some(connect) = declared.connect() else { return self.connect(extension).await };
-        let settings = self.with_unsaved(declared, connect.settings, unsaved).await?;
-        let policy = self.settings().policy(extension, &self.linked);
-        let instance = Unloading(Instance::new(self, declared, &policy, settings.config.clone()));
-        let found = instance.0.construct(connect, settings, self.limits.hook_time).await;
-        let found: Connection = found.unwrap_or_else(|error| Connection::failed(error.to_string()));
-        Ok(self.linked.redactor.redact(found).into_inner())
+        let declared = self.find(extension)?;
+        let settings = self.with_unsaved(&declared, settings_to_connect(&declared)?, unsaved).await?;
+        Ok(self.connect_on(&declared, settings).await)
     }
 
     async fn with_unsaved(

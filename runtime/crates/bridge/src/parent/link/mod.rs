@@ -101,9 +101,13 @@ impl Link {
 
     /// Sends `helve/start` or `helve/connect`, with the settings.
     pub(super) async fn begin(self: &Arc<Self>, method: &str) -> Result<Value> {
+        self.begin_for(method, self.agent()?.options.purpose).await
+    }
+
+    pub(super) async fn begin_for(self: &Arc<Self>, method: &str, purpose: Purpose) -> Result<Value> {
         let (agent, process) = (self.agent()?, self.process());
         let _ = process.listener.set(Arc::downgrade(self) as Weak<dyn Listener>);
-        let purpose = match agent.options.purpose {
+        let purpose = match purpose {
             Purpose::Listing => "listing",
             Purpose::Single => "single",
             _ => "long_running",
