@@ -105,8 +105,10 @@ export class Operator {
   open(page) {
     return this.page.goto(new URL(page, this.page.url()).href);
   }
-  follow(name) {
-    return this.page.getByRole('link', { name, exact: true }).first().click();
+  /** Waits for the page's scripts, which hold an approval's buttons and would swallow a click that is under way. */
+  async follow(name) {
+    await this.page.getByRole('link', { name, exact: true }).first().click();
+    await this.page.waitForLoadState();
   }
   button(name) {
     return this.page.getByRole('button', { name, exact: true }).first();
