@@ -22,6 +22,7 @@ pub(crate) struct QueuedMessage {
     pub(super) stored_as: Option<String>,
     pub(super) reply_to: Option<ReplySender>,
     /// Whether the person typed it during a run.
+    #[cfg_attr(not(any(feature = "cli", feature = "console")), expect(dead_code, reason = "only those faces ask"))]
     pub(super) is_typed: bool,
 }
 
