@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::cargo;
 use super::report::{Report, Rival, Target, median};
+use super::runs::NOISE;
 use crate::{process, workspace};
 
 pub fn run(report: &mut Report) -> Result<()> {
@@ -39,7 +40,7 @@ pub fn run(report: &mut Report) -> Result<()> {
         "Opening an agent that finds none, µs",
         finding,
         Rival { name: "not looking", figure },
-        Target::None,
+        Target::AtMost(NOISE),
     );
     Ok(())
 }

@@ -13,7 +13,7 @@ use super::{cargo, sources};
 use crate::process;
 
 /// Timings this close are the same, as far as a shared machine can tell.
-const NOISE: f64 = 1.15;
+pub const NOISE: f64 = 1.15;
 const CALLS: usize = 50_000;
 /// A call that every generated library answers.
 const SEARCH: Call =
