@@ -15,7 +15,7 @@ use helve_core::disk::read_text;
 use helve_core::ids::sha256_hex;
 use helve_core::settings::Document;
 
-use crate::dropped_in::places::PARENT;
+use crate::dropped_in::names::PARENT;
 use crate::dropped_in::sources::{self, Listing};
 
 /// The silence that ends a burst of events.

@@ -10,7 +10,7 @@ use helve_core::disk::{create_private_dir, write_private};
 use helve_core::ids::sha256_hex;
 use serde::{Deserialize, Serialize};
 
-use super::at;
+use super::failure::at;
 use super::sources::Stamps;
 
 const VERSION: u32 = 1;

@@ -9,7 +9,7 @@ use helve_core::settings::Document;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::places::{PARENT, check_name};
+use super::names::{PARENT, check_name};
 
 pub(super) const FILE: &str = "extensions.json";
 const VERSION: u64 = 1;
@@ -56,7 +56,7 @@ impl Installed {
     #[cfg(feature = "cli")]
     pub(crate) fn write(&self, agent: &Path) -> Result<()> {
         let (path, text) = (agent.join(FILE), serde_json::to_string_pretty(self)? + "\n");
-        helve_core::disk::write_private(&path, text.as_bytes()).map_err(super::at(&path))
+        helve_core::disk::write_private(&path, text.as_bytes()).map_err(super::failure::at(&path))
     }
 }
 

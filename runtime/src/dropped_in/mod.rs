@@ -4,18 +4,21 @@
 
 mod cache;
 mod cargo;
+mod failure;
 pub(crate) mod installed;
+pub(crate) mod names;
 mod package;
 pub(crate) mod places;
 mod program;
+mod ready;
 pub(crate) mod sources;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use helve::Result;
-use helve_bridge::parent::{Build, Launch};
+use helve_bridge::parent::Build;
 use helve_core::agent::{AgentCore, AgentFiles, Declared, Options};
 use helve_core::disk::off_executor;
 use helve_core::guard;
@@ -28,6 +31,7 @@ pub(crate) use self::cache::root as cache_root;
 use self::cache::{Cache, Record};
 use self::cargo::Cargo;
 use self::places::{Kind, Place};
+use self::ready::Ready;
 use self::sources::{Listing, Stamps};
 
 /// One agent's dropped-in extensions.
@@ -44,16 +48,6 @@ pub(crate) struct DroppedIns {
 struct Good {
     stamps: Stamps,
     declared: Arc<Declared>,
-}
-
-/// An extension that can be started.
-struct Ready {
-    launch: Launch,
-    record: Record,
-    /// Whether the record's manifest is that of this very program.
-    is_known: bool,
-    /// Locked, so that no other process builds until the record is written.
-    cache: Option<Cache>,
 }
 
 impl DroppedIns {
@@ -146,9 +140,4 @@ fn prepare(place: &Place, cargo: &Cargo, redactor: &Redactor) -> Result<Ready> {
 fn without_program(place: &Place, why: String) -> Arc<Declared> {
     let record = cache::read(&place.folder).unwrap_or_else(|| Record::new(Stamps::new(), vec![place.folder.clone()]));
     Arc::new(Build::known(&place.name, record.manifest, Err(why)).into_declared(record.folders))
-}
-
-/// An error of the file system, with its path.
-fn at(path: &Path) -> impl FnOnce(std::io::Error) -> helve::Error {
-    move |error| format!("{}: {error}", path.display()).into()
 }

@@ -13,9 +13,10 @@ use url::Url;
 
 use super::cache::{self, Cache, Record};
 use super::cargo::Cargo;
+use super::failure::at;
 use super::places::Place;
+use super::ready::Ready;
 use super::sources::{self, Stamps};
-use super::{Ready, at};
 
 /// An extension is optimised as the agent is, so it is about as fast dropped in as linked.
 const PROFILE: &str = if cfg!(debug_assertions) { "dev" } else { "release" };

@@ -11,8 +11,9 @@ use helve_core::settings::Document;
 
 use super::confined::PathError;
 use super::error::{EntryError, Note, PluginError, SkillError};
-use super::folder::{Surroundings, load_folder};
+use super::folder::load_folder;
 use super::plugin::Plugin;
+use super::surroundings::Surroundings;
 use super::{manifest, skills};
 
 const MANIFEST: &str = "plugin.json";

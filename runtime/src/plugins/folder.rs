@@ -4,24 +4,15 @@ use std::path::{Path, PathBuf};
 
 use helve::catalog::McpServer;
 use helve_core::Limits;
-use helve_core::settings::Document;
 
-use super::confined::{PathError, inside};
+use super::confined::PathError;
 use super::error::{Note, PluginError};
+use super::manifest::file_in;
 use super::markdown_files::Plain;
 use super::plugin::{Found, Plugin};
-use super::servers::Environment;
 use super::skills::{Lapses, Reader};
+use super::surroundings::Surroundings;
 use super::{foreign, manifest, packaged};
-
-/// What a plugin is loaded into.
-pub(crate) struct Surroundings<'a> {
-    /// Its servers keep their data in a folder of its name under this.
-    pub(crate) data_root: &'a Path,
-    pub(crate) working_dir: &'a Path,
-    pub(crate) env: Environment<'a>,
-    pub(crate) limits: &'a Limits,
-}
 
 /// The folders in a folder, by name, but for hidden ones.
 pub(crate) fn folders_in(parent: &Path) -> Vec<PathBuf> {
@@ -35,7 +26,7 @@ pub(crate) fn folders_in(parent: &Path) -> Vec<PathBuf> {
 pub(crate) fn load_folder(folder: &Path, around: &Surroundings<'_>) -> Result<Plugin, PluginError> {
     let (root, limits) = (folder.canonicalize().map_err(PathError::at(folder))?, around.limits);
     let other_layout = foreign::manifest_of(&root);
-    let file = read(&root, other_layout.unwrap_or("plugin.json"), limits)?;
+    let file = file_in(&root, other_layout.unwrap_or("plugin.json"), limits)?;
     let file = file.ok_or_else(|| PluginError::NoManifest { folder: folder.into() })?;
     if other_layout.is_some() {
         return foreign::load(&root, &file, around);
@@ -58,14 +49,8 @@ pub(crate) fn load_folder(folder: &Path, around: &Surroundings<'_>) -> Result<Pl
 }
 
 fn servers(root: &Path, data: &Path, limits: &Limits) -> Result<Found<McpServer>, PluginError> {
-    match read(root, "mcp.json", limits)? {
+    match file_in(root, "mcp.json", limits)? {
         Some(file) => packaged::servers(&file, root, data),
         None => Ok(Found::nothing()),
     }
-}
-
-pub(super) fn read(root: &Path, name: &str, limits: &Limits) -> Result<Option<Document>, PluginError> {
-    let path = root.join(name);
-    inside(root, &path)?;
-    Ok(Document::read(&path, limits)?)
 }

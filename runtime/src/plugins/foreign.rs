@@ -9,11 +9,13 @@ use serde_json::{Map, Value, json};
 
 use super::confined::inside;
 use super::error::{MANIFEST_SCHEMA, Note, PluginError};
-use super::folder::{Surroundings, read};
+use super::front_matter::usable_name;
+use super::manifest::file_in;
 use super::markdown_files::{Plain, with_root};
 use super::plugin::{Found, Plugin};
-use super::servers_in;
-use super::skills::{Lapses, Reader, usable_name};
+use super::servers::servers_in;
+use super::skills::{Lapses, Reader};
+use super::surroundings::Surroundings;
 
 const MANIFESTS: [&str; 2] = [".claude-plugin/plugin.json", ".codex-plugin/plugin.json"];
 
@@ -92,7 +94,7 @@ fn places(root: &Path, manifest: &Value, key: &str, notes: &mut Vec<Note>) -> Ve
 /// All that it says of MCP servers, in the shape of an `mcp.json`, for the record of trust. `None` for another layout.
 pub(crate) fn listed_servers(folder: &Path) -> Option<Value> {
     let (root, limits) = (folder.canonicalize().ok()?, Limits { settings_bytes: usize::MAX, ..Limits::default() });
-    let manifest = read(&root, manifest_of(&root)?, &limits).ok().flatten();
+    let manifest = file_in(&root, manifest_of(&root)?, &limits).ok().flatten();
     let entries = manifest.and_then(|manifest| entries(&root, manifest.value(), &limits).ok());
     Some(entries.filter(|entries| !entries.is_empty()).map_or(Value::Null, |entries| json!({ "mcpServers": entries })))
 }
@@ -100,7 +102,7 @@ pub(crate) fn listed_servers(folder: &Path) -> Option<Value> {
 fn entries(root: &Path, manifest: &Value, limits: &Limits) -> Result<Map<String, Value>, PluginError> {
     let mut entries = Map::new();
     for source in [&Value::from(".mcp.json")].into_iter().chain(each(&manifest["mcpServers"])) {
-        let file = source.as_str().map(|path| read(root, path, limits)).transpose()?.flatten();
+        let file = source.as_str().map(|path| file_in(root, path, limits)).transpose()?.flatten();
         let list = file.as_ref().map_or(source, Document::value);
         let list = list.get("mcpServers").or(list.get("mcp_servers")).unwrap_or(list);
         entries.extend(list.as_object().cloned().unwrap_or_default());

@@ -166,3 +166,15 @@ pub(super) fn tool_names(value: &Value) -> Result<Vec<String>, SkillError> {
         _ => Err(SkillError::AllowedTools),
     }
 }
+
+/// A name as it is, or a title such as `Tidy Logs` as `tidy-logs`. What looks like a path is neither.
+pub(super) fn usable_name(written: &str) -> Option<String> {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    let words = written.split(|c| !is_plain(c)).filter(|word| !word.is_empty());
+    let name = if written.chars().all(is_plain) {
+        written.to_owned()
+    } else {
+        words.collect::<Vec<_>>().join("-").to_lowercase()
+    };
+    ((1..=64).contains(&name.chars().count()) && !written.contains("../")).then_some(name)
+}

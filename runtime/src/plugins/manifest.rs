@@ -1,9 +1,13 @@
 //! `plugin.json`.
 
+use std::path::Path;
+
+use helve_core::Limits;
 use helve_core::settings::{Decoded, Document};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::confined::inside;
 use super::error::{MANIFEST_SCHEMA, Note, PluginError};
 use super::markdown_files::Plain;
 use super::plugin::Plugin;
@@ -46,4 +50,11 @@ fn is_name(name: &str) -> bool {
     let is_plain = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'));
     let ends_well = name.trim_matches(['-', '.']) == name;
     is_plain && ends_well && (1..=64).contains(&name.len()) && !name.contains("--") && !name.contains("..")
+}
+
+/// Reads a JSON file of a plugin, unless it leads out of that.
+pub(super) fn file_in(root: &Path, name: &str, limits: &Limits) -> Result<Option<Document>, PluginError> {
+    let path = root.join(name);
+    inside(root, &path)?;
+    Ok(Document::read(&path, limits)?)
 }

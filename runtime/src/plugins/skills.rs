@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::confined::{PathError, inside};
 use super::error::{EntryError, Note, SkillError};
-use super::front_matter::{self, Page, tool_names};
+use super::front_matter::{self, Page, tool_names, usable_name};
 use super::plugin::Found;
 
 const FILE: &str = "SKILL.md";
@@ -156,16 +156,4 @@ fn read(text: &str, folder: Option<&str>) -> Result<Read, SkillError> {
         lapses: lapses.into_iter().filter_map(|(applies, lapse)| applies.then_some(lapse)).collect(),
         has_cut_description,
     })
-}
-
-/// A name as it is, or a title such as `Tidy Logs` as `tidy-logs`. What looks like a path is neither.
-pub(super) fn usable_name(written: &str) -> Option<String> {
-    let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    let words = written.split(|c| !is_plain(c)).filter(|word| !word.is_empty());
-    let name = if written.chars().all(is_plain) {
-        written.to_owned()
-    } else {
-        words.collect::<Vec<_>>().join("-").to_lowercase()
-    };
-    ((1..=64).contains(&name.chars().count()) && !written.contains("../")).then_some(name)
 }

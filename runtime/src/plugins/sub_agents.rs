@@ -5,8 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::error::{Note, SkillError};
-use super::front_matter::{self, Page, tool_names};
-use super::skills::usable_name;
+use super::front_matter::{self, Page, tool_names, usable_name};
 
 /// Claude Code's names for tools that have their like here.
 const ALIKE: [(&str, &str); 10] = [

@@ -6,8 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::error::{Note, SkillError};
-use super::front_matter::{self, Page};
-use super::skills::usable_name;
+use super::front_matter::{self, Page, usable_name};
 
 const ALL: &str = "ARGUMENTS";
 

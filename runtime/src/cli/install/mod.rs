@@ -12,8 +12,8 @@ use super::folder::{self, Untrusted};
 use super::screen;
 use super::setup::Setup;
 use crate::dropped_in::installed::{Entry, Installed};
-use crate::dropped_in::places::{self, Place};
-use crate::dropped_in::{self, DroppedIns};
+use crate::dropped_in::places::Place;
+use crate::dropped_in::{self, DroppedIns, names};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Change {
@@ -85,7 +85,7 @@ impl Installer<'_> {
             git::check_url(&entry.source)?;
         }
         let last = entry.path.as_ref().unwrap_or(&entry.source).trim_end_matches('/').trim_end_matches(".git");
-        let name = name.unwrap_or_else(|| places::name_of(Path::new(last.rsplit(':').next().unwrap_or(last))));
+        let name = name.unwrap_or_else(|| names::name_of(Path::new(last.rsplit(':').next().unwrap_or(last))));
         self.check_free(&name).map_err(|why| Exit::usage(format_args!("{why}; give another with --name")))?;
         let fetched = if is_folder { None } else { Some(git::fetch(&self.agent, &name, &mut entry).await?) };
         self.switch(&name, &entry, fetched).await?;
@@ -158,7 +158,7 @@ impl Installer<'_> {
 
     fn start(&self, name: &str) -> Outcome {
         self.check_free(name).map_err(Exit::usage)?;
-        let folder = self.agent.join(places::PARENT).join(name);
+        let folder = self.agent.join(names::PARENT).join(name);
         new::write_package(&folder, name)?;
         self.keep_trusted()?;
         screen::out(format!("Started `{name}`. Its code is in {}.", folder.join("src").join("lib.rs").display()));
@@ -189,11 +189,11 @@ impl Installer<'_> {
     }
 
     fn own_folder(&self, name: &str) -> Option<PathBuf> {
-        crate::plugins::folders_in(&self.agent.join(places::PARENT)).into_iter().find(|it| places::name_of(it) == name)
+        crate::plugins::folders_in(&self.agent.join(names::PARENT)).into_iter().find(|it| names::name_of(it) == name)
     }
 
     fn check_free(&self, name: &str) -> helve::Result<()> {
-        places::check_name(name)?;
+        names::check_name(name)?;
         let is_linked = self.setup.host.declared().iter().any(|declared| &*declared.name == name);
         if is_linked || self.own_folder(name).is_some() || Installed::read(&self.agent)?.extensions.contains_key(name) {
             return Err(format!("this agent has an extension of the name `{name}` already").into());
