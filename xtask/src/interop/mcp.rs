@@ -117,6 +117,7 @@ fn offer_all_examples(agent: &Path, folder: &Path, port: u16) -> Result<Vec<Valu
         ("catalog-tour", json!({ "active": true })),
         ("feeds", json!({ "feeds": [format!("http://127.0.0.1:{port}/health")] })),
         ("project-research", json!({ "active": true })),
+        ("shell", json!({ "active": true })),
         ("sqlite", json!({ "path": "empty.db" })),
         ("test-runner", json!({ "command": ["true"] })),
         ("toolbox", json!({ "groups": groups })),
