@@ -145,7 +145,7 @@ def copes(where: Project) -> None:
     terminal.rests()
     terminal.types("漢字" * 30)
     terminal.sees("  " + "漢字" * 6 + "\n")
-    for columns in [31, 12, 80]:
+    for columns in [31, 20, 80]:
         terminal.tmux("resize-window", "-x", str(columns), "-y", "30")
         terminal.sees("\n" + "─" * (columns - 1) + "\n> " + ("漢字" * 30)[: (columns - 3) // 2] + "\n")
         screen = terminal.screen()
