@@ -9,6 +9,7 @@ use helve_core::settings::Document;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::failure::check_version;
 use super::names::{PARENT, check_name};
 
 pub(super) const FILE: &str = "extensions.json";
@@ -40,11 +41,7 @@ impl Installed {
         let Some(file) = Document::read(&agent.join(FILE), &Limits::default())? else {
             return Ok(Self { version: VERSION, extensions: BTreeMap::new() });
         };
-        if file.value()["version"].as_u64().is_some_and(|version| version != VERSION) {
-            return Err(
-                format!("{}: `version`: this agent reads version {VERSION}", file.locate(&["version".into()])).into()
-            );
-        }
+        check_version(&file, VERSION)?;
         let installed: Self = file.decode()?.value;
         for (name, entry) in &installed.extensions {
             let place = || file.locate(&["extensions".into(), name.clone()]);

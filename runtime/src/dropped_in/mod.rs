@@ -94,7 +94,7 @@ impl DroppedIns {
         record.manifest = build.manifest().clone();
         let good =
             Good { stamps: record.stamps.clone(), declared: Arc::new(build.into_declared(record.folders.clone())) };
-        if let Some(cache) = cache.filter(|_| !is_known) {
+        if let Some(cache) = cache {
             off_executor(move || cache.keep(&record)).await?;
         }
         self.good.lock().insert(place.folder.clone(), good.clone());

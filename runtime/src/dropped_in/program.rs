@@ -9,6 +9,8 @@ use helve_core::settings::Document;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::failure::check_version;
+
 pub(super) const FILE: &str = "extension.json";
 const VERSION: u64 = 1;
 
@@ -37,14 +39,15 @@ pub(super) fn named_files(folder: &Path) -> Vec<PathBuf> {
 fn command(folder: &Path) -> Result<Vec<String>> {
     let path = folder.join(FILE);
     let file = Document::read(&path, &Limits::default())?.ok_or_else(|| format!("{} is gone", path.display()))?;
-    let at = |key: &str| file.locate(&[key.into()]);
-    if file.value()["version"].as_u64().is_some_and(|version| version != VERSION) {
-        return Err(format!("{}: `version`: this agent reads version {VERSION}", at("version")).into());
-    }
+    check_version(&file, VERSION)?;
     let Described { version, command } = file.decode()?.value;
     if version != VERSION || command.first().is_none_or(String::is_empty) {
         let example = r#"{"version": 1, "command": ["python3", "main.py"]}"#;
-        return Err(format!("{}: expected a program and its arguments, as in {example}", at("command")).into());
+        return Err(format!(
+            "{}: expected a program and its arguments, as in {example}",
+            file.locate(&["command".into()])
+        )
+        .into());
     }
     Ok(command)
 }

@@ -10,6 +10,6 @@ pub(super) struct Ready {
     pub(super) record: Record,
     /// Whether the record's manifest is that of this very program.
     pub(super) is_known: bool,
-    /// Locked, so that no other process builds until the record is written.
+    /// Locked, so that no other process builds until the record is written. A known one has none.
     pub(super) cache: Option<Cache>,
 }
