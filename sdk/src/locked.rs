@@ -26,7 +26,7 @@ impl LockedFolder {
     pub fn acquire(folder: &Path) -> io::Result<Self> {
         let lock = || -> io::Result<File> {
             fs::create_dir_all(folder)?;
-            let file = File::create(folder.join("write.lock"))?;
+            let file = File::options().write(true).create(true).truncate(false).open(folder.join("write.lock"))?;
             file.lock().map(|()| file)
         };
         Ok(Self { _lock: lock().map_err(|error| about("lock", folder, &error))?, folder: folder.to_owned() })

@@ -185,7 +185,7 @@ fn save(folder: &LockedFolder, name: &str, list: &impl Serialize) -> Result<()> 
 /// Never waits, as the holder may be waiting for a run in which this was called.
 fn try_lock(path: &Path) -> Result<Option<File>> {
     let explain = |error| Error::msg(format!("can't lock {}: {error}", path.display()));
-    let file = File::create(path).map_err(explain)?;
+    let file = File::options().write(true).create(true).truncate(false).open(path).map_err(explain)?;
     match file.try_lock() {
         Ok(()) => Ok(Some(file)),
         Err(TryLockError::WouldBlock) => Ok(None),

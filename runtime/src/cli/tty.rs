@@ -93,9 +93,14 @@ mod unix {
     }
 }
 
-/// Other systems' terminals are left as they are.
+/// A console of Windows echoes only while a line is being read, and has no jobs to suspend.
 #[cfg(not(unix))]
 mod elsewhere {
+    use std::io::{IsTerminal, stdin, stdout};
+    use std::time::Duration;
+
+    use crossterm::{event, terminal};
+
     pub(in crate::cli) struct Modes;
 
     impl Modes {
@@ -104,7 +109,7 @@ mod elsewhere {
         }
 
         pub(in crate::cli) fn restore(&self) -> bool {
-            false
+            terminal::is_raw_mode_enabled().unwrap_or(false) && terminal::disable_raw_mode().is_ok()
         }
     }
 
@@ -114,7 +119,9 @@ mod elsewhere {
         false
     }
 
-    pub(in crate::cli) fn discard_typed() {}
+    pub(in crate::cli) fn discard_typed() {
+        while stdin().is_terminal() && event::poll(Duration::ZERO).unwrap_or(false) && event::read().is_ok() {}
+    }
 
     pub(in crate::cli) fn keep_line_ends() {}
 
@@ -125,6 +132,6 @@ mod elsewhere {
     }
 
     pub(in crate::cli) fn columns() -> Option<usize> {
-        None
+        terminal::size().ok().filter(|_| stdout().is_terminal()).map(|(columns, _)| columns.into())
     }
 }

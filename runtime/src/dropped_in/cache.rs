@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use helve::Result;
 use helve_bridge::Manifest;
-use helve_core::disk::{create_private_dir, write_private};
+use helve_core::disk::{create_private_dir, lock_file, write_private};
 use helve_core::ids::sha256_hex;
 use serde::{Deserialize, Serialize};
 
@@ -75,7 +75,7 @@ impl Cache {
     pub(super) fn lock(source: &Path, gives_up: impl Fn() -> bool) -> Result<Self> {
         let folder = root().ok_or("there is no cache folder to build it in; set HOME")?.join(key(source));
         create_private_dir(&folder.join(PROGRAMS)).map_err(at(&folder))?;
-        let lock = File::create(folder.join("lock")).map_err(at(&folder))?;
+        let lock = lock_file(&folder.join("lock")).map_err(at(&folder))?;
         loop {
             match lock.try_lock() {
                 Ok(()) => return Ok(Self { folder, _lock: lock }),

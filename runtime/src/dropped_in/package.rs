@@ -84,7 +84,7 @@ pub(super) fn prepare(place: &Place, cargo: &Cargo, redactor: &Redactor) -> Resu
 
 /// Gives the place of the package's own lock file, which may not be there.
 fn write_wrapper(place: &Place, wrapper: &Path, cargo: &Cargo, redactor: &Redactor) -> Result<PathBuf> {
-    let manifest = place.folder.join("Cargo.toml");
+    let manifest = helve_core::launching::plain(&place.folder).join("Cargo.toml");
     let args = ["metadata", "--no-deps", "--format-version", "1", "--manifest-path"].map(OsStr::new);
     let described = cargo.run(wrapper, &[&args[..], &[manifest.as_os_str()]].concat(), redactor)?.pop();
     let workspace: Workspace = serde_json::from_value(described.unwrap_or_default())?;

@@ -1,12 +1,13 @@
 //! The process of a stdio server, and all that it starts.
 
+use std::ffi::OsString;
 use std::io;
-use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
 use helve::catalog::McpServer;
+use helve_core::launching;
 use helve_core::redact::Redactor;
 use helve_core::text::{printable, shortened};
 use parking_lot::Mutex;
@@ -60,15 +61,17 @@ impl Child {
         let network = variables(NETWORK).filter(|(name, value)| !has_login(name, &value.to_string_lossy()));
         let inherited = variables(INHERITED).chain(network);
         let inherited = inherited.filter(|(_, value)| !context.redactor.finds(&value.to_string_lossy()));
-        let path = locate(program, server, &dir);
-        let mut command = CommandWrap::with_new(path, |command| {
-            command.args(server.args()).current_dir(&dir).env_clear().envs(inherited).envs(server.env().to_vec());
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        });
+        let args: Vec<OsString> = server.args().iter().map(OsString::from).collect();
+        let mut command = launching::command(program.as_ref(), &args, &dir, launching::search_path_in(server.env()));
+        command.env_clear().envs(inherited).envs(server.env().to_vec());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = CommandWrap::from(tokio::process::Command::from(command));
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        command
+            .wrap(process_wrap::tokio::CreationFlags(launching::NEW_PROCESS_GROUP))
+            .wrap(process_wrap::tokio::JobObject);
         let mut process =
             command.spawn().map_err(|source| ServerError::NotStarted { program: program.to_owned(), dir, source })?;
         let (Some(stdin), Some(stdout), Some(stderr)) =
@@ -139,18 +142,6 @@ impl Drop for Child {
 /// Whether a variable is a proxy's address with a user's name or password in it.
 fn has_login(name: &str, value: &str) -> bool {
     name.to_lowercase().ends_with("_proxy") && value.contains('@')
-}
-
-fn locate(program: &str, server: &McpServer, dir: &Path) -> PathBuf {
-    // Platforms disagree on what a relative path is relative to.
-    let path = if program.contains(std::path::is_separator) { dir.join(program) } else { program.into() };
-    // By itself Windows tries only `.exe`, and `npx` is `npx.cmd`.
-    if cfg!(windows) {
-        let own = server.env().iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
-        let folders = own.map(|(_, folders)| folders.into()).or_else(|| std::env::var_os("PATH"));
-        return which::which_in(&path, folders, dir).unwrap_or(path);
-    }
-    path
 }
 
 #[derive(Clone)]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use helve::catalog::McpServer;
 use helve_core::Limits;
+use helve_core::launching::plain_text;
 use helve_core::settings::Document;
 use serde_json::{Map, Value, json};
 
@@ -111,11 +112,10 @@ fn entries(root: &Path, manifest: &Value, limits: &Limits) -> Result<Map<String,
 }
 
 fn servers(root: &Path, name: &str, entries: Map<String, Value>, around: &Surroundings<'_>) -> Found<McpServer> {
-    let text = |path: &Path| path.to_string_lossy().into_owned();
     let own = [
-        ("CLAUDE_PLUGIN_ROOT", text(root)),
-        ("CLAUDE_PLUGIN_DATA", text(&around.data_root.join(name))),
-        ("CLAUDE_PROJECT_DIR", text(around.working_dir)),
+        ("CLAUDE_PLUGIN_ROOT", plain_text(root)),
+        ("CLAUDE_PLUGIN_DATA", plain_text(&around.data_root.join(name))),
+        ("CLAUDE_PROJECT_DIR", plain_text(around.working_dir)),
     ];
     let env = |wanted: &str| {
         let value = own.iter().find(|(name, _)| *name == wanted || name.strip_prefix("CLAUDE_") == Some(wanted));
@@ -140,5 +140,5 @@ fn servers(root: &Path, name: &str, entries: Map<String, Value>, around: &Surrou
             variables.extend(own.iter().map(|(name, _)| ((*name).to_owned(), format!("${{{name}}}").into())));
         }
     }
-    servers_in(&Document::from_value(&text(&root.join(".mcp.json")), listed), around.working_dir, &env)
+    servers_in(&Document::from_value(&plain_text(&root.join(".mcp.json")), listed), around.working_dir, &env)
 }

@@ -98,7 +98,10 @@ impl Plain {
 
 /// Claude Code's plugins name their own files this way.
 pub(super) fn with_root(text: &str, root: Option<&Path>) -> String {
-    root.map_or_else(|| text.to_owned(), |root| text.replace("${CLAUDE_PLUGIN_ROOT}", &root.to_string_lossy()))
+    root.map_or_else(
+        || text.to_owned(),
+        |root| text.replace("${CLAUDE_PLUGIN_ROOT}", &helve_core::launching::plain_text(root)),
+    )
 }
 
 fn files_below(path: &Path) -> Vec<PathBuf> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use helve::catalog::McpServer;
 use helve_core::disk::create_private_dir;
+use helve_core::launching::plain_text;
 use helve_core::settings::{Decoded, Document, UnknownKeys};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -77,15 +78,14 @@ fn closed<T: DeserializeOwned + JsonSchema>(file: &Document, path: &[String]) ->
 impl Local {
     fn server(self, name: &str, root: &Path, data: &Path) -> Result<McpServer, ServerError> {
         let data = helve_core::files::resolve(data).map_err(PathError::at(data))?;
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let own = [("PLUGIN_ROOT".to_owned(), text(root)), ("PLUGIN_DATA".to_owned(), text(&data))];
+        let own = [("PLUGIN_ROOT".to_owned(), plain_text(root)), ("PLUGIN_DATA".to_owned(), plain_text(&data))];
         let value_of = |wanted: &str| own.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.clone());
         let expand = |word: &str| substitute::<ServerError>(word, |name| Ok(value_of(name)));
         if own.iter().any(|(name, _)| self.env.contains_key(name)) {
             return Err(ServerError::ReservedVariable);
         }
         let command = match self.command.as_str() {
-            bundled if bundled.starts_with("./") => text(&inside(root, &root.join(bundled))?),
+            bundled if bundled.starts_with("./") => plain_text(&inside(root, &root.join(bundled))?),
             bare if !bare.is_empty() && !bare.contains(['/', '\\', ' ']) => bare.into(),
             _ => return Err(ServerError::Command),
         };

@@ -26,7 +26,7 @@ pub(crate) fn loaded(skill: &Skill) -> String {
         text += &format!("\n\nThis skill expects to use: {}", skill.allowed_tools().join(", "));
     }
     if let Some(folder) = skill.folder() {
-        text += &format!("\n\nIts files are in {}", folder.display());
+        text += &format!("\n\nIts files are in {}", helve_core::launching::plain_text(folder));
     }
     if has_other_files(skill) {
         text += &format!("\nTo read one, give `{SKILL_TOOL}` its path there as `file`.");

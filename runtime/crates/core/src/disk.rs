@@ -102,9 +102,17 @@ pub fn write_private_among(path: &Path, bytes: &[u8], writers: Writers) -> io::R
     drafts::hold(draft.as_file());
     draft.write_all(bytes)?;
     draft.as_file().sync_all()?;
-    draft.persist(path)?;
+    // Not `persist`, which on Windows fails while anyone reads the old file.
+    let (_held, name) = draft.keep()?;
+    fs::rename(&name, path).inspect_err(|_| drop(fs::remove_file(&name)))?;
     sync_folder(folder);
     Ok(())
+}
+
+/// Opens a file that is only there to be locked. Windows locks none that is open just for appending, and it isn't
+/// emptied, as another process may have it locked.
+pub fn lock_file(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(path)
 }
 
 /// Makes a new name in a folder survive a power cut, on the systems that can.

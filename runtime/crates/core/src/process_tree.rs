@@ -1,11 +1,19 @@
-//! Ends the processes below a program that have left its process group, as `timeout`, `setsid` and test runners do.
+//! Ends the processes below a program, also those that have left its process group, as `timeout`, `setsid` and test
+//! runners do.
 
-/// Only Linux tells of them cheaply. On Windows the program's job object holds them all.
-#[cfg(not(target_os = "linux"))]
-pub fn kill_below(_leader: u32) {}
+/// `leader` has not been waited for.
+#[cfg(windows)]
+pub fn kill_below(leader: u32) {
+    use std::process::{Command, Stdio};
 
-/// `leader` leads a session of its own, and has not been waited for.
-#[cfg(target_os = "linux")]
+    let mut taskkill = Command::new("taskkill");
+    taskkill.args(["/F", "/T", "/PID", &leader.to_string()]);
+    // It fails only if they have ended by themselves.
+    let _ = taskkill.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
+}
+
+/// `leader` has not been waited for.
+#[cfg(unix)]
 pub fn kill_below(leader: u32) {
     use std::collections::HashSet;
 
@@ -24,8 +32,8 @@ pub fn kill_below(leader: u32) {
     let mut found = HashSet::from([leader]);
     for _ in 0..MOST_ROUNDS {
         let known = found.len();
-        for Process { id, parent, session } in processes() {
-            if (found.contains(&parent) || found.contains(&session)) && found.insert(id) {
+        for Process { id, parent, leader } in processes() {
+            if (found.contains(&parent) || found.contains(&leader)) && found.insert(id) {
                 signal(id, Signal::STOP);
             }
         }
@@ -38,11 +46,12 @@ pub fn kill_below(leader: u32) {
     }
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 struct Process {
     id: u32,
     parent: u32,
-    session: u32,
+    /// Of its session on Linux, and elsewhere of its group. An orphan is known only by this.
+    leader: u32,
 }
 
 #[cfg(target_os = "linux")]
@@ -55,6 +64,19 @@ fn processes() -> impl Iterator<Item = Process> {
         let [_state, parent, _group, session, ..] = fields.split_whitespace().collect::<Vec<_>>()[..] else {
             return None;
         };
-        Some(Process { id, parent: parent.parse().ok()?, session: session.parse().ok()? })
+        Some(Process { id, parent: parent.parse().ok()?, leader: session.parse().ok()? })
     })
+}
+
+/// These options of `ps` are POSIX's, which has none for the session.
+#[cfg(all(unix, not(target_os = "linux")))]
+fn processes() -> Vec<Process> {
+    let listed =
+        std::process::Command::new("/bin/ps").args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]).output();
+    let listed = listed.map(|output| output.stdout).unwrap_or_default();
+    let process = |line: &str| {
+        let mut numbers = line.split_whitespace().map(|number| number.parse().ok());
+        Some(Process { id: numbers.next()??, parent: numbers.next()??, leader: numbers.next()?? })
+    };
+    String::from_utf8_lossy(&listed).lines().filter_map(process).collect()
 }

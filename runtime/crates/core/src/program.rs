@@ -13,6 +13,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::Command;
 
+use crate::launching;
 use crate::redact::Redactor;
 
 const DEFAULT_OUTPUT_LIMIT: usize = 1 << 20;
@@ -39,14 +40,11 @@ pub fn run(
 }
 
 fn command(spec: &ProgramSpec, folder: &Path, redactor: &Redactor) -> Command {
-    // Systems differ on whether `./tool` starts at the parent's folder or the child's.
-    let is_path = Path::new(&spec.program).components().count() > 1;
-    let in_folder = is_path.then(|| std::path::absolute(folder.join(&spec.program)).ok()).flatten();
-    let mut command = Command::new(in_folder.map_or(spec.program.clone(), Into::into));
-    withhold_secrets(command.as_std_mut(), redactor);
-    command.args(&spec.args).envs(spec.env.iter().cloned()).current_dir(folder);
+    let mut command = launching::command(&spec.program, &spec.args, folder, launching::search_path_in(&spec.env));
+    withhold_secrets(&mut command, redactor);
+    command.envs(spec.env.iter().cloned());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
+    command.into()
 }
 
 pub fn withhold_secrets(command: &mut std::process::Command, redactor: &Redactor) {
@@ -58,6 +56,8 @@ pub fn withhold_secrets(command: &mut std::process::Command, redactor: &Redactor
 }
 
 fn is_withheld(name: &str, value: &str, redactor: &Redactor) -> bool {
+    // Windows ignores the case of these names, and itself writes `Path`.
+    let name = if cfg!(windows) { &name.to_ascii_uppercase() } else { name };
     match name {
         "PATH" | "HOME" => false,
         // The secrets of an extension that is switched off are known by their names alone.
@@ -75,7 +75,9 @@ impl Group {
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        command
+            .wrap(process_wrap::tokio::CreationFlags(launching::NEW_PROCESS_GROUP))
+            .wrap(process_wrap::tokio::JobObject);
         command.wrap(KillOnDrop).spawn().map(Self)
     }
 
@@ -103,7 +105,8 @@ impl Group {
 impl Drop for Group {
     fn drop(&mut self) {
         // It has an id only until it has been waited for, so a program that ends by itself may leave a daemon.
-        if let Some(leader) = self.0.id() {
+        // On Windows its job object holds them all.
+        if let Some(leader) = self.0.id().filter(|_| cfg!(unix)) {
             crate::process_tree::kill_below(leader);
         }
         let _ = self.0.start_kill();

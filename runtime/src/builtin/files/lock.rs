@@ -61,7 +61,7 @@ mod system {
 
     /// On Windows a lock keeps readers out too, so one file of the user's own stands for all the others.
     pub(super) fn open(_: &ReadPath) -> io::Result<File> {
-        File::options().write(true).create(true).truncate(false).open(std::env::temp_dir().join("helve-edit.lock"))
+        helve_core::disk::lock_file(&std::env::temp_dir().join("helve-edit.lock"))
     }
 
     pub(super) fn is_current(_: &File, _: &ReadPath) -> io::Result<bool> {

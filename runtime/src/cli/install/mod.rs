@@ -76,7 +76,7 @@ impl Installer<'_> {
         entry.check().map_err(Exit::usage)?;
         let is_folder = Path::new(&entry.source).is_dir();
         if is_folder {
-            entry.source = Path::new(&entry.source).canonicalize()?.to_string_lossy().into_owned();
+            entry.source = helve_core::launching::plain_text(&Path::new(&entry.source).canonicalize()?);
         }
         if is_folder && entry.rev.is_some() {
             return Err(Exit::usage("a folder is used as it is; for one of its commits, write it as a file:// URL"));

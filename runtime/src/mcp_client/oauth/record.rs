@@ -139,7 +139,7 @@ impl LoginFile {
         let path = self.path.with_extension("lock");
         off_executor(move || {
             path.parent().map(disk::create_private_dir).transpose()?;
-            let file = File::create(path)?;
+            let file = disk::lock_file(&path)?;
             file.lock().map(|()| file)
         })
         .await

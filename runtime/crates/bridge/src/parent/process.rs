@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, ChildStderr, Command, Stdio};
+use std::process::{Child, ChildStderr, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak, mpsc};
 use std::time::{Duration, Instant};
@@ -108,7 +108,8 @@ impl Process {
     }
 
     fn spawn(name: &Arc<str>, launch: &Launch, redactor: &Redactor) -> std::io::Result<Running> {
-        let mut command = Command::new(&launch.program);
+        let args: Vec<OsString> = launch.args.iter().map(OsString::from).collect();
+        let mut command = helve_core::launching::command(&launch.program, &args, &launch.folder, None);
         helve_core::program::withhold_secrets(&mut command, redactor);
         // Among these are the secrets of extensions that haven't been loaded yet, and so aren't known as secrets.
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
@@ -116,10 +117,12 @@ impl Process {
             command.env_remove(name);
         }
         // Python would otherwise write into a folder whose every change needs trust again.
-        command.args(&launch.args).current_dir(&launch.folder).env("PYTHONDONTWRITEBYTECODE", "1");
+        command.env("PYTHONDONTWRITEBYTECODE", "1");
         // Ctrl-C at the terminal is for the agent alone.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, helve_core::launching::NEW_PROCESS_GROUP);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (Some(mut stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use super::options::Purpose;
-use crate::disk::create_private_dir;
+use crate::disk::{create_private_dir, lock_file};
 use crate::drafts::{self, Writers};
 
 /// Where, inside the folder, a session's files pass to and from the agent.
@@ -84,7 +84,7 @@ impl Folder {
         if let Some(held) = locks.get(&path).and_then(Weak::upgrade) {
             return Ok(Some(held));
         }
-        let file = Arc::new(File::options().create(true).append(true).open(&path)?);
+        let file = Arc::new(lock_file(&path)?);
         match file.try_lock() {
             Ok(()) => {
                 locks.insert(path, Arc::downgrade(&file));

@@ -1,7 +1,6 @@
 //! Whether the programs that tools need are on the `PATH`. It is remembered, so that building a view reads no disk.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 use std::sync::Arc;
 
 use helve::__private::{Contributed, Shared};
@@ -65,29 +64,22 @@ pub(super) fn needed_by_item(item: &Shared) -> impl Iterator<Item = String> {
     })
 }
 
+#[cfg(unix)]
 fn is_on_path(program: &str) -> bool {
-    if program.contains(std::path::is_separator) {
+    use std::os::unix::fs::PermissionsExt;
+    use std::path::Path;
+
+    let can_run =
+        |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    if program.contains('/') {
         return can_run(Path::new(program));
     }
     let Some(path) = std::env::var_os("PATH") else { return false };
     std::env::split_paths(&path).any(|folder| can_run(&folder.join(program)))
 }
 
-#[cfg(unix)]
-fn can_run(path: &Path) -> bool {
-    use std::os::unix::fs::PermissionsExt;
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}
-
-/// Windows knows a program by its ending, which its name may leave out.
-#[cfg(not(unix))]
-fn can_run(path: &Path) -> bool {
-    let endings = std::env::var("PATHEXT").unwrap_or_else(|_| ".COM;.EXE;.BAT;.CMD".into());
-    let is_there_with = |ending: &str| {
-        let mut name = path.as_os_str().to_owned();
-        name.push(ending);
-        Path::new(&name).is_file()
-    };
-    (path.extension().is_some() && path.is_file())
-        || endings.split(';').filter(|ending| !ending.is_empty()).any(is_there_with)
+/// Windows knows a program by its ending, which its name may leave out. Starting one looks in the same way.
+#[cfg(windows)]
+fn is_on_path(program: &str) -> bool {
+    which::which(program).is_ok()
 }

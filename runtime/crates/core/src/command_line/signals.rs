@@ -11,6 +11,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 #[cfg(unix)]
 use tokio::signal::unix::{self, SignalKind};
+#[cfg(windows)]
+use tokio::signal::windows;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{sleep, timeout};
 
@@ -20,10 +22,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// A signal, by its number.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Signal {
-    #[cfg(unix)]
     HangUp = 1,
     Interrupt = 2,
-    #[cfg(unix)]
     Terminate = 15,
 }
 
@@ -209,17 +209,32 @@ fn is_ignored(kind: SignalKind) -> bool {
     }
 }
 
+/// A supervisor sends Ctrl-Break where Unix has SIGTERM, as only that reaches one process group.
 #[cfg(windows)]
-struct Listener(tokio::signal::windows::CtrlC);
+struct Listener {
+    interrupt: windows::CtrlC,
+    terminate: windows::CtrlBreak,
+    shutdown: windows::CtrlShutdown,
+    hang_up: windows::CtrlClose,
+}
 
 #[cfg(windows)]
 impl Listener {
     fn new() -> io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
+        Ok(Self {
+            interrupt: windows::ctrl_c()?,
+            terminate: windows::ctrl_break()?,
+            shutdown: windows::ctrl_shutdown()?,
+            hang_up: windows::ctrl_close()?,
+        })
     }
 
     async fn next(&mut self) -> Signal {
-        self.0.recv().await;
-        Signal::Interrupt
+        tokio::select! {
+            _ = self.interrupt.recv() => Signal::Interrupt,
+            _ = self.terminate.recv() => Signal::Terminate,
+            _ = self.shutdown.recv() => Signal::Terminate,
+            _ = self.hang_up.recv() => Signal::HangUp,
+        }
     }
 }

@@ -8,12 +8,19 @@ pub fn claim() -> io::Result<(impl Read + Send + 'static, impl Write + Send + 's
     use std::fs::File;
     use std::os::fd::AsFd;
 
+    use rustix::fs::{OFlags, fcntl_getfl, fcntl_setfl};
+
     // These duplicates are closed on exec, so no child inherits them.
     let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     // A parent may have left them non-blocking, which a blocking read would take for an error.
-    rustix::io::ioctl_fionbio(&input, false)?;
-    rustix::io::ioctl_fionbio(&output, false)?;
+    // Only then are they changed, as macOS refuses that for some devices.
+    for stream in [&input, &output] {
+        let flags = fcntl_getfl(stream)?;
+        if flags.contains(OFlags::NONBLOCK) {
+            fcntl_setfl(stream, flags - OFlags::NONBLOCK)?;
+        }
+    }
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     rustix::stdio::dup2_stdout(io::stderr())?;
     Ok((input, output))

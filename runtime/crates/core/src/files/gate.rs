@@ -7,6 +7,7 @@ use helve::__private::Access;
 
 use super::resolved::{self, resolve};
 use crate::disk::decode_unicode;
+use crate::file_names::could_be_inside;
 use crate::redact::MARKER;
 use crate::text::{printable, shortened};
 
@@ -115,7 +116,13 @@ impl Survey {
 
     pub fn admit(&self, path: &Path, access: Access) -> io::Result<PathBuf> {
         let target = resolve(&self.working.join(path))?;
-        let around = || self.rules.iter().filter(|(folder, _)| target.starts_with(folder));
+        // Only what exists is spelt as the system spells it, and a folder that is to be kept shut may not exist yet.
+        let applies = |(folder, rule): &&(PathBuf, Rule)| match rule {
+            Rule::ToolOnly(_) | Rule::Forbidden => could_be_inside(&target, folder),
+            Rule::ReadOnly if access != Access::Read => could_be_inside(&target, folder),
+            _ => target.starts_with(folder),
+        };
+        let around = || self.rules.iter().filter(applies);
         let innermost = around().max_by_key(|(folder, rule)| (folder.components().count(), rule));
         // Starting the agent inside its own folder must not open that folder.
         let is_shut = |rule: &Rule| *rule == Rule::Working && around().any(|(_, rule)| *rule == Rule::Forbidden);

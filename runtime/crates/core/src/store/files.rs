@@ -9,8 +9,9 @@ use tokio::sync::Mutex;
 use super::contract::{Journal, OpenLog, Store};
 use super::names::{check_id, check_key, in_use};
 use super::participant::participant_of;
-use crate::disk::{create_private_dir, sync_folder, write_private_among};
+use crate::disk::{create_private_dir, lock_file, sync_folder, write_private_among};
 use crate::drafts::Writers;
+use crate::file_names;
 use crate::ids::is_safe_id;
 
 /// A header is a hundred bytes or so, and its participant's name.
@@ -20,6 +21,13 @@ const LONGEST_HEADER: u64 = 64 * 1024;
 /// A [`Store`] in an agent's folder, which several processes can share.
 ///
 /// A log is `sessions/<id>.jsonl`, and a record's key is its path. Only the user can read them.
+///
+/// An agent with a folder has one by itself. Make your own to keep them elsewhere, and give it to a builder's `store`:
+///
+/// ```
+/// # use helve_core::store::FileStore;
+/// let store = std::sync::Arc::new(FileStore::new("/var/lib/support-bot"));
+/// ```
 #[derive(Clone, Debug)]
 pub struct FileStore {
     folder: PathBuf,
@@ -32,11 +40,22 @@ impl FileStore {
     }
 
     fn log(&self, id: &str) -> io::Result<PathBuf> {
-        check_id(id).map(|()| self.folder.join("sessions").join(format!("{id}.jsonl")))
+        check_id(id)?;
+        self.inside(&format!("sessions/{id}.jsonl"))
     }
 
     fn record(&self, key: &str) -> io::Result<PathBuf> {
-        check_key(key).map(|()| self.folder.join(key))
+        check_key(key)?;
+        self.inside(key)
+    }
+
+    fn inside(&self, names: &str) -> io::Result<PathBuf> {
+        let mut path = self.folder.clone();
+        for name in names.split('/') {
+            file_names::check_usable(name)?;
+            path.push(name);
+        }
+        Ok(path)
     }
 }
 
@@ -115,12 +134,15 @@ impl Store for FileStore {
     }
 
     fn claim<'a>(&'a self, from: &'a str, to: &'a str) -> BoxFuture<'a, io::Result<bool>> {
-        let to = self.record(to);
-        on_disk(self.record(from), |from| {
+        let (to, lock) = (self.record(to), self.folder.join(".claims.lock"));
+        on_disk(self.record(from), move |from| {
             let to = to?;
             if !from.try_exists()? {
                 return Ok(false);
             }
+            // Windows opens a file and then renames what it has open, so two that race could both succeed.
+            let _one_at_a_time =
+                cfg!(windows).then(|| lock_file(&lock).and_then(|lock| lock.lock().map(|()| lock))).transpose()?;
             create_private_dir(folder_of(&to))?;
             let won = if_there(fs::rename(from, &to))?.is_some();
             // A claim that a power cut undid would let its call run twice.
@@ -144,13 +166,13 @@ struct Log {
 impl Log {
     fn open(path: &Path) -> io::Result<Self> {
         create_private_dir(folder_of(path))?;
-        let file = open_private(path)?;
         // A lock on Windows keeps readers out too, so there it is on a file of its own.
-        let lock = if cfg!(windows) { open_private(&path.with_extension("lock"))? } else { file.try_clone()? };
+        let lock = open_private(&if cfg!(windows) { path.with_extension("lock") } else { path.into() })?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => in_use(&path.file_stem().unwrap_or_default().to_string_lossy()),
             TryLockError::Error(error) => error,
         })?;
+        let file = if cfg!(windows) { open_private(path)? } else { lock.try_clone()? };
         let log = Self { path: path.into(), file, lock };
         #[cfg(unix)]
         if std::os::unix::fs::MetadataExt::nlink(&log.file.metadata()?) == 0 {
@@ -217,7 +239,10 @@ fn on_disk<T: Send + 'static>(
 ) -> BoxFuture<'static, io::Result<T>> {
     Box::pin(async move {
         let path = path?;
-        let named = move || work(&path).map_err(|it| io::Error::new(it.kind(), format!("{}: {it}", path.display())));
+        let named = move || {
+            let done = file_names::check_spelling(&path).and_then(|()| work(&path));
+            done.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+        };
         tokio::task::spawn_blocking(named).await?
     })
 }
