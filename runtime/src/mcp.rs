@@ -19,13 +19,24 @@ use helve_mcp::__private::{Description, ResourceTool, of_open_agent};
 pub use helve_mcp::Claims;
 pub use helve_mcp::Streams;
 #[cfg(feature = "http")]
-pub use helve_mcp::{Authenticated, Http, HttpBody, HttpService};
+pub use helve_mcp::{Http, HttpBody, HttpService};
 
 #[cfg(feature = "http")]
 pub use crate::mcp_client::Login;
 use crate::{Agent, Error};
 
 /// An agent as an MCP server.
+///
+/// It is `helve_mcp::Server` for an agent that is open already, so one process can serve sessions and MCP clients from
+/// the same instances. The [module's page](self) serves stdio. This gives a service to mount in a web app:
+///
+/// ```
+/// # #[cfg(feature = "jwt")]
+/// # async fn example(agent: helve_runtime::Agent) -> Result<(), helve_runtime::Error> {
+/// let server = helve_runtime::mcp::Server::new(agent, "orders", "1.0.0");
+/// let service = server.oauth("https://login.example", "https://app.example/api/mcp").service().await?;
+/// # Ok(()) }
+/// ```
 #[must_use]
 pub struct Server {
     agent: Agent,
@@ -89,7 +100,7 @@ impl Server {
     #[cfg(feature = "http")]
     pub fn authenticate<F>(mut self, identify: impl Fn(http::request::Parts) -> F + Send + Sync + 'static) -> Self
     where
-        F: Future<Output: Authenticated> + Send + 'static,
+        F: Future<Output: helve_mcp::Authenticated> + Send + 'static,
     {
         self.description.access.authenticate(identify);
         self

@@ -128,6 +128,12 @@ impl Call {
 }
 
 /// How far a call has come.
+///
+/// ```
+/// # fn index(call: &helve::Call) {
+/// call.progress(helve::Progress::new(3, 10).with_message("reading chapter 3"));
+/// # }
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize))]
 pub struct Progress {

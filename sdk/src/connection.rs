@@ -1,4 +1,11 @@
 /// What a [`connect`](crate::connect) function found.
+///
+/// An operator runs `connect` to learn whether the credentials work, before a model finds out in mid-run.
+///
+/// ```
+/// let found = helve::Connection::ok("signed in as bot").with_item("channel", "C1", "general");
+/// let refused = helve::Connection::failed("the token has expired; make a new one");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize))]
 pub struct Connection {

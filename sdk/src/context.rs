@@ -19,6 +19,38 @@ pub trait Extension: Any + Send + Sync {
 }
 
 /// What an extension is created from: its typed settings, its folders and its agent.
+///
+/// A [`create`](crate::create) function takes it. Its two types are the schemas of the extension's configuration and of
+/// its secrets, so the files are checked before the function runs, and the manual's tables and the console's form follow.
+///
+/// ```
+/// use helve::prelude::*;
+///
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Config {
+///     /// Whose weather it is.
+///     city: String,
+/// }
+///
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Secrets {
+///     api_key: Secret,
+/// }
+///
+/// #[extension]
+/// struct Weather {
+///     city: String,
+///     key: Secret,
+/// }
+///
+/// #[extension]
+/// impl Weather {
+///     #[create]
+///     fn new(cx: Context<Config, Secrets>) -> Self {
+///         Self { city: cx.config().city.clone(), key: cx.secrets().api_key.clone() }
+///     }
+/// }
+/// ```
 pub struct Context<Config = (), Secrets = ()> {
     pub(crate) config: Arc<Config>,
     pub(crate) secrets: Arc<Secrets>,
@@ -94,6 +126,21 @@ impl<Config> std::fmt::Debug for Live<Config> {
 }
 
 /// An extension's settings as they are now.
+///
+/// A change of settings usually makes a new instance. An extension that is costly to make keeps this instead.
+///
+/// ```
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct Config {
+///     threshold: f64,
+/// }
+///
+/// # fn create(cx: helve::Context<Config>) {
+/// let config = cx.live_config();
+/// config.on_change(|config| println!("the threshold is now {}", config.threshold));
+/// let latest = config.get().threshold;
+/// # }
+/// ```
 pub struct Live<Config>(Handle, PhantomData<fn() -> Config>);
 
 impl<Config> Clone for Live<Config> {

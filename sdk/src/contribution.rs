@@ -159,6 +159,18 @@ impl Contribution {
 type Rows = dyn Fn(&[Value]) -> Vec<(String, String)> + Send + Sync;
 
 /// A name under which one extension writes [metadata](crate::events::AfterTool::set_metadata).
+///
+/// Its function sums up what a session's results carry, as rows of `/context`.
+///
+/// ```
+/// use helve::{Contribution, Namespace};
+///
+/// let costs = Namespace::new("costs", |all| {
+///     let cents: u64 = all.iter().filter_map(|value| value.as_u64()).sum();
+///     vec![("Spent on searches".to_owned(), format!("{cents} cents"))]
+/// });
+/// let contribution = Contribution::new().namespace(costs);
+/// ```
 #[derive(Clone)]
 pub struct Namespace {
     name: String,

@@ -8,6 +8,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// It displays with its causes. It is not itself a [`std::error::Error`], because that is what lets
 /// `?` accept every type that is.
+///
+/// ```
+/// fn port(text: &str) -> helve::Result<u16> {
+///     let port: u16 = text.trim().parse()?;
+///     if port < 1024 { Err(helve::Error::msg("choose a port from 1024 on")) } else { Ok(port) }
+/// }
+///
+/// assert_eq!(port("80").unwrap_err().to_string(), "choose a port from 1024 on");
+/// ```
 pub struct Error(Box<dyn StdError + Send + Sync>);
 
 impl Error {

@@ -9,6 +9,23 @@ use crate::catalog::{Catalog, Item, Plugin, PluginReport};
 use crate::{BoxFuture, Editor, Output, Result, Timing};
 
 /// An extension's way to its agent. Whatever is added through it goes when the extension unloads.
+///
+/// [`Context::handle`](crate::Context::handle) gives it. Keep it for what happens outside any call: work in the background,
+/// messages to the agent, and catalogs that change.
+///
+/// ```
+/// # async fn next_alert() -> Option<String> { None }
+/// fn watch(handle: &helve::Handle) {
+///     let agent = handle.clone();
+///     handle.spawn(async move {
+///         while let Some(alert) = next_alert().await {
+///             if let Err(error) = agent.deliver(alert).await {
+///                 eprintln!("an alert was not answered: {error}");
+///             }
+///         }
+///     });
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Handle(pub(crate) Arc<dyn ExtensionHost>);
 
@@ -133,6 +150,12 @@ impl Registration {
 /// inside a tool or hook to a busy session, and with [`Timing::NextTurn`]. After any error but
 /// [`Unanswered`], the message is not in the session and can be sent again. From inside a tool or hook,
 /// while another delivery is opening or closing a session, it is queued, and a failure to open its own is only logged.
+///
+/// ```
+/// # async fn remind(handle: helve::Handle) -> helve::Result<()> {
+/// let reply = handle.deliver("The build has finished.").reply_to("release").timing(helve::Timing::Steer).await?;
+/// # Ok(()) }
+/// ```
 #[must_use = "a delivery is sent when it is awaited"]
 pub struct Delivery(Handle, DeliverySpec);
 

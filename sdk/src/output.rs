@@ -8,10 +8,27 @@ use crate::writing::{self, Unwritable};
 
 /// The result of a call: text, media and resources, and whether it failed.
 ///
+/// A tool that has only text or a value returns that, and Helve makes the `Output`. Return one yourself for a picture,
+/// for several pieces, or for [details](Self::with_details) that a host should see and the model should not.
+///
 /// ```
-/// # let png = Vec::new();
-/// let output = helve::Output::text("Sales by month").with_image("image/png", png);
-/// assert_eq!(output.content().len(), 2);
+/// use helve::prelude::*;
+///
+/// # fn draw() -> Vec<u8> { Vec::new() }
+/// /// Draws this year's sales.
+/// #[tool(read_only)]
+/// fn sales() -> Output {
+///     Output::text("Sales by month").with_image("image/png", draw()).with_details("took 40 ms")
+/// }
+///
+/// assert_eq!(sales().content().len(), 2);
+/// ```
+///
+/// Whoever calls a tool gets one too, also if the call failed:
+///
+/// ```
+/// let output = helve::Output::error("there is no order 17");
+/// assert_eq!((output.is_error(), output.to_text().as_str()), (true, "there is no order 17"));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Output(pub(crate) Box<Fields>);

@@ -62,6 +62,18 @@ impl ReadPath {
 }
 
 /// A tool parameter that names a file to write. It writes the file itself, through the file gate.
+///
+/// A `PathBuf` would let a model name any file. This is refused outside the working folder, before anyone is asked.
+///
+/// ```
+/// use helve::prelude::*;
+///
+/// /// Saves a report.
+/// #[tool(approval)]
+/// fn save(to: WritePath, report: &str) -> Result<()> {
+///     Ok(to.write(report)?)
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct WritePath(pub(crate) ReadPath);
 

@@ -10,10 +10,18 @@ use crate::__private::{KeptOutput, ProgramSpec};
 ///
 /// It runs in the working folder with no shell, no input and none of the agent's secrets in its
 /// environment. When it ends, or its future is dropped, every process in its group is killed. If it is
-/// dropped, on Linux and Windows so are the processes below it that have left the group.
+/// dropped, so are the processes below it that have left the group. On Windows, `npm` finds `npm.cmd`.
 ///
 /// ```
-/// let status = helve::Program::new("git").args(["status", "--short"]);
+/// use helve::Program;
+/// use helve::prelude::*;
+///
+/// /// Lists the files that have changed.
+/// #[tool(read_only, needs(program = "git"))]
+/// async fn changes(call: &Call) -> Result<String> {
+///     let git = call.run_program(Program::new("git").args(["status", "--short"])).await?;
+///     if git.status().success() { Ok(git.stdout().to_owned()) } else { Err(Error::msg(git.stderr())) }
+/// }
 /// ```
 #[derive(Clone)]
 pub struct Program(pub(crate) ProgramSpec);

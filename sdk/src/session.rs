@@ -10,6 +10,19 @@ use crate::{Approved, Program, ProgramOutput, Result, Ui};
 /// A conversation, as hooks, commands and tools act on it.
 ///
 /// Changes of tools, model and profile take effect with the next run.
+///
+/// What an extension [appends](Self::append) is in the session's log, so it is there again after a restart.
+///
+/// ```
+/// use helve::prelude::*;
+///
+/// /// Pins a note to this conversation.
+/// #[command]
+/// fn pin(text: &str, session: &Session) -> String {
+///     session.append("pin", text);
+///     format!("{} pinned", session.entries("pin").len())
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Session(pub(crate) Arc<dyn SessionHost>);
 

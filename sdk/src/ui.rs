@@ -8,6 +8,15 @@ use serde_json::Value;
 use crate::__private::{FORM_ATTEMPTS, UiHost, asked_again};
 
 /// Speaks to the person. With nobody there, questions get `None` or `false` at once.
+///
+/// The same code asks in the chat, in the console, in an editor and through an MCP client.
+///
+/// ```
+/// # async fn deploy(call: &helve::Call) -> helve::Result<()> {
+/// let target = call.ui().select("Where to?", &["staging", "production"]).await.ok_or("no target was chosen")?;
+/// call.ui().status(&format!("deploying to {target}"));
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Ui(pub(crate) Arc<dyn UiHost>);
 

@@ -37,6 +37,15 @@ def act(params: Json) -> Any:
         print("noise", flush=True)
     while what == "endless_line":
         print("x" * 65536, end="")
+    if what == "long_line":
+        notice = json.dumps({"method": "helve/ui/status", "params": {"token": context["token"], "text": "busy"}})
+        print(notice.ljust(given["bytes"] - 1), flush=True)
+    if what == "junk":
+        print("noise\n" * given["lines"], end="", flush=True)
+    if what == "register":
+        for number in range(given["first"], given["end"]):
+            part = {"kind": "instruction", "id": str(number), "name": str(number), "text": "Be brief."}
+            send({"method": "helve/register", "params": {"part": part}})
     if what == "ask":
         return ask(given["method"], {"token": context["token"], **given["params"]})
     if what == "tell":

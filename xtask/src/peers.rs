@@ -78,17 +78,17 @@ fn node_program(name: &str) -> Result<Command> {
     if major.is_some_and(|major| major >= OLDEST_NODE) {
         return Ok(Command::new(name));
     }
-    let bin = conda("node", "nodejs=24")?;
+    let bin = conda("node", &["nodejs=24"])?;
     let mut command = Command::new(bin.join(name));
     command.env("PATH", env::join_paths([bin].into_iter().chain(search_path()))?);
     Ok(command)
 }
 
-/// The `bin` folder of a conda-forge package.
-pub fn conda(name: &str, package: &str) -> Result<PathBuf> {
-    let folder = install(name, &[package], |folder| {
+/// The `bin` folder of some conda-forge packages.
+pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let folder = install(name, packages, |folder| {
         let options = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
-        run(Command::new("micromamba").args(options).arg(folder).arg(package))
+        run(Command::new("micromamba").args(options).arg(folder).args(packages))
     })?;
     Ok(folder.join("bin"))
 }

@@ -22,7 +22,7 @@ pub struct Postgres {
 
 impl Postgres {
     pub fn start() -> Result<Self> {
-        let (programs, folder) = (peers::conda("postgres", "postgresql=18.6")?, tempfile::tempdir()?);
+        let (programs, folder) = (peers::conda("postgres", &["postgresql=18.6"])?, tempfile::tempdir()?);
         let mut postgres = Self { server: None, programs, folder, port: process::free_port()? };
         fs::write(postgres.path("password"), PASSWORD)?;
         let options =

@@ -16,13 +16,17 @@ pub fn root() -> &'static Path {
 pub fn cargo() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.current_dir(root());
-    // `cargo run` describes xtask in these. Some build scripts watch them, and would run again.
+    forget_xtask(&mut cargo);
+    cargo
+}
+
+/// Takes out the variables in which `cargo run` describes xtask. Some build scripts watch them, and would run again.
+pub fn forget_xtask(command: &mut Command) {
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
-            cargo.env_remove(name);
+            command.env_remove(name);
         }
     }
-    cargo
 }
 
 /// Builds one of the workspace's binaries, such as `helve` or `fixture`, and gives its path.

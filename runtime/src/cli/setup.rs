@@ -79,7 +79,7 @@ impl Setup {
             builder = builder.plugin(plugin);
         }
         for folder in &options.dropped_in {
-            builder = builder.extension(folder);
+            builder = builder.extension_folder(folder);
         }
         Ok(builder)
     }

@@ -52,9 +52,6 @@ struct Good {
 
 impl DroppedIns {
     pub(crate) async fn load(&self, agent: &Arc<AgentCore>, files: &AgentFiles) -> Result<Vec<Arc<Declared>>> {
-        if !agent.options.finds_extensions && agent.options.extensions.is_empty() {
-            return Ok(Vec::new());
-        }
         let core = agent.clone();
         let places::Found { mut places, fault, .. } = off_executor(move || places::of(&core.options)).await;
         fault.map_or(Ok(()), Err)?;

@@ -27,7 +27,7 @@ pub(crate) struct Found {
     pub(crate) places: Vec<Place>,
     pub(crate) warnings: Vec<String>,
     /// Why the record of installed ones can't be read.
-    pub(super) fault: Option<helve::Error>,
+    pub(crate) fault: Option<helve::Error>,
     /// The folders that were looked through.
     pub(super) parents: Vec<PathBuf>,
     /// Where the record of installed ones is, or would be.

@@ -19,7 +19,7 @@ pub(crate) const SHARED_SKILLS: &str = ".agents/skills";
 pub(super) fn discover(agent: &AgentCore, files: &AgentFiles) -> Result<Discovered, SettingsError> {
     let mut found = Discovered::default();
     found.items.extend(items_of(Origin::Host, Vec::new(), agent.options.servers.clone()));
-    warn_of_extensions(agent, &mut found);
+    note_extensions(agent, &mut found);
     add_plugins(agent, &mut found);
     add_shared_skills(agent, &mut found);
     instruction_files::add(agent, &files.agent.instruction_files, &mut found);
@@ -42,8 +42,9 @@ fn variable(agent: &AgentCore, name: &str) -> Option<String> {
     agent.linked.env(name).or_else(|| std::env::var(name).ok())
 }
 
-fn warn_of_extensions(agent: &AgentCore, found: &mut Discovered) {
-    let places::Found { places, warnings, .. } = places::of(&agent.options);
+fn note_extensions(agent: &AgentCore, found: &mut Discovered) {
+    let places::Found { places, warnings, fault, .. } = places::of(&agent.options);
+    found.may_drop_in = !places.is_empty() || fault.is_some();
     found.warnings.extend(warnings);
     for place in places.iter().filter(|place| agent.linked.find(&place.name).is_ok()) {
         found

@@ -22,6 +22,13 @@ impl Workflow {
 ///
 /// The error's kind is [`Usage`](ErrorKind::Usage) if nothing ran, and [`Failed`](ErrorKind::Failed) if a node failed.
 /// A run that waits for a [pending approval](Agent::approvals) has failed too, and [`Agent::approve`] gives its result.
+///
+/// ```
+/// # async fn example(agent: helve_runtime::Agent, workflow: helve_runtime::flow::Workflow) -> Result<(), helve_runtime::Error> {
+/// let run = workflow.run(&agent, helve::Args::new()).participant("user-17");
+/// let result = run.on_event(|event| println!("{}: {:?}", event.node(), event.state())).await?;
+/// # Ok(()) }
+/// ```
 #[must_use = "a workflow runs when this is awaited"]
 pub struct WorkflowRun<'a> {
     workflow: &'a Workflow,

@@ -17,6 +17,17 @@ use crate::{Error, ErrorKind, Reason};
 /// One instance of each extension, with its settings, catalogs and sessions. Clones are the same agent.
 ///
 /// [`close`](Self::close) it when done, so that `#[stop]` runs and MCP servers are shut down.
+///
+/// ```
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let agent = helve_runtime::Host::builder().build()?.agent().open().await?;
+/// for tool in agent.tools().list() {
+///     println!("{}: {}", tool.name(), tool.description());
+/// }
+/// assert!(agent.call("no_such_tool", "{}").await.is_error());
+/// agent.close().await;
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Agent(pub(super) Arc<OpenAgent>);
 

@@ -18,6 +18,15 @@ use helve_core::pipeline::Caller;
 use helve_core::store::{FileStore, MemoryStore, Namespaced, Store};
 
 /// Describes an [`Agent`]. What is given here takes the place of the file that would say the same.
+///
+/// With no [`folder`](Self::folder) or [`store`](Self::store), nothing outlasts the agent.
+///
+/// ```
+/// # async fn example(host: helve_runtime::Host) -> Result<(), helve_runtime::Error> {
+/// let settings = serde_json::json!({ "instructions": "Be brief.", "temperature": 0.2 });
+/// let agent = host.agent().folder("support-bot").model("ollama/qwen3").settings(settings).open().await?;
+/// # Ok(()) }
+/// ```
 #[must_use]
 pub struct AgentBuilder {
     host: Host,
@@ -109,7 +118,7 @@ impl AgentBuilder {
 
     /// Drops in the extension in this folder: a package, which is built with `cargo`, or a program that an
     /// `extension.json` names. It has the folder's name, less any `helve-ext-`, and runs with the rights of this process.
-    pub fn extension(mut self, folder: impl Into<PathBuf>) -> Self {
+    pub fn extension_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.options.extensions.push(folder.into());
         self
     }

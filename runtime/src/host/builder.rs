@@ -12,6 +12,22 @@ use helve_core::pipeline::{Approver, Spawner, UserInterface};
 use helve_core::store::Store;
 
 /// Describes a [`Host`]. Once any extension is chosen, only the chosen ones are used.
+///
+/// What is given here holds for every agent of the process.
+///
+/// ```
+/// use helve_runtime::{Answer, Host};
+///
+/// /// Looks after orders.
+/// #[helve::extension]
+/// struct Orders;
+///
+/// /// An extension gets it with `cx.resource::<Pool>()`.
+/// struct Pool;
+///
+/// let host = Host::builder().extension::<Orders>().resource(Pool).approver(Answer::Defer).build()?;
+/// # Ok::<(), helve_runtime::Error>(())
+/// ```
 #[derive(Default)]
 #[must_use]
 pub struct HostBuilder {

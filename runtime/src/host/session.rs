@@ -14,6 +14,15 @@ use helve_core::event::{Events, KeptEvents, NumberedEvents};
 use helve_core::pipeline::{Approver, Arguments, Caller, UserInterface};
 
 /// Describes a [`Session`].
+///
+/// An id that is stored already resumes that session, if it is the same participant's.
+///
+/// ```
+/// # async fn example(agent: helve_runtime::Agent) -> Result<(), helve_runtime::Error> {
+/// let user = helve::Identity::new("user-17").with_scopes(["orders:read"]);
+/// let session = agent.session().id("ticket-4711").identity(user).open().await?;
+/// # Ok(()) }
+/// ```
 #[must_use]
 pub struct SessionBuilder {
     agent: Agent,
@@ -106,6 +115,32 @@ impl SessionBuilder {
 }
 
 /// A conversation. Clones are the same one, and it has all the methods of [`helve::Session`] too.
+///
+/// To follow a run, read its [events](crate::Event) beside it.
+///
+/// ```
+/// # use helve_runtime::testing::{Script, TestAgent};
+/// use helve_runtime::Event;
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let agent = TestAgent::builder().model(Script::new().say("Hello.")).start().await;
+/// let session = agent.session().open().await?;
+/// let mut events = session.events();
+/// let show = async {
+///     while let Some(event) = events.next().await {
+///         match event {
+///             Event::Text { text, .. } => print!("{text}"),
+///             Event::CallStart { label, .. } => println!("[{label}]"),
+///             Event::RunEnd { .. } => break,
+///             _ => {}
+///         }
+///     }
+/// };
+/// let (reply, ()) = tokio::join!(session.run("Say hello."), show);
+/// assert_eq!(reply?, "Hello.");
+/// session.close().await;
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Session {
     agent: Agent,

@@ -54,7 +54,7 @@ pub(super) async fn address(
         }
     }
     if let Some(has_marks) = provider.has_cache_marks() {
-        request = request.with_cache_marks(has_marks);
+        request = request.__with_cache_marks(has_marks);
     }
     if let Some(url) = given_url.or(provider.base_url()) {
         request = request.with_base_url(url);

@@ -193,9 +193,9 @@ impl OutputPlan {
     /// A model that answered in words is held to the schema, or to the tool.
     pub(super) fn applied(&self, request: Request, has_answered_in_words: bool) -> Request {
         match (&self.native, &self.tool) {
-            (Some(native), None) => request.with_output_schema(native.clone()),
+            (Some(native), None) => request.__with_output_schema(native.clone()),
             (Some(native), Some(_)) if has_answered_in_words => {
-                request.with_output_schema(native.clone()).with_tool_choice(ToolChoice::None)
+                request.__with_output_schema(native.clone()).with_tool_choice(ToolChoice::None)
             }
             (None, Some(tool)) if has_answered_in_words => {
                 request.with_tool_choice(ToolChoice::Tool(tool.name().into()))

@@ -27,6 +27,20 @@ pub struct TestAgent {
 type Step = Box<dyn FnOnce(AgentBuilder) -> AgentBuilder + Send>;
 
 /// Describes a [`TestAgent`]. It has every linked extension, unless some are chosen.
+///
+/// ```
+/// use helve_runtime::Answer;
+/// use helve_runtime::testing::{Script, TestAgent, json};
+///
+/// # #[tokio::main] async fn main() {
+/// let model = Script::new().call("write", json!({"path": "a.txt", "content": "hi"})).say("Saved.");
+/// let agent = TestAgent::builder().settings(json!({"file_tools": ["write"]})).model(model).answer(Answer::Once);
+/// let agent = agent.start().await;
+///
+/// assert_eq!(agent.run("Save a greeting.").await.reply(), "Saved.");
+/// assert_eq!(std::fs::read_to_string(agent.working_dir().join("a.txt")).unwrap(), "hi");
+/// # }
+/// ```
 #[must_use]
 pub struct TestAgentBuilder {
     host: HostBuilder,
@@ -215,7 +229,7 @@ impl TestAgentBuilder {
         let (own, working) = (folders.path().join("agent"), folders.path().join("work"));
         std::fs::create_dir(&own).and_then(|()| std::fs::create_dir(&working)).map_err(failed)?;
         let builder = match package_to_drop_in() {
-            Some((name, folder)) => self.host.without_package(name).build()?.agent().extension(folder),
+            Some((name, folder)) => self.host.without_package(name).build()?.agent().extension_folder(folder),
             None => self.host.build()?.agent(),
         };
         let mut builder = builder.folder(&own).working_dir(working).purpose(Purpose::Single);

@@ -55,6 +55,14 @@ pub struct McpClient {
 }
 
 /// Describes an [`McpClient`]. By default it is the owner, speaks 2026-07-28, and can be asked questions.
+///
+/// ```
+/// # async fn example(agent: helve_runtime::testing::TestAgent) {
+/// let user = helve::Identity::new("user-17").with_scopes(["orders:read"]);
+/// let mut client = agent.mcp_client().identity(user).protocol_version("2025-11-25").connect().await;
+/// assert!(client.tools().await.contains(&"open_orders".to_owned()));
+/// # }
+/// ```
 #[must_use]
 pub struct McpClientBuilder {
     agent: Agent,

@@ -5,6 +5,18 @@ use crate::__private::{CommandInput, Payload, Routine, ToolValue, unbox};
 use crate::{Result, Session, ToolDefinition};
 
 /// A slash command. [`#[command]`](crate::command) makes one from a function.
+///
+/// The person types it, so it passes no gate, and the model sees nothing of it.
+///
+/// ```
+/// use helve::catalog::Command;
+///
+/// let rename = Command::new("rename", "Names this conversation.", |name, session| async move {
+///     session.set_name(name);
+///     Ok("Renamed.")
+/// });
+/// let contribution = helve::Contribution::new().item(rename);
+/// ```
 #[derive(Clone)]
 pub struct Command {
     pub(crate) name: String,

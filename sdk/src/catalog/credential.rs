@@ -7,6 +7,13 @@ use std::time::Duration;
 use crate::{BoxFuture, Result, Secret};
 
 /// Where a key comes from.
+///
+/// ```
+/// use helve::catalog::Credential;
+///
+/// let from_a_variable = Credential::Env("LAB_KEY".into());
+/// let from_a_program = Credential::Command(vec!["gcloud".into(), "auth".into(), "print-access-token".into()]);
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Credential {
@@ -72,6 +79,12 @@ impl TokenSource {
 }
 
 /// A key that may not last.
+///
+/// [`Credential::from_fn`] gives one, and is asked again shortly before its lifetime ends.
+///
+/// ```
+/// let token = helve::catalog::Token::new("from-the-issuer").with_lifetime(std::time::Duration::from_secs(3600));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Token {
     key: Secret,

@@ -5,6 +5,15 @@ use std::path::PathBuf;
 use crate::model::Thinking;
 
 /// Text for the system prompt.
+///
+/// Unlike a [`prompt`](crate::prompt) section, it can come and go. A later one with the same key takes its place.
+///
+/// ```
+/// # fn freeze(handle: &helve::Handle) -> helve::Result<()> {
+/// let notice = handle.register(helve::catalog::Instruction::new("Deploys are frozen.").with_key("deploys"))?;
+/// notice.dispose();
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instruction {
     key: Option<String>,
@@ -57,6 +66,15 @@ impl Instruction {
 }
 
 /// Guidance that the model loads when it needs it, in the Agent Skills format.
+///
+/// Only its name and description are in every request, so its body may be long.
+///
+/// ```
+/// use helve::catalog::Skill;
+///
+/// let release = Skill::new("release", "Use when asked to publish a version.", "First run the tests. Then tag the commit.");
+/// let contribution = helve::Contribution::new().item(release);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Skill {
     name: String,
@@ -102,6 +120,13 @@ impl Skill {
 }
 
 /// A way of working that a session can switch to.
+///
+/// ```
+/// use helve::catalog::Profile;
+///
+/// let review = Profile::new("review").with_prompt("Find faults. Change nothing.").with_tools(["read", "grep"]);
+/// let contribution = helve::Contribution::new().item(review.with_temperature(0.2));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
     name: String,
@@ -139,6 +164,15 @@ impl Profile {
 }
 
 /// A helper that the `spawn` tool can give a task. It never has more rights than its parent.
+///
+/// It starts with no history and gives back only its answer, which keeps a long search out of the conversation.
+///
+/// ```
+/// use helve::catalog::SubAgent;
+///
+/// let scout = SubAgent::new("scout", "Finds where something is defined.", "Answer with paths and lines.");
+/// let contribution = helve::Contribution::new().item(scout.with_tools(["read", "grep"]).with_read_only(true));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SubAgent {
     name: String,

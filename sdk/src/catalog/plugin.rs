@@ -5,6 +5,13 @@ use crate::__private::{EmbeddedFiles, PluginSource};
 /// A folder in the Agent Plugins format, for [`Handle::load_plugin`](crate::Handle::load_plugin).
 ///
 /// [`plugin!`](crate::plugin) makes one that is embedded in the crate.
+///
+/// ```
+/// # fn load(handle: &helve::Handle) -> helve::Result<()> {
+/// let report = handle.load_plugin(helve::catalog::Plugin::at("/opt/release-kit").with_servers(false))?;
+/// println!("loaded {:?}, skipped {:?}", report.skills(), report.skipped());
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Plugin {
     source: PluginSource,

@@ -129,6 +129,15 @@ impl ProviderDefinition {
 }
 
 /// A named credential of one provider. Clones share the credential.
+///
+/// One account of a provider is active at a time, and `--account` chooses it.
+///
+/// ```
+/// use helve::catalog::{Account, Credential};
+///
+/// let work = Account::new("anthropic", "work", Credential::Env("WORK_ANTHROPIC_KEY".into()));
+/// let contribution = helve::Contribution::new().item(work);
+/// ```
 #[derive(Clone, Debug)]
 pub struct Account {
     qualified_name: String,
@@ -179,6 +188,14 @@ impl Account {
 }
 
 /// A model. Models aren't registered: they come from the providers that have credentials.
+///
+/// Helve reads nothing from a name, so say here what the provider doesn't tell.
+///
+/// ```
+/// use helve::catalog::{Model, Prices};
+///
+/// let small = Model::new("small").with_context_window(32_768).with_prices(Prices::new(0.2, 0.6));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
     qualified_name: String,
@@ -228,6 +245,13 @@ impl Model {
 }
 
 /// What a million tokens cost.
+///
+/// The currency is yours: a budget of cost is in the same one.
+///
+/// ```
+/// let prices = helve::catalog::Prices::new(3.0, 15.0).with_cache_read(0.3);
+/// assert_eq!(prices.cost(&helve::model::Usage::default().with_output(2_000_000)), 30.0);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Prices {
     input: f64,

@@ -5,6 +5,15 @@ use std::sync::Arc;
 use serde_json::Value;
 
 /// One message of a conversation. Cloning it is cheap.
+///
+/// A [`template`](crate::template) returns them, and a [`BeforeModel`](crate::events::BeforeModel) hook edits them.
+///
+/// ```
+/// use helve::model::{Message, Part, Role};
+///
+/// let example = [Message::user("Name a colour."), Message::new(Role::Assistant, [Part::Text("Teal.".into())])];
+/// assert_eq!(example[1].text(), "Teal.");
+/// ```
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct Message {
@@ -136,6 +145,12 @@ impl Message {
 }
 
 /// A block of thinking, kept whole so that it can be sent back.
+///
+/// ```
+/// use helve::model::{Part, Reasoning};
+///
+/// let thought = Part::Reasoning(Reasoning::default().with_text("A tool can add these.").with_signature("c2ln"));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct Reasoning {
@@ -159,6 +174,12 @@ impl Reasoning {
 }
 
 /// A call as the model wrote it.
+///
+/// Its arguments stay text, as they may be no JSON at all. The pipeline then tells the model so.
+///
+/// ```
+/// let call = helve::model::ToolCall::new("call_1", "add", r#"{"a": 2, "b": 3}"#);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct ToolCall {
@@ -188,6 +209,13 @@ impl ToolCall {
 }
 
 /// The answer to a [`ToolCall`].
+///
+/// ```
+/// use helve::model::{ToolCall, ToolResult};
+///
+/// let result = ToolResult::new(&ToolCall::new("call_1", "add", "{}"), "`a` is required", true);
+/// assert_eq!(result.id(), "call_1");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize))]
 pub struct ToolResult {

@@ -78,6 +78,15 @@ pub enum StopReason {
 }
 
 /// A model's whole reply.
+///
+/// A [`Provider`] returns it. The session runs its calls, and asks again until a reply has none.
+///
+/// ```
+/// use helve::model::{Part, Reply, ToolCall, Usage};
+///
+/// let call = ToolCall::new("call_1", "add", r#"{"a": 2, "b": 3}"#);
+/// let reply = Reply::new([Part::Call(call)]).with_usage(Usage::default().with_input(120).with_output(18));
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
     parts: Vec<Part>,
@@ -134,6 +143,12 @@ impl Reply {
 }
 
 /// Tokens used, and their cost.
+///
+/// ```
+/// let mut total = helve::model::Usage::default().with_input(120).with_output(18);
+/// total += helve::model::Usage::default().with_output(2);
+/// assert_eq!(total.output(), 20);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serialize", derive(serde::Serialize, serde::Deserialize), serde(default))]
 pub struct Usage {

@@ -30,6 +30,16 @@ named!(Thinking {
 });
 
 /// Which of its tools a model must call.
+///
+/// A prompt's `tool_choice` takes one, and so does a request:
+///
+/// ```
+/// use helve::model::{Request, ToolChoice};
+///
+/// fn search_first(request: Request) -> Request {
+///     request.with_tool_choice(ToolChoice::Tool("search".into()))
+/// }
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ToolChoice {
@@ -125,6 +135,17 @@ impl OfferedTool {
 }
 
 /// All that a [`Provider`](super::Provider) needs for one reply.
+///
+/// A hook can change it before it is sent. The change is for that request, and not for the log.
+///
+/// ```
+/// use helve::prelude::*;
+///
+/// #[hook]
+/// fn steady(event: &mut BeforeModel) {
+///     event.edit(|request| request.with_temperature(0.0).with_header("x-team", "support"));
+/// }
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     model: String,
@@ -166,11 +187,9 @@ impl Request {
         /// Which tool the model must call.
         value tool_choice / with_tool_choice: ToolChoice;
         /// What the reply must fit, if the provider is to hold the model to it.
-        maybe output_schema / with_output_schema: OutputSchema;
+        maybe output_schema: OutputSchema;
         /// The window that the session counts on, if it knows one.
         maybe_copy context_window / with_context_window: u64;
-        /// Whether a gateway is to be told what to cache, unless what it tells of the model decides.
-        maybe_copy has_cache_marks / with_cache_marks: bool;
         /// Further HTTP headers.
         list headers: (String, String);
         /// Further top-level fields of the HTTP body.
@@ -179,6 +198,25 @@ impl Request {
         maybe_text base_url / with_base_url;
         /// The credential of the account in use. Hooks don't see it.
         maybe api_key / with_api_key: Secret;
+    }
+
+    /// The provider's setting `cache_marks`, on its way to a built-in adapter.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __has_cache_marks(&self) -> Option<bool> {
+        self.has_cache_marks
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __with_cache_marks(self, has_marks: bool) -> Self {
+        Self { has_cache_marks: Some(has_marks), ..self }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn __with_output_schema(self, schema: OutputSchema) -> Self {
+        Self { output_schema: Some(schema), ..self }
     }
 
     /// Adds an HTTP header.

@@ -1,4 +1,4 @@
-//! What generated code and the runtime use. None of it is public API: the three crates pin each other.
+//! What generated code and the runtime use. None of it is public API: the published crates pin each other.
 #![allow(missing_docs, reason = "none of it is public API")]
 
 mod address;
@@ -8,6 +8,7 @@ mod contributed;
 mod descriptor;
 mod hosts;
 mod invocation;
+mod json_values;
 mod judges;
 mod members;
 mod parameter;
@@ -25,6 +26,7 @@ pub use descriptor::*;
 pub use hosts::*;
 pub use inventory;
 pub use invocation::*;
+pub use json_values::*;
 pub use judges::*;
 pub use members::*;
 pub use parameter::*;

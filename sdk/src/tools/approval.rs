@@ -9,6 +9,18 @@ use crate::{Args, Call, Diff, Result, typed_args};
 type Judge<T> = Arc<dyn Fn(JudgedCall) -> Result<T> + Send + Sync>;
 
 /// What an approval filter says of one call.
+///
+/// ```
+/// use helve::Decision;
+///
+/// fn judge(cents: u64) -> Decision {
+///     match cents {
+///         ..=500 => Decision::Run,
+///         501..=100_000 => Decision::Ask,
+///         _ => Decision::Block("refunds over 1,000 go through accounting".into()),
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Decision {
@@ -72,16 +84,16 @@ impl Approval {
     /// Computes the preview from the validated arguments, which include the defaults.
     #[must_use]
     pub fn with_preview_fn(self, describe: impl Fn(&Args) -> Result<String> + Send + Sync + 'static) -> Self {
-        self.with_call_preview(move |args, _| describe(args))
+        self.__with_preview(move |args, _| describe(args))
     }
 
-    /// Like [`with_preview_fn`](Self::with_preview_fn), for a preview that depends on who calls.
+    #[doc(hidden)]
     #[must_use]
-    pub fn with_call_preview(self, describe: impl Fn(&Args, &Call) -> Result<String> + Send + Sync + 'static) -> Self {
+    pub fn __with_preview(self, describe: impl Fn(&Args, &Call) -> Result<String> + Send + Sync + 'static) -> Self {
         self.with_describing(move |judged| describe(&judged.shown, &judged.call))
     }
 
-    /// Like [`with_call_preview`](Self::with_call_preview), with the arguments read as an `A`.
+    /// Like [`with_preview_fn`](Self::with_preview_fn), with the arguments read as an `A`, and the call.
     #[must_use]
     pub fn with_typed_preview<A: DeserializeOwned>(
         self,
@@ -100,16 +112,16 @@ impl Approval {
     /// Decides from the validated arguments, which include the defaults, whether to ask. An error refuses the call.
     #[must_use]
     pub fn with_filter(self, filter: impl Fn(&Args) -> Result<Decision> + Send + Sync + 'static) -> Self {
-        self.with_call_filter(move |args, _| filter(args))
+        self.__with_filter(move |args, _| filter(args))
     }
 
-    /// Like [`with_filter`](Self::with_filter), for a filter that depends on who calls.
+    #[doc(hidden)]
     #[must_use]
-    pub fn with_call_filter(self, filter: impl Fn(&Args, &Call) -> Result<Decision> + Send + Sync + 'static) -> Self {
+    pub fn __with_filter(self, filter: impl Fn(&Args, &Call) -> Result<Decision> + Send + Sync + 'static) -> Self {
         self.with_deciding(move |judged| filter(&judged.shown, &judged.call))
     }
 
-    /// Like [`with_call_filter`](Self::with_call_filter), with the arguments read as an `A`.
+    /// Like [`with_filter`](Self::with_filter), with the arguments read as an `A`, and the call.
     ///
     /// ```
     /// use helve::{Approval, Decision};

@@ -10,6 +10,14 @@ use crate::__private::{Access, Examiner, Invocation, ParamSpec, SchemaFn, Shared
 use crate::{Args, Result, schema};
 
 /// Something without which a tool is locked: listed with the reason, and not offered to the model.
+///
+/// `#[tool(needs(program = "git"))]` declares one, and this adds one to a tool that is built at run time:
+///
+/// ```
+/// # fn guard(tool: helve::ToolDefinition) -> helve::ToolDefinition {
+/// tool.with_needs([helve::Need::Program("git".into())])
+/// # }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Need {

@@ -58,6 +58,14 @@ impl PortType {
 }
 
 /// One input of a tool.
+///
+/// A [preset](crate::Preset) lists its own, and any other tool's follow from its schema.
+///
+/// ```
+/// use helve::{Port, PortType};
+///
+/// const WIDTH: Port = Port::optional("width", PortType::Number, "The most characters on a line.");
+/// ```
 // It owns nothing, because Rust can't keep a list that needs dropping inside a table's row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Port<'a> {

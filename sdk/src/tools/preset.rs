@@ -29,6 +29,8 @@ pub struct Engine<P> {
 }
 
 /// One row of a table of tools. Presets are read-only, concurrent, and run on the blocking pool.
+///
+/// An [`Engine`] makes them, and has an example.
 #[derive(Debug)]
 pub struct Preset<P> {
     id: &'static str,

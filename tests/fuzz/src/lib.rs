@@ -1,5 +1,7 @@
 //! What the fuzz targets share. They use only the public API; docs/developing.md says how to run them.
 
+mod edits;
+
 use std::sync::LazyLock;
 
 use helve::{Contribution, ToolDefinition};
@@ -7,6 +9,8 @@ use helve_runtime::{Agent, AgentBuilder, Host, Purpose};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
+
+pub use edits::edit;
 
 const NAMES: [&str; 8] = ["a", "b", "type", "kind", "$ref", "x/~y", "é %", ""];
 const TEXTS: [&str; 12] = ["", "3", "5.0", "true", "null", "[4]", r#"{"a":"1"}"#, "deep", "Deep", "a", "1e400", "İ"];

@@ -36,13 +36,13 @@ fn finding(folder: &TempDir) -> TestAgentBuilder {
     builder.agent(|agent| agent.find_extensions(true))
 }
 
-async fn with_puppet(manifest: &Value) -> (TestAgent, TempDir) {
+pub async fn with_puppet(manifest: &Value) -> (TestAgent, TempDir) {
     let folder = tempdir().unwrap();
     drop_in(&folder, "puppet", manifest);
     (finding(&folder).start().await, folder)
 }
 
-async fn act(agent: &TestAgent, args: Value) -> Value {
+pub async fn act(agent: &TestAgent, args: Value) -> Value {
     let output = agent.call("act", args).await;
     output.value().cloned().unwrap_or_else(|| panic!("{}", output.to_text()))
 }
@@ -54,7 +54,7 @@ fn reason(agent: &TestAgent, name: &str) -> String {
 #[tokio::test]
 async fn the_python_example_has_a_tool_a_guard_and_a_command() {
     assert!(std::fs::read_to_string(words().join("words.py")).unwrap().lines().count() < 100);
-    let builder = TestAgent::builder().host(|host| host.no_extensions()).agent(|agent| agent.extension(words()));
+    let builder = TestAgent::builder().host(|host| host.no_extensions()).agent(|agent| agent.extension_folder(words()));
     let agent = builder.config("words", json!({ "banned": ["Ünicorn"] })).start().await;
     assert_eq!(agent.call("count_words", json!({ "text": "één two three" })).await.to_text(), "3");
     assert_eq!(agent.tools().entry("count_words").unwrap().origin(), &Origin::Extension("words".into()));
@@ -298,8 +298,9 @@ async fn file_tools_cannot_write_what_would_be_run() {
     let work = tempdir().unwrap();
     put(&work, "tools/puppet/extension.json", puppet(&with_tool("act")).to_string());
     let (working, folder) = (work.path().to_owned(), work.path().join("tools/puppet"));
-    let builder =
-        TestAgent::builder().host(|host| host.no_extensions()).agent(|it| it.working_dir(working).extension(folder));
+    let builder = TestAgent::builder()
+        .host(|host| host.no_extensions())
+        .agent(|it| it.working_dir(working).extension_folder(folder));
     let agent = builder.settings(json!({ "file_tools": ["write"] })).answer(Answer::Once).start().await;
     let write = async |path: &str| agent.call("write", json!({ "path": path, "content": "x" })).await;
     assert!(!write("tools/notes.txt").await.is_error());

@@ -88,7 +88,8 @@ async fn a_hundred_thousand_mixed_calls_each_get_their_result_and_leave_nothing(
         status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
     };
     let (before, mut random, mut memory) = (held(), fastrand::Rng::with_seed(11), Vec::new());
-    for _ in 0..10 {
+    let all: usize = std::env::var("MIXED_CALLS").map_or(100_000, |calls| calls.parse().unwrap());
+    for _ in 0..all / 10_000 {
         let calls: Vec<_> = (0..10_000).map(|n| (n, random.u32(..1000))).collect();
         let calls = futures_util::stream::iter(calls).map(|(n, kind)| mixed_call(&agent, n, kind));
         assert_eq!(calls.buffer_unordered(64).count().await, 10_000);
@@ -96,7 +97,9 @@ async fn a_hundred_thousand_mixed_calls_each_get_their_result_and_leave_nothing(
         memory.push(resident_kib());
     }
     // Leaking even one small allocation for each call would add more than this.
-    assert!(memory[9] < memory[2] + 3000, "{memory:?}");
+    let (early, last) = (memory[2], memory[memory.len() - 1]);
+    println!("{early} KiB after 30000 calls, and {last} KiB after {all}");
+    assert!(last < early + 3000, "{memory:?}");
 }
 
 /// Takes so many more appends, and then has no room.

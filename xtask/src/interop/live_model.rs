@@ -40,7 +40,7 @@ fn check_all(report: &mut Report, model: &str, server: &Server) -> Result<()> {
 
 fn llama_cpp(weights: &Path) -> Result<Server> {
     let port = process::free_port()?;
-    let mut llama = Command::new(peers::conda("llama", "llama.cpp=9222=cpu*")?.join("llama-server"));
+    let mut llama = Command::new(peers::conda("llama", &["llama.cpp=9222=cpu*"])?.join("llama-server"));
     llama.arg("--model").arg(weights).args(["--host", "127.0.0.1", "--port", &port.to_string()]);
     llama.args(["--jinja", "--chat-template-file"]).arg(peers::script("tools.jinja"));
     llama.args(["--offline", "--no-ui", "--parallel", "1", "--threads", "2", "--temp", "0"]);
@@ -52,7 +52,7 @@ fn llama_cpp(weights: &Path) -> Result<Server> {
 }
 
 fn ollama(weights: &Path) -> Result<Server> {
-    let (program, port) = (peers::conda("ollama", "ollama=0.24.0=cpu*")?.join("ollama"), process::free_port()?);
+    let (program, port) = (peers::conda("ollama", &["ollama=0.24.0=cpu*"])?.join("ollama"), process::free_port()?);
     let home = peers::install("ollama-home", &[MODEL], |folder| Ok(fs::create_dir(folder)?))?;
     let command = || {
         let mut ollama = Command::new(&program);

@@ -9,12 +9,14 @@ mod mcp_conformance;
 mod mcp_replicas;
 mod mcp_users;
 mod nginx;
+mod other_systems;
 mod postgres;
 mod providers;
 mod report;
 mod scripts;
 mod service;
 mod template;
+mod tutorial;
 
 use anyhow::{Result, bail};
 
@@ -30,7 +32,9 @@ struct Suite {
 /// What runs when no name is given.
 const SUITES: &[Suite] = &[
     Suite { name: "scripts", run: scripts::run },
+    Suite { name: "other-systems", run: other_systems::run },
     Suite { name: "template", run: template::run },
+    Suite { name: "tutorial", run: tutorial::run },
     Suite { name: "dropped-in", run: dropped_in::run },
     Suite { name: "providers", run: providers::run },
     Suite { name: "mcp", run: mcp::run },

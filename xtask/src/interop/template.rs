@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::Report;
 use crate::workspace::{self, root};
-use crate::{new, process};
+use crate::{new, peers, process};
 
 const PROSE: &str = "\nThe author wrote this | and it must stay.\n";
 
@@ -17,6 +17,7 @@ pub fn run(report: &mut Report) -> Result<()> {
     let package = generate("extension", "my-ext", parent.path())?;
     report.check("a generated extension passes its tests with no warning", || passes_quietly(&package, 4));
     report.check("its package holds its manuals", || packs_manuals(&package));
+    report.check("its CI is valid, and runs on three systems", || has_valid_ci(&package));
     report.check("a new parameter fails its test, and the printed command mends the manual", || mends(&package));
 
     let server = generate("mcp-server", "my-server", parent.path())?;
@@ -54,6 +55,15 @@ fn passes_quietly(package: &Path, tests: usize) -> Result<()> {
 fn packs_manuals(package: &Path) -> Result<()> {
     let files = process::run(cargo(package).args(["package", "--list", "--allow-dirty"]))?;
     ensure!(files.contains("manual/README.md") && files.contains("manual/SKILL.md"), "it holds only:\n{files}");
+    Ok(())
+}
+
+fn has_valid_ci(package: &Path) -> Result<()> {
+    let workflow = package.join(".github/workflows/ci.yml");
+    process::run(Command::new(peers::conda("actionlint", &["actionlint=1.7.12"])?.join("actionlint")).arg(&workflow))?;
+    let text = fs::read_to_string(workflow)?;
+    let wanted = ["ubuntu-latest", "macos-latest", "windows-latest", "runs-on: ${{ matrix.os }}"];
+    ensure!(wanted.iter().all(|part| text.contains(part)), "it is:\n{text}");
     Ok(())
 }
 

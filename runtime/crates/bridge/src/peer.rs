@@ -208,7 +208,9 @@ impl Peer {
             let mut line = Vec::new();
             match (&mut input).take(LONGEST_LINE).read_until(b'\n', &mut line) {
                 Ok(0) | Err(_) => return Ok(()),
-                Ok(length) if length as u64 == LONGEST_LINE => return Err("it sent a line of more than 64 MiB".into()),
+                Ok(length) if length as u64 == LONGEST_LINE && !line.ends_with(b"\n") => {
+                    return Err("it sent a line of more than 64 MiB".into());
+                }
                 Ok(_) => {}
             }
             match serde_json::from_slice(&line) {

@@ -66,8 +66,8 @@ pub use self::http::Claims;
 pub use self::http::{Authenticated, Http, HttpBody, HttpService};
 pub use builder::ServerBuilder;
 pub use cli::{main, main_with};
-pub use helve_core::pipeline::{Answer, ApprovalRequest, Approver};
-pub use helve_core::{Error, ErrorKind};
+pub use helve_core::pipeline::{Answer, ApprovalRequest, Approver, Reach};
+pub use helve_core::{Error, ErrorKind, Reason};
 pub use server::Server;
 pub use stdio::Streams;
 

@@ -5,6 +5,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, stream};
+use helve::__private::count_json_values;
 use helve::catalog::Wire;
 use helve::model::ProviderError;
 use reqwest::Response;
@@ -17,6 +18,9 @@ use crate::shown::Shown;
 
 /// Far above any model's output limit, and low enough that an endless stream can't use up the memory.
 const MOST_BYTES: usize = 128 << 20;
+
+/// In one frame. They take far more memory than their text does.
+const MOST_VALUES: usize = 1_000_000;
 
 /// How long the end of a response is awaited after its last frame, as only then can its connection be used again.
 const DRAIN_TIME: Duration = Duration::from_millis(250);
@@ -108,6 +112,7 @@ impl Frames<'_, '_> {
                 Err(error) => return self.broken(Some(&error), &error),
             }
         }
+        refuse_too_many_values(&body)?;
         let replies = match serde_json::from_slice(&body).map_err(|_| self.foreign())? {
             Value::Array(replies) => replies,
             reply => vec![reply],
@@ -126,6 +131,7 @@ impl Frames<'_, '_> {
         if data.trim_ascii().is_empty() {
             return Ok(None);
         }
+        refuse_too_many_values(data)?;
         let frame: Value = match serde_json::from_slice(data) {
             Ok(frame) => frame,
             Err(error) if error.is_eof() => return Ok(Some(Ending::Broken(cut_short()))),
@@ -149,6 +155,13 @@ impl Frames<'_, '_> {
 
 pub(crate) fn cut_short() -> ProviderError {
     ProviderError::transient("the stream ended before the reply was complete")
+}
+
+fn refuse_too_many_values(json: &[u8]) -> Result<(), ProviderError> {
+    if json.len() > MOST_VALUES && count_json_values(json) > MOST_VALUES {
+        return Err(ProviderError::fatal(format!("the reply has over {MOST_VALUES} JSON values in one piece")));
+    }
+    Ok(())
 }
 
 /// Each API has its own place for an error that comes after the status 200.

@@ -25,7 +25,7 @@ async fn main() -> Result<()> {
     let servers = json!({ "mcpServers": { "plain": { "command": server } } });
     fs::write(folder.path().join("mcp.json"), servers.to_string())?;
     fs::write(folder.path().join("agent.json"), json!({ "read_only_tools": ["mcp__plain__add"] }).to_string())?;
-    let agent = host.agent().folder(folder.path()).extension(&package).mode(Mode::Plan).open().await?;
+    let agent = host.agent().folder(folder.path()).extension_folder(&package).mode(Mode::Plan).open().await?;
     agent.connect_servers().await;
 
     let (mut child, mut mcp, mut with, mut without) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());

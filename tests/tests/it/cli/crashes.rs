@@ -9,17 +9,17 @@ use serde_json::{Value, json};
 use super::model::Model;
 use crate::process::Sandbox;
 
-const POINTS: u64 = 200;
 const TURNS: [&[&str]; 3] = [&["a", "b", "c"], &["d"], &["e", "f"]];
 const RUN: [&str; 5] = ["run", "go on", "--json", "--session", "s"];
 
 #[test]
 fn a_killed_run_loses_no_entry_repeats_no_call_and_leaves_none_unanswered() {
+    let points = std::env::var("KILL_POINTS").map_or(200, |points| points.parse().unwrap());
     let cut_short: usize = std::thread::scope(|scope| {
-        let share = |first| scope.spawn(move || (first..POINTS).step_by(2).filter(|seed| survive(*seed)).count());
+        let share = |first| scope.spawn(move || (first..points).step_by(2).filter(|seed| survive(*seed)).count());
         [0, 1].map(share).into_iter().map(|thread| thread.join().unwrap()).sum()
     });
-    println!("{cut_short} of {POINTS} kills left a call open");
+    println!("{cut_short} of {points} kills left a call open");
     assert!(cut_short > 0, "no kill fell inside a call, so the test showed nothing");
 }
 

@@ -100,6 +100,21 @@ async fn six_hundred_stuck_calls_cost_only_their_own_tools() {
     eventually_async("the tool is free again", async || !agent.call("sink", "").await.is_error()).await;
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn the_limit_on_stuck_calls_holds_from_both_sides_with_memory_capped() {
+    if !crate::limits::capped() {
+        return;
+    }
+    let (builder, opener) = mire();
+    let agent = builder.start().await;
+    let sink = |calls| join_all((0..calls).map(|_| agent.call("sink", "").into_future()));
+    tokio::join!(sink(63), time_out_once_held(&opener.0, 63));
+    let (last, ()) = tokio::join!(sink(1), time_out_once_held(&opener.0, 64));
+    assert_eq!(last[0].failure(), Some(Failure::TimedOut));
+    assert_fails(&agent.call("sink", "").await, Failure::Refused, "`limits.stuck_calls`");
+}
+
 #[tokio::test]
 async fn an_async_tool_that_blocks_times_out_in_an_isolated_call_a_session_and_a_workflow() {
     let (builder, opener) = mire();

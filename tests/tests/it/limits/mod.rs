@@ -1,5 +1,10 @@
 //! Each default limit from both sides, in a process whose memory is capped.
 
+mod children;
+mod models;
+mod serving;
+mod sessions;
+
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
@@ -20,7 +25,7 @@ const KIB: usize = 1024;
 const MIB: usize = KIB * KIB;
 
 /// The cap counts the heap and threads' stacks, and each child process has the same.
-fn capped() -> bool {
+pub fn capped() -> bool {
     alone_under(&["prlimit", &format!("--data={}", 512 * MIB)], &[])
 }
 

@@ -1,6 +1,6 @@
 //! MCP, in both roles.
 
-mod app;
+pub mod app;
 mod approval;
 mod blocking;
 mod client;

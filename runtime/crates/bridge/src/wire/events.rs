@@ -198,7 +198,7 @@ plain_fields!(Request as request_data, request_patched {
     "max_tokens": u32 = max_tokens / with_max_tokens,
     "stop_sequences": Vec<String> = stop_sequences / with_stop_sequences,
     "context_window": u64 = context_window / with_context_window,
-    "cache_marks": bool = has_cache_marks / with_cache_marks,
+    "cache_marks": bool = __has_cache_marks / __with_cache_marks,
 });
 
 impl CrossingEvent for BeforeModel {

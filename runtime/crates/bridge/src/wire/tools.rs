@@ -158,8 +158,8 @@ fn approval(mut approval: Approval, data: &Value, code: &Code) -> Result<Approva
         let ask =
             move |args: &Args, call: &Call| code.run_blocking("helve/judge", asking(&name, args), Actor::of_call(call));
         approval = match judge.as_str() {
-            "filter" => approval.with_call_filter(move |args, call| read_decision(&ask(args, call)?["value"])),
-            "preview" => approval.with_call_preview(move |args, call| field(&ask(args, call)?, "value")),
+            "filter" => approval.__with_filter(move |args, call| read_decision(&ask(args, call)?["value"])),
+            "preview" => approval.__with_preview(move |args, call| field(&ask(args, call)?, "value")),
             "covers" => approval.with_covers(move |args, call| field(&ask(args, call)?, "value")),
             "diff" => approval.with_diff(move |args, call| field(&ask(args, call)?, "value")),
             other => {

@@ -56,7 +56,7 @@ impl AgentCore {
 /// The types of the settings that it connects with. Fails if it can't connect at all.
 pub(super) fn settings_to_connect(declared: &Declared) -> Result<SettingsSpec, Error> {
     let name = &declared.name;
-    if let Some(fault) = declared.dropped_in.as_ref().and_then(|dropped_in| dropped_in.fault()) {
+    if let Some(fault) = declared.why_no_program() {
         return Err(ErrorKind::Configuration.because(format!("`{name}` is inactive: {fault}")));
     }
     let spec = declared.connect().map(|connect| connect.settings).or(declared.settings);

@@ -128,6 +128,11 @@ impl Declared {
         std::str::from_utf8(contents).ok()
     }
 
+    /// Why a dropped-in one can't be started, such as a compile error.
+    pub(super) fn why_no_program(&self) -> Option<&str> {
+        self.dropped_in.as_ref()?.fault()
+    }
+
     pub fn has_connect(&self) -> bool {
         self.connect().is_some() || self.dropped_in.as_ref().is_some_and(|it| it.has_connect())
     }

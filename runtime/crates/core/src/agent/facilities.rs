@@ -54,6 +54,8 @@ pub struct Discovered {
     pub warnings: Vec<String>,
     /// Those of the warnings that say why an MCP server is left out.
     pub skipped_servers: Vec<String>,
+    /// False if there is surely no extension to drop in.
+    pub may_drop_in: bool,
 }
 
 /// What a plugin holds.

@@ -1,5 +1,6 @@
 //! What a host says of an agent in code.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -68,9 +69,12 @@ impl Options {
             }
             *path = std::path::absolute(&*path).map_err(|error| unusable(&error))?;
         }
-        let is_dropped_in = |name: &&String| facilities.names_dropped_in(self).contains(name);
-        for name in self.configs.keys().chain(self.secrets.keys()).filter(|name| !is_dropped_in(name)) {
-            linked.find(name).map_err(|why| ErrorKind::Configuration.because(why))?;
+        let dropped_in = LazyCell::new(|| facilities.names_dropped_in(self));
+        for name in self.configs.keys().chain(self.secrets.keys()) {
+            match linked.find(name) {
+                Err(why) if !dropped_in.contains(name) => return Err(ErrorKind::Configuration.because(why)),
+                _ => {}
+            }
         }
         Ok(())
     }

@@ -108,7 +108,8 @@ impl AgentCore {
             self.read_own_files(&mut next).await?;
         }
         let earlier_builds = next.dropped_in.clone();
-        if reach.covers_dropped_in(&earlier_builds) {
+        let has_none = reach.covers_agents_files() && !next.discovered.may_drop_in && earlier_builds.is_empty();
+        if reach.covers_dropped_in(&earlier_builds) && !has_none {
             let found = self.facilities.drop_in(self, &next.settings).await;
             next.dropped_in = found.map_err(|error| LoadError::Discovery(error.into_inner()))?;
         }

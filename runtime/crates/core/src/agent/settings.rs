@@ -1,5 +1,6 @@
 //! An agent's own settings: `agent.json` and `capabilities.json`.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use helve::__private::SettingsSpec;
@@ -195,12 +196,13 @@ impl AgentFiles {
             .document("capabilities.json", options.capabilities.as_ref(), &agent.limits)
             .map_err(AgentFileError::invalid)?;
         let capabilities = decode(document.as_ref(), |file: &Capabilities| file.version, &mut warnings)?;
+        let dropped_in = LazyCell::new(|| facilities.names_dropped_in(options));
         for (name, policy) in &capabilities.extensions {
             let place =
                 document.as_ref().map(|file| file.locate(&["extensions".into(), name.clone()])).unwrap_or_default();
             match linked.find(name) {
                 Err(_) if linked.left_out.iter().any(|other| **other == **name) => {}
-                Err(_) if facilities.names_dropped_in(options).contains(name) => {}
+                Err(_) if dropped_in.contains(name) => {}
                 Err(source) if policy.enabled == Some(true) => {
                     return Err(AgentFileError::NotLinked { place, extension: name.clone(), source });
                 }

@@ -51,9 +51,8 @@ impl SlotLoading<'_> {
         if let Some(capability) = self.lacking() {
             return Slot { standing: Standing::Inactive(Inactive::Lacks { capability }), ..slot };
         }
-        let fault = self.declared.dropped_in.as_ref().and_then(|dropped_in| dropped_in.fault());
         let loaded = match settings {
-            _ if let Some(fault) = fault => Err(CreateError::Create(fault.into())),
+            _ if let Some(fault) = self.declared.why_no_program() => Err(CreateError::Create(fault.into())),
             Ok(settings) => self.instance_for(&slot, settings).await,
             Err(error) => Err(CreateError::Settings(error)),
         };

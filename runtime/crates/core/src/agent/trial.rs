@@ -30,7 +30,7 @@ impl AgentCore {
         let Some(spec) = declared.settings else { return Ok(()) };
         let settings = self.with_unsaved(declared, spec, unsaved).await?;
         let policy = self.settings().policy(extension, &self.linked);
-        let has_no_program = declared.dropped_in.as_ref().is_some_and(|it| it.fault().is_some());
+        let has_no_program = declared.why_no_program().is_some();
         if policy.enabled != Some(true) || self.linked.given(declared).is_some() || has_no_program {
             return Ok(());
         }

@@ -8,6 +8,21 @@ use serde_json::Value;
 use crate::redact::{Redact, Redactor};
 
 /// Something that happened in a session or an agent. `run --json` prints these, one a line.
+///
+/// `Session::events` gives them, and `Session` has an example of reading them beside a run. Kinds and fields are added over
+/// time, so each pattern ends in `..`, and each `match` has a last arm.
+///
+/// ```
+/// # use helve_core::event::Event;
+/// fn line(event: &Event) -> Option<String> {
+///     match event {
+///         Event::CallStart { label, .. } => Some(label.clone()),
+///         Event::CallEnd { failure: Some(_), text, .. } => Some(format!("failed: {text}")),
+///         Event::ApprovalPending { id, preview, .. } => Some(format!("{preview} waits as {id}")),
+///         _ => None,
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]

@@ -8,6 +8,23 @@ use serde_json::Value;
 use super::stop::Refusal;
 
 /// Decides whether calls may run. An error or a panic means no.
+///
+/// Implement it to ask a person through your own product, and give it to the builder of a host, a session or a call. It may
+/// take its time, which doesn't count against the call's. Where the answer will come in another request, or after a restart,
+/// say [`Answer::Defer`]: the call is then stored as a pending approval.
+///
+/// ```
+/// # use helve_core::pipeline::{Answer, ApprovalRequest, Approver};
+/// use helve::{BoxFuture, Result};
+///
+/// struct Desk;
+///
+/// impl Approver for Desk {
+///     fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, Result<Answer>> {
+///         Box::pin(async move { Ok(if request.participant() == "admin" { Answer::Once } else { Answer::Defer }) })
+///     }
+/// }
+/// ```
 pub trait Approver: Send + Sync + 'static {
     /// Answers one request, taking as long as the person needs.
     fn decide<'a>(&'a self, request: &'a ApprovalRequest) -> BoxFuture<'a, helve::Result<Answer>>;
@@ -164,6 +181,32 @@ impl ApprovalRequest {
 }
 
 /// Where extensions' questions and messages go. Their text may come from a model: show it as text.
+///
+/// Implement it so that [`helve::Ui`] reaches your users. Without one, every question goes unanswered. Approvals don't come
+/// here, but to the [`Approver`].
+///
+/// ```
+/// # use helve_core::pipeline::UserInterface;
+/// use helve::{BoxFuture, Question};
+///
+/// /// Takes the first choice, and declines all else.
+/// struct Hasty;
+///
+/// impl UserInterface for Hasty {
+///     fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>> {
+///         Box::pin(async move {
+///             match question {
+///                 Question::Select(_, options) => options.into_iter().next(),
+///                 _ => None,
+///             }
+///         })
+///     }
+///
+///     fn notify(&self, text: &str) {
+///         println!("{text}");
+///     }
+/// }
+/// ```
 pub trait UserInterface: Send + Sync + 'static {
     /// Puts a question to the person. `None` means that they gave no answer.
     fn ask(&self, question: Question) -> BoxFuture<'_, Option<String>>;

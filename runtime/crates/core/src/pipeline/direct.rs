@@ -16,6 +16,16 @@ use super::steps;
 use crate::event::Event;
 
 /// A call outside any session. Await it for its one result; dropping the future cancels it.
+///
+/// `Agent::call` gives one. It is the owner's, unless it is given an identity.
+///
+/// ```
+/// # async fn example(call: helve_core::pipeline::CallBuilder<'_>) {
+/// let user = helve::Identity::new("user-17").with_scopes(["orders:read"]);
+/// let output = call.identity(user).timeout(std::time::Duration::from_secs(5)).await;
+/// println!("{}", output.to_text());
+/// # }
+/// ```
 #[must_use = "a call is made when it is awaited"]
 pub struct CallBuilder<'a> {
     caller: Arc<Caller>,

@@ -24,6 +24,101 @@ use helve::BoxFuture;
 ///
 /// A log's id, and each part of a key between slashes, is 1 to 128 ASCII letters, digits, `-`, `_` and
 /// `.`, and doesn't start with a dot.
+///
+/// This one keeps them in a map. In a database, `claim` is one `UPDATE`, and `open_log` takes a lock that dies with its holder.
+///
+/// ```
+/// # use helve_core::store::{Journal, OpenLog, Store};
+/// use std::collections::{BTreeMap, BTreeSet};
+/// use std::io::{ErrorKind, Result};
+/// use std::sync::{Arc, Mutex};
+///
+/// use helve::BoxFuture;
+///
+/// #[derive(Default)]
+/// struct Tables {
+///     logs: BTreeMap<String, Vec<u8>>,
+///     open: BTreeSet<String>,
+///     records: BTreeMap<String, Vec<u8>>,
+/// }
+///
+/// #[derive(Clone, Default)]
+/// struct Maps(Arc<Mutex<Tables>>);
+///
+/// impl Maps {
+///     fn with<'a, T>(&'a self, work: impl FnOnce(&mut Tables) -> Result<T> + Send + 'a) -> BoxFuture<'a, Result<T>> {
+///         Box::pin(async move { work(&mut self.0.lock().unwrap()) })
+///     }
+/// }
+///
+/// impl Store for Maps {
+///     fn open_log<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<OpenLog>> {
+///         self.with(move |tables| {
+///             if !tables.open.insert(id.into()) {
+///                 return Err(ErrorKind::WouldBlock.into());
+///             }
+///             let writer: Box<dyn Journal> = Box::new(Writer { store: self.clone(), id: id.into() });
+///             Ok((writer, tables.logs.entry(id.into()).or_default().clone()))
+///         })
+///     }
+///
+///     fn read_log<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<Option<Vec<u8>>>> {
+///         self.with(move |tables| Ok(tables.logs.get(id).cloned()))
+///     }
+///
+///     fn logs(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+///         self.with(|tables| Ok(tables.logs.keys().cloned().collect()))
+///     }
+///
+///     fn delete_log<'a>(&'a self, id: &'a str) -> BoxFuture<'a, Result<()>> {
+///         self.with(move |tables| {
+///             if tables.open.contains(id) { Err(ErrorKind::WouldBlock.into()) } else { Ok(drop(tables.logs.remove(id))) }
+///         })
+///     }
+///
+///     fn put<'a>(&'a self, key: &'a str, bytes: Vec<u8>) -> BoxFuture<'a, Result<()>> {
+///         self.with(move |tables| Ok(drop(tables.records.insert(key.into(), bytes))))
+///     }
+///
+///     fn get<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<Option<Vec<u8>>>> {
+///         self.with(move |tables| Ok(tables.records.get(key).cloned()))
+///     }
+///
+///     fn keys<'a>(&'a self, prefix: &'a str) -> BoxFuture<'a, Result<Vec<String>>> {
+///         self.with(move |tables| Ok(tables.records.keys().filter(|key| key.starts_with(prefix)).cloned().collect()))
+///     }
+///
+///     fn claim<'a>(&'a self, from: &'a str, to: &'a str) -> BoxFuture<'a, Result<bool>> {
+///         self.with(move |tables| Ok(tables.records.remove(from).map(|it| tables.records.insert(to.into(), it)).is_some()))
+///     }
+///
+///     fn remove<'a>(&'a self, key: &'a str) -> BoxFuture<'a, Result<()>> {
+///         self.with(move |tables| Ok(drop(tables.records.remove(key))))
+///     }
+/// }
+///
+/// struct Writer {
+///     store: Maps,
+///     id: String,
+/// }
+///
+/// impl Journal for Writer {
+///     fn append(&mut self, bytes: Vec<u8>) -> BoxFuture<'_, Result<()>> {
+///         self.store.with(|tables| Ok(tables.logs.entry(self.id.clone()).or_default().extend(bytes)))
+///     }
+///
+///     fn set_aside(&mut self, from: u64) -> BoxFuture<'_, Result<()>> {
+///         let id = self.id.clone();
+///         self.store.with(move |tables| Ok(tables.logs.entry(id).or_default().truncate(from as usize)))
+///     }
+/// }
+///
+/// impl Drop for Writer {
+///     fn drop(&mut self) {
+///         self.store.0.lock().unwrap().open.remove(&self.id);
+///     }
+/// }
+/// ```
 pub trait Store: Send + Sync + 'static {
     /// Opens a log for writing, creating it if need be, and returns what it holds.
     ///
@@ -130,6 +225,19 @@ pub enum Change {
 }
 
 /// A name that is held until this is dropped.
+///
+/// [`Store::lease`] gives it. A lease that is a lock of the system's can't be lost while its process lives:
+///
+/// ```
+/// # use helve_core::store::Lease;
+/// struct Locked(std::fs::File);
+///
+/// impl Lease for Locked {
+///     fn lost(&self) -> helve::BoxFuture<'static, ()> {
+///         Box::pin(std::future::pending())
+///     }
+/// }
+/// ```
 pub trait Lease: Send + Sync {
     /// Resolves as soon as another may have taken the name. It then stays lost.
     fn lost(&self) -> BoxFuture<'static, ()>;
@@ -139,6 +247,8 @@ pub trait Lease: Send + Sync {
 pub type OpenLog = (Box<dyn Journal>, Vec<u8>);
 
 /// The one writer of a log.
+///
+/// [`Store::open_log`] gives it, and [`Store`] has an example. Dropping it frees the log for another writer.
 pub trait Journal: Send {
     /// Adds bytes, and resolves once they would survive a crash. A failure leaves the log as it was.
     fn append(&mut self, bytes: Vec<u8>) -> BoxFuture<'_, io::Result<()>>;

@@ -10,6 +10,13 @@ use super::contract::{Journal, OpenLog, Store};
 use super::names::{check_id, check_key, in_use};
 
 /// A [`Store`] that lasts as long as its clones do.
+///
+/// Give the same one to a second agent, to test what survives a restart.
+///
+/// ```
+/// # use helve_core::store::MemoryStore;
+/// let store = std::sync::Arc::new(MemoryStore::default());
+/// ```
 #[derive(Clone, Default)]
 pub struct MemoryStore(Arc<Mutex<Contents>>);
 

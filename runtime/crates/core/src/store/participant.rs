@@ -10,8 +10,7 @@ struct Start {
 /// The participant that a record, or the start of a log, belongs to. It is what a store indexes by.
 ///
 /// ```
-/// use helve_core::store::participant_of;
-///
+/// # use helve_core::store::participant_of;
 /// let log = b"{\"version\":2,\"participant\":\"user-17\"}\n{\"name\":\"Refund\"}\n";
 /// assert_eq!(participant_of(log).as_deref(), Some("user-17"));
 /// assert_eq!(participant_of(b"anything else"), None);

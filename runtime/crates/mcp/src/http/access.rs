@@ -72,10 +72,17 @@ impl Access {
     message = "`authenticate` can't give `{Self}`",
     label = "give an `Option<Identity>`, or a `Result` of one"
 )]
-pub trait Authenticated {
+pub trait Authenticated: Sealed {
     #[doc(hidden)]
     fn __identity(self) -> helve::Result<Option<Identity>>;
 }
+
+/// Nothing outside this crate can name it.
+pub trait Sealed {}
+
+impl Sealed for Option<Identity> {}
+
+impl<E> Sealed for Result<Option<Identity>, E> {}
 
 impl Authenticated for Option<Identity> {
     fn __identity(self) -> helve::Result<Option<Identity>> {

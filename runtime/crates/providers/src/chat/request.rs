@@ -27,7 +27,7 @@ pub(crate) fn write(outgoing: &Outgoing<'_>) -> Written {
     set(&mut body, "tools", non_empty(outgoing.tools().map(tool).collect()));
 
     let mut messages = messages::of(outgoing);
-    let is_wanted = outgoing.request.has_cache_marks().unwrap_or(outgoing.has(Quirk::CacheMarks));
+    let is_wanted = outgoing.request.__has_cache_marks().unwrap_or(outgoing.has(Quirk::CacheMarks));
     if is_wanted && !outgoing.has(Quirk::NoCacheMarks) {
         // Two marks: the prompt that sessions share, and the conversation so far.
         let last = messages.len().saturating_sub(1);
