@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use helve_core::Limits;
 use helve_core::ids::sha256_hex;
-use helve_core::settings::{Document, SettingsError};
+use helve_core::settings::Document;
 
 const VERSION: u32 = 1;
 
@@ -106,14 +105,9 @@ fn fingerprint(folder: &Path, commands: &[String]) -> String {
     sha256_hex(all.to_string())
 }
 
-/// Reads a file of any size: a folder may raise its own limit, and must not hide a program from us that way.
-pub(crate) fn read_whole(path: &Path) -> Result<Option<Document>, SettingsError> {
-    Document::read(path, &Limits { settings_bytes: usize::MAX, ..Limits::default() })
-}
-
 /// What a file says, whatever its layout. One that can't be read has its fault, which mending it changes.
 fn meaning(path: &Path) -> Value {
-    match read_whole(path) {
+    match Document::read_whole(path) {
         _ if !path.exists() => Value::Null,
         Ok(document) => document.map_or(Value::Null, |document| document.value().clone()),
         Err(_) => "unreadable".into(),

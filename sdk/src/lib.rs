@@ -13,7 +13,7 @@
 //! This crate is all that an extension names. A binary that links the extension and calls
 //! `helve_runtime::main()` is an agent, an MCP server and a command line for it.
 //!
-//! Start with [`tool`] and [`extension`]. Whatever they declare can also be built at run time, with
+//! Start with [`tool`] and [`extension`]. Tools and whatever else they add to an agent can also be built at run time, with
 //! [`ToolDefinition`] and [`Contribution`].
 
 #[macro_use]

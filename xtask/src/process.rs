@@ -82,6 +82,10 @@ impl Server {
         Ok(())
     }
 
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
     /// The address of a path such as `/mcp`.
     pub fn url(&self, path: &str) -> String {
         format!("http://127.0.0.1:{}{path}", self.port)

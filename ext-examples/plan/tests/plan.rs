@@ -79,3 +79,13 @@ async fn with_nobody_there_the_mode_stays() {
 async fn the_manual_is_current() {
     helve_runtime::testing::assert_manual(env!("CARGO_PKG_NAME"), env!("CARGO_MANIFEST_DIR")).await;
 }
+
+#[tokio::test]
+async fn a_plan_of_version_1_is_shown_again() {
+    let agent = agent(Script::new()).await;
+    let (session, _) = planning(&agent, &[]).await;
+    session.append("plan", json!({ "version": 1, "steps": ["Edit.", "Test."], "done": 1 }));
+    session.close().await;
+    let (_resumed, person) = planning(&agent, &[]).await;
+    assert_eq!(*person.seen.lock().unwrap(), ["[x] Edit.\n[ ] Test.\n"]);
+}

@@ -26,7 +26,7 @@ pub(super) enum TrustError {
 ///
 /// `named` are the folders of `--extension`.
 pub(crate) fn configured_commands(linked: &Linked, folder: &Path, named: &[PathBuf]) -> Vec<String> {
-    let read = |file: &str| crate::trust::read_whole(&folder.join(file)).ok().flatten();
+    let read = |file: &str| Document::read_whole(&folder.join(file)).ok().flatten();
     let capabilities = read("capabilities.json");
     let mut commands = Vec::new();
     for declared in &linked.declared {

@@ -35,7 +35,7 @@ const UNSUPPORTED: [(&str, &[&str]); 9] = [
 
 /// Its manifest's name, unless it is no such plugin. One that is also in the 1.0 format is read as that.
 pub(super) fn manifest_of(root: &Path) -> Option<&'static str> {
-    let is_standard = || matches!(crate::trust::read_whole(&root.join("plugin.json")), Ok(Some(file)) if file.value()["$schema"] == MANIFEST_SCHEMA);
+    let is_standard = || matches!(Document::read_whole(&root.join("plugin.json")), Ok(Some(file)) if file.value()["$schema"] == MANIFEST_SCHEMA);
     MANIFESTS.into_iter().find(|name| root.join(name).is_file()).filter(|_| !is_standard())
 }
 

@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+use super::aimock;
 use super::report::Report;
 use crate::process::{self, Server};
 use crate::{peers, workspace};
@@ -87,16 +88,11 @@ fn session(agent: &Path) -> Result<()> {
 
 /// A model that makes these calls and then stops.
 fn model(folder: &Path, calls: Vec<Value>) -> Result<Server> {
-    let script = folder.join("model.json");
-    let port = process::free_port()?;
     let fixtures = json!({ "fixtures": [
         { "match": { "turnIndex": 0 }, "response": { "toolCalls": calls } },
         { "match": { "turnIndex": 1 }, "response": { "content": "Done." } },
     ]});
-    fs::write(&script, fixtures.to_string())?;
-    let mut mock = peers::node()?;
-    mock.arg(peers::node_modules(".bin/llmock")?).args(["-h", "127.0.0.1", "-p", &port.to_string(), "--strict", "-f"]);
-    Server::start(mock.arg(script), port)
+    aimock::start(&fixtures, folder)
 }
 
 /// Switches on every example, and gives the names of their tools.

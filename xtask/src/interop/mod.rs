@@ -1,5 +1,6 @@
 //! Checks against outside programs. A suite is a file here and a row in [`SUITES`].
 
+mod aimock;
 mod coding;
 mod console;
 mod dropped_in;
@@ -10,6 +11,7 @@ mod mcp_replicas;
 mod mcp_users;
 mod nginx;
 mod other_systems;
+mod packages;
 mod postgres;
 mod providers;
 mod report;
@@ -48,12 +50,15 @@ const SUITES: &[Suite] = &[
     Suite { name: "console", run: console::run },
 ];
 
+/// For a release. It builds Helve four times over, so it runs only when it is named.
+const PACKAGES: Suite = Suite { name: "packages", run: packages::run };
+
 /// Too slow and large to run unasked.
 const LIVE_MODEL: Suite = Suite { name: "live-model", run: live_model::run };
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The suites to run. Without any, all of them run.
+    /// The suites to run. Without any, all but `packages` run.
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Tries a real local model through llama.cpp and Ollama (a 3.4 GB download). Other suites then run only if named.
@@ -78,8 +83,8 @@ fn chosen(options: &Options) -> Result<Vec<Suite>> {
     }
     let mut chosen = Vec::new();
     for name in &options.names {
-        let Some(suite) = SUITES.iter().find(|suite| suite.name == name) else {
-            let known: Vec<&str> = SUITES.iter().map(|suite| suite.name).collect();
+        let Some(suite) = SUITES.iter().chain([&PACKAGES]).find(|suite| suite.name == name) else {
+            let known: Vec<&str> = SUITES.iter().chain([&PACKAGES]).map(|suite| suite.name).collect();
             bail!("there is no suite `{name}`; the suites are: {}", known.join(", "));
         };
         chosen.push(*suite);

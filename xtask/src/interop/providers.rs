@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+use super::aimock;
 use super::report::Report;
 use crate::process::{self, Server};
 use crate::{peers, workspace};
@@ -31,12 +32,7 @@ const PICTURE: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0
 pub fn run(report: &mut Report) -> Result<()> {
     let agent = workspace::example("add")?;
     let folder = tempfile::tempdir()?;
-    let script = folder.path().join("fixtures.json");
-    let mock_port = process::free_port()?;
-    fs::write(&script, fixtures().to_string())?;
-    let mut aimock = peers::node()?;
-    aimock.arg(peers::node_modules(".bin/llmock")?).args(["--strict", "-h", "127.0.0.1", "-p", &mock_port.to_string()]);
-    let _aimock = Server::start(aimock.arg("-f").arg(script), mock_port)?;
+    let mock = aimock::start(&fixtures(), folder.path())?;
 
     for Vendor { provider, model, key_variable } in VENDORS {
         let working = folder.path().join(provider);
@@ -44,7 +40,7 @@ pub fn run(report: &mut Report) -> Result<()> {
         let record = working.join("requests.jsonl");
         prepare(&working, provider)?;
         let mut recorder = peers::python()?;
-        recorder.arg(peers::script("record_requests.py")).args([port, mock_port].map(|port| port.to_string()));
+        recorder.arg(peers::script("record_requests.py")).args([port, mock.port()].map(|port| port.to_string()));
         let recorder = Server::start(recorder.arg(&record), port)?;
         let ask = |prompt: &str| {
             let mut run = Command::new(&agent);

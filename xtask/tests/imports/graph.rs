@@ -66,6 +66,20 @@ impl Graph {
         Self(edges.collect())
     }
 
+    /// The same between the modules of the crate's root.
+    pub fn of_top_modules(&self) -> Self {
+        let top = |file: &Path| PathBuf::from(file.iter().next().unwrap()).with_extension("");
+        let mut edges: BTreeMap<PathBuf, BTreeSet<PathBuf>> = BTreeMap::new();
+        for (file, used) in &self.0 {
+            edges.entry(top(file)).or_default().extend(used.iter().map(|it| top(it)).filter(|it| *it != top(file)));
+        }
+        Self(edges)
+    }
+
+    pub fn edges(&self) -> &BTreeMap<PathBuf, BTreeSet<PathBuf>> {
+        &self.0
+    }
+
     /// The files of one circle under a folder, with the first repeated at the end.
     pub fn circle_in(&self, folder: &Path) -> Option<Vec<String>> {
         let mut cleared = BTreeSet::new();

@@ -1,4 +1,4 @@
-//! The files of one module folder import each other in one direction only.
+//! Modules import each other in one direction only: that of the tables in ARCHITECTURE.md.
 
 mod graph;
 mod source;
@@ -41,6 +41,31 @@ fn no_module_folder_has_a_circle() {
         }
     }
     assert!(circles.is_empty(), "move what both need to a file of its own:\n{}", circles.join("\n"));
+}
+
+/// The modules of each row of a crate's table, from the top.
+fn rows_for(src: &str) -> Vec<Vec<String>> {
+    let page = std::fs::read_to_string(repository().join("ARCHITECTURE.md")).unwrap();
+    let table = page.lines().skip_while(|line| !line.starts_with(&format!("| In `{src}`"))).skip(2);
+    let names = |row: &str| row.split('|').nth(1).unwrap().split('`').skip(1).step_by(2).map(String::from).collect();
+    table.take_while(|line| line.starts_with('|')).map(names).collect()
+}
+
+#[test]
+fn modules_import_only_from_the_rows_below() {
+    for src in ["runtime/src", "runtime/crates/core/src"] {
+        let (rows, graph) = (rows_for(src), Graph::of(&repository().join(src)).of_top_modules());
+        let row_of = |module: &Path| {
+            let row = rows.iter().position(|row| row.iter().any(|name| module == Path::new(name)));
+            row.unwrap_or_else(|| panic!("add `{}` to the table of {src} in ARCHITECTURE.md", module.display()))
+        };
+        for (module, used) in graph.edges().iter().filter(|(module, _)| *module != Path::new("lib")) {
+            let above: Vec<_> =
+                used.iter().filter(|it| *it != Path::new("lib") && row_of(it) < row_of(module)).collect();
+            assert!(above.is_empty(), "in {src}, row {} ({module:?}) imports {above:?}", row_of(module) + 1);
+        }
+        assert_eq!(graph.circle_in(Path::new("")), None, "in {src}");
+    }
 }
 
 /// The circle among these files of a folder `shop`.

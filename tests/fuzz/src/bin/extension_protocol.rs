@@ -46,7 +46,13 @@ fn write_extension(said: &Value) -> bool {
     !said.to_string().contains("mcp")
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+/// Rust's own `main` would do this, and libFuzzer's doesn't. Writing to a child that has ended must not end us.
+fn survive_broken_pipes() {
+    #[cfg(unix)]
+    block_on(async { tokio::signal::unix::signal(tokio::signal::unix::SignalKind::pipe()).map(drop) }).unwrap();
+}
+
+libfuzzer_sys::fuzz_target!(init: survive_broken_pipes(), |bytes: &[u8]| {
     let mut said = SAID.clone();
     if edit(&mut said, &mut Unstructured::new(bytes)).is_err() || !write_extension(&said) {
         return;

@@ -10,7 +10,7 @@ mod crashes;
 mod dropped_in;
 mod gates;
 mod listings;
-mod model;
+pub mod model;
 mod model_options;
 mod names;
 #[cfg(unix)]
@@ -19,6 +19,7 @@ mod run;
 mod secrets;
 #[cfg(target_os = "linux")]
 mod signals;
+mod stored;
 #[cfg(unix)]
 mod terminal;
 mod trust;

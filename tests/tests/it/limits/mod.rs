@@ -289,3 +289,16 @@ fn limits_that_are_set_out_of_reach_overflow_nothing() {
     assert!(client.tools().iter().any(|tool| tool.starts_with("mcp__mock__")));
     client.finish();
 }
+
+#[test]
+fn the_main_threads_stack_on_windows() {
+    if !alone_under(&["prlimit", &format!("--stack={MIB}")], &[]) {
+        return;
+    }
+    let model = crate::cli::model::Model::calling(&[vec![("enter", json!({"entry": "a"}))]]);
+    let sandbox = model.sandbox("ledger");
+    for command in [&["run", "go"][..], &["call", "enter", "--entry", "b"], &["check"], &["chat"], &["mcp"], &["acp"]] {
+        sandbox.run_with_input(command, "").ok();
+    }
+    assert_eq!(sandbox.ledger(), ["a", "b"]);
+}

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use self::steps::Step;
-use super::Report;
+use super::{Report, aimock};
 use crate::process::{self, Server};
 use crate::{peers, workspace};
 
@@ -29,12 +29,7 @@ struct Reader {
 pub fn run(report: &mut Report) -> Result<()> {
     let page = fs::read_to_string(workspace::root().join("docs/tutorial.md"))?;
     let home = tempfile::tempdir()?;
-    let (replies, port) = (home.path().join("replies.json"), process::free_port()?);
-    fs::write(&replies, model_replies().to_string())?;
-    let mut aimock = peers::node()?;
-    aimock.arg(peers::node_modules(".bin/llmock")?).args(["--strict", "-h", "127.0.0.1", "-p", &port.to_string()]);
-    let model = Server::start(aimock.arg("-f").arg(replies), port)?;
-
+    let model = aimock::start(&model_replies(), home.path())?;
     let mut reader = Reader::new(home.path(), &model)?;
     for step in steps::read(&page)? {
         match step {

@@ -64,27 +64,33 @@ fn ollama_address(written: &str) -> String {
     format!("http://{host}:{port}{path}")
 }
 
-/// Services that speak Chat Completions. Other programs use their keys too, so those stay in the environment.
-pub(super) fn gateways() -> [ProviderDefinition; 5] {
-    let row = |key: &str, title: &str, url: &str, variable: &str| {
-        ProviderDefinition::new(key, Wire::OpenAiCompatible)
+/// Services that speak Chat Completions: each one's key, title, address and variable. Other programs use their keys too,
+/// so those stay in the environment.
+const GATEWAYS: [[&str; 4]; 5] = [
+    ["openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"],
+    ["groq", "Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY"],
+    ["deepseek", "DeepSeek", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"],
+    ["mistral", "Mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY"],
+    ["xai", "xAI", "https://api.x.ai/v1", "XAI_API_KEY"],
+];
+
+pub(super) fn gateways() -> impl Iterator<Item = ProviderDefinition> {
+    GATEWAYS.into_iter().map(|[key, title, url, variable]| {
+        let row = ProviderDefinition::new(key, Wire::OpenAiCompatible)
             .with_description(title)
             .with_base_url(url)
-            .with_credential(Credential::Env(variable.into()))
-    };
-    [
-        row("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY").with_cache_marks(true),
-        row("groq", "Groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY"),
-        row("deepseek", "DeepSeek", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"),
-        row("mistral", "Mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY")
-            .with_body(Args::from_iter([("stream_options".to_owned(), Value::Null)])),
-        row("xai", "xAI", "https://api.x.ai/v1", "XAI_API_KEY"),
-    ]
+            .with_credential(Credential::Env(variable.into()));
+        match key {
+            "openrouter" => row.with_cache_marks(true),
+            "mistral" => row.with_body(Args::from_iter([("stream_options".to_owned(), Value::Null)])),
+            _ => row,
+        }
+    })
 }
 
 /// Whether this is a gateway's row that nobody has set up. Its key is no secret of ours until it is used.
 pub(super) fn is_idle_gateway(entry: &Entry<ProviderDefinition>) -> bool {
-    *entry.origin() == Origin::BuiltIn && gateways().iter().any(|row| row.key() == entry.item().key())
+    *entry.origin() == Origin::BuiltIn && GATEWAYS.iter().any(|[key, ..]| *key == entry.item().key())
 }
 
 /// Whether this is a built-in provider that was pointed at another server, which may well need no key.

@@ -42,6 +42,11 @@ impl Document {
         }
     }
 
+    /// Reads a file of any size. A folder may raise its own limit, and must not hide a program from trust that way.
+    pub fn read_whole(path: &Path) -> Result<Option<Self>, SettingsError> {
+        Self::read(path, &Limits { settings_bytes: usize::MAX, ..Limits::default() })
+    }
+
     pub fn parse(name: &str, text: &str) -> Result<Self, SettingsError> {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let value = match tree(&text).map_err(|error| damage(name, &error))? {
