@@ -19,6 +19,7 @@ pages! {
     hosting = "docs/hosting.md",
     mcp_http = "docs/mcp-http.md",
     mcp_server = "docs/mcp-server.md",
+    postgres = "docs/postgres.md",
     prompts = "docs/prompts.md",
     resources = "docs/resources.md",
     schemas = "docs/schemas.md",

@@ -1,5 +1,7 @@
 //! Finds the agent's folder, and keeps one that was merely found out of use until it is trusted.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub(super) use helve_core::command_line::program::name as program_name;
@@ -12,6 +14,26 @@ use crate::facilities::SHARED_SKILLS;
 use crate::{Host, trust};
 
 pub(super) const LOCAL: &str = ".helve";
+
+/// A project's folder is committed for its settings, and would bring its secrets and conversations along.
+const NOT_FOR_GIT: &str = "\
+# Secrets, conversations and other state. Settings and extensions may be committed.
+secrets.json
+/approvals/
+/data/
+/extensions/.checkouts/
+/grants/
+/history
+/inbox/
+/last-sessions/
+/listings/
+/locks/
+/logins/
+/sessions/
+/shared/
+/spent-approvals-1/
+/staging/
+";
 
 /// What to do about a `./.helve` that isn't trusted.
 #[derive(Clone, Copy)]
@@ -96,6 +118,10 @@ pub(super) fn keep_trusted(host: &Host, options: &Options, folder: &Path) -> Out
 }
 
 fn record(folder: &Path, commands: &[String]) -> Outcome {
+    if folder.ends_with(LOCAL) {
+        // One that is there already is the person's, and a folder that can't be written gets nothing to ignore.
+        let _ = File::create_new(folder.join(".gitignore")).and_then(|mut file| file.write_all(NOT_FOR_GIT.as_bytes()));
+    }
     trust::record(folder, commands).map_err(|error| Exit::failed(format_args!("trust couldn't be recorded: {error}")))
 }
 

@@ -66,12 +66,10 @@ pub(super) fn install(host: &Host, faults: CatalogFaults) -> Result<Logging, Exi
         _ => {
             let authored = host.declared().iter().filter(|declared| !declared.built_in);
             let crates = authored.map(|declared| (declared.package.replace('-', "_"), Level::INFO));
-            // genai warns of chunks without text, which every streamed call has.
             let ours = [
                 ("helve_core::agent", Level::INFO),
                 ("helve_runtime::dropped_in", Level::INFO),
                 ("helve_bridge", Level::INFO),
-                ("genai", Level::ERROR),
             ];
             // rmcp's worker prints the insides of errors that we report ourselves.
             let muted = ("rmcp::transport::worker", LevelFilter::OFF);
@@ -151,7 +149,11 @@ struct Fields {
 impl Visit for Fields {
     /// Unquoted, as an escaped secret might slip past the redactor.
     fn record_str(&mut self, field: &Field, value: &str) {
-        self.record_debug(field, &format_args!("{value}"));
+        if field.name() == self.main {
+            self.text.push_str(value);
+        } else {
+            self.record_debug(field, &format_args!("{value}"));
+        }
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn Debug) {

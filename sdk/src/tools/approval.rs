@@ -152,6 +152,8 @@ impl Approval {
     /// An empty list or an error means that the call is asked about, and can be allowed only once. An empty item does
     /// the same, and lets the other items still meet the rules that deny them.
     ///
+    /// A rule's `*` matches any text of an item, so give each command of a shell's line as an item of its own.
+    ///
     /// ```
     /// let approval = helve::Approval::new()
     ///     .with_covers(|args, _| Ok(vec![args["host"].as_str().unwrap_or_default().to_owned()]));

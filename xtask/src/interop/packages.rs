@@ -13,6 +13,8 @@ use crate::workspace::{self, root};
 use crate::{new, peers};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Where agents have their folders, in a home.
+const DATA: &str = ".local/share";
 const PUBLISHED: [&str; 8] = [
     "helve",
     "helve-bridge",
@@ -53,6 +55,9 @@ pub fn run(report: &mut Report) -> Result<()> {
     report.check("so does the example agent, by `cargo install`", || {
         let options = ["install", "--debug", "--locked", "--root", ".", "--git", &url, "helve-agent"];
         process::run(installer.command(Path::new("cargo")).args(options))?;
+        let toolbox = installer.home.join(DATA).join("helve/config/ext/toolbox");
+        fs::create_dir_all(&toolbox)?;
+        fs::write(toolbox.join("config.json"), json!({"groups": ["math"]}).to_string())?;
         installer.works(&installer.home.join("bin/helve"), "math_add")
     });
     Ok(())
@@ -74,7 +79,8 @@ impl User<'_> {
         workspace::forget_xtask(&mut command);
         command.current_dir(&self.home).env("CARGO_TARGET_DIR", root().join("target"));
         command.env("CARGO_PROFILE_DEV_DEBUG", "false");
-        command.envs(["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"].map(|name| (name, self.home.join(name))));
+        let folders = [("XDG_CACHE_HOME", ".cache"), ("XDG_CONFIG_HOME", ".config"), ("XDG_DATA_HOME", DATA)];
+        command.envs(folders.map(|(name, folder)| (name, self.home.join(folder))));
         command
     }
 
@@ -113,15 +119,15 @@ impl User<'_> {
     }
 
     fn works(&self, agent: &Path, tool: &str) -> Result<()> {
-        let say = |words: &[&str]| process::run(self.command(agent).args(["--agent", "agent"]).args(words));
-        fs::create_dir_all(self.home.join("agent"))?;
+        let say = |words: &[&str]| process::run(self.command(agent).args(words));
         let address = self.model.url("");
         let reply =
             say(&["run", &format!("Use {tool}."), "--model", "openai-compatible/gpt-5", "--base-url", &address])?;
         ensure!(reply.trim() == "It is 57590.", "it replied: {reply}");
         self.serves(agent, &["mcp"], tool)?;
+        let folder = self.home.join(DATA).join(agent.file_name().unwrap_or_default());
         say(&["extensions", "new", "fresh"])?;
-        fs::copy(root().join("Cargo.lock"), self.home.join("agent/extensions/fresh/Cargo.lock"))?;
+        fs::copy(root().join("Cargo.lock"), folder.join("extensions/fresh/Cargo.lock"))?;
         let greeting = say(&["call", "fresh_greet", "--name", "Ann"])?;
         ensure!(greeting.trim() == "Hello, Ann!", "its extension said: {greeting}");
         Ok(())

@@ -12,10 +12,13 @@ use crate::rounds::Ticket;
 const PREFIX: &str = "spent-approvals-1/";
 /// Seconds by which the clocks of replicas may differ.
 const CLOCK_SKEW: u64 = 300;
+/// In seconds. A sweep lists every user's tickets, which would outweigh spending one.
+const BETWEEN_SWEEPS: u64 = 60;
 
 #[derive(Default)]
 pub(crate) struct SpentTickets {
-    turn: Mutex<()>,
+    /// When the expired ones were last removed. Its lock also makes this process's attempts take turns.
+    swept: Mutex<u64>,
 }
 
 impl SpentTickets {
@@ -24,16 +27,18 @@ impl SpentTickets {
     /// A store has no write that fails if a key exists. So each writes a key of its own, and wins if it sees no other.
     /// Two processes that try at the same moment may both lose, and the person is then asked again.
     pub(crate) async fn spend(&self, ticket: &Ticket, store: &dyn Store) -> io::Result<bool> {
-        let _turn = self.turn.lock().await;
+        let mut swept = self.swept.lock().await;
         let of_ticket = format!("{PREFIX}{}-{}-", ticket.expires, ticket.id);
         let own = format!("{of_ticket}{}", ids::random_id(8));
         store.put(&own, Vec::new()).await?;
-        let keys = store.keys(PREFIX).await?;
-        if keys.iter().any(|key| key.starts_with(&of_ticket) && *key != own) {
+        if store.keys(&of_ticket).await?.iter().any(|key| *key != own) {
             return store.remove(&own).await.map(|()| false);
         }
-        for key in keys.iter().filter(|key| has_expired(key)) {
-            store.remove(key).await?;
+        if ids::now_in_seconds() >= *swept + BETWEEN_SWEEPS {
+            *swept = ids::now_in_seconds();
+            for key in store.keys(PREFIX).await?.iter().filter(|key| has_expired(key)) {
+                store.remove(key).await?;
+            }
         }
         Ok(true)
     }

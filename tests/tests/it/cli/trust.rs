@@ -1,3 +1,5 @@
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use super::model::Model;
@@ -63,4 +65,24 @@ fn a_named_folder_comes_before_a_found_one_and_that_before_the_users() {
     assert_eq!(sandbox.run(&["call", "greet"]).ok(), "found");
     sandbox.write(format!("named/{config}"), json!({ "greeting": "named" }));
     assert_eq!(sandbox.run(&["call", "greet", "--agent", "named"]).ok(), "named");
+}
+
+#[test]
+fn git_sees_only_the_settings_of_a_trusted_folder() {
+    let model = Model::calling(&[vec![("enter", json!({ "entry": "a" }))]]);
+    let sandbox = Sandbox::new("ledger,leaky-safe");
+    sandbox.write(".helve/agent.json", model.settings());
+    sandbox.run(&["trust"]).ok();
+    sandbox.run_with_input(&["secret", "leaky-safe", "api_token"], "a-long-token\n").ok();
+    sandbox.run(&["run", "go", "--mode", "interactive"]).ok();
+    assert!(sandbox.working_dir().join(".helve/approvals").is_dir());
+    let git =
+        |args: &[&str]| Command::new("git").current_dir(sandbox.working_dir()).args(args).output().unwrap().stdout;
+    git(&["init"]);
+    let listed = git(&["-c", "core.excludesFile=", "ls-files", "--others", "--exclude-standard"]);
+    assert_eq!(String::from_utf8(listed).unwrap(), ".helve/.gitignore\n.helve/agent.json\n");
+
+    sandbox.write(".helve/.gitignore", "mine");
+    sandbox.run(&["trust"]).ok();
+    assert_eq!(std::fs::read_to_string(sandbox.working_dir().join(".helve/.gitignore")).unwrap(), "mine");
 }

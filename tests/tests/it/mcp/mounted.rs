@@ -73,6 +73,16 @@ async fn a_session_is_its_openers_alone_and_follows_their_scopes() {
 }
 
 #[tokio::test]
+async fn a_session_that_is_deleted_has_ended() {
+    let app = desk().await;
+    let session = app.session("a").await;
+    let as_opener =
+        |request: reqwest::RequestBuilder| status(request.header("mcp-session-id", &session).header("x-user", "a"));
+    assert_eq!(as_opener(app.http(Method::DELETE, "")).await, 204);
+    assert_eq!(as_opener(app.post(json!({"id": 1, "method": "tools/list"}))).await, 404);
+}
+
+#[tokio::test]
 async fn null_arguments_and_any_accept_are_served() {
     let app = desk().await;
     assert_eq!(said(app.call("who", Value::Null).header("x-user", "a")).await, "a");

@@ -75,5 +75,5 @@ pub async fn member_for<T: Any>(
 
 /// Tags log lines with the extension that writes them.
 pub fn span(extension: &str) -> Span {
-    tracing::info_span!("extension", name = %extension)
+    tracing::info_span!("extension", name = extension)
 }

@@ -233,6 +233,7 @@ impl Endpoint {
             return Ok(response);
         }
         let is_standing = head.method == Method::GET;
+        let ends_session = head.method == Method::DELETE;
         let is_subscription = outline.method == "subscriptions/listen";
         spell_out_accept(&mut head.headers);
         if let Some(arguments) = outline.argument_text(limits) {
@@ -245,6 +246,10 @@ impl Endpoint {
             Box::pin(self.protocol.handle(Request::from_parts(head, Full::new(message)))).await.map(HttpBody::of);
         if opens_session && let Some(session) = header_text(response.headers(), HEADER_SESSION_ID) {
             self.sessions.opened(session, identity.participant());
+        }
+        if ends_session && response.status() == StatusCode::ACCEPTED {
+            // It has ended by now, and the official Python client takes rmcp's 202 for a failure.
+            *response.status_mut() = StatusCode::NO_CONTENT;
         }
         if is_standing {
             // The stream that a client keeps open for news would hold up a shutdown for ever.
