@@ -102,6 +102,7 @@ pub struct ModelServer {
     script: Arc<Mutex<Script>>,
 }
 
+#[derive(Default)]
 struct Script {
     turns: VecDeque<Turn>,
     received: Vec<Received>,
@@ -140,6 +141,14 @@ impl ModelServer {
     /// The body of the request with this index.
     pub fn body(&self, index: usize) -> Value {
         self.requests()[index].body.clone()
+    }
+}
+
+impl Drop for ModelServer {
+    /// Wakes the thread that accepts, which then finds the script gone and closes the port.
+    fn drop(&mut self) {
+        self.script = Arc::default();
+        let _ = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port));
     }
 }
 
