@@ -73,8 +73,8 @@ async fn mixed_call(agent: &TestAgent, n: u32, kind: u32) {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_hundred_thousand_mixed_calls_each_get_their_result_and_leave_nothing() {
-    // How many threads start depends on the machine, and glibc would give each a heap of its own.
-    if !crate::disk::alone(&[("MALLOC_ARENA_MAX", "1")]) {
+    // How many threads start depends on the machine, and glibc would give each a heap and a cache of its own.
+    if !crate::disk::alone(&[("MALLOC_ARENA_MAX", "1"), ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")]) {
         return;
     }
     let instances = Arc::new(AtomicUsize::new(0));
