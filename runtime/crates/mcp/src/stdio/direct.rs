@@ -4,13 +4,16 @@
 //! handler is entered through rmcp's `Service` all the same, so each protocol version's rules apply as they do there.
 
 use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
+use futures_util::{FutureExt, StreamExt, stream};
+use helve::BoxFuture;
 use parking_lot::Mutex;
 use rmcp::model::{ClientRequest, JsonRpcMessage, RequestId, RequestMetaObject, ServerJsonRpcMessage};
 use rmcp::service::RequestContext;
 use rmcp::{Peer, RoleServer, Service};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::outbox::Outbox;
@@ -24,13 +27,16 @@ pub(super) struct DirectCalls {
     /// The client, once rmcp has settled the protocol version with it.
     peer: OnceLock<Peer<RoleServer>>,
     running: Mutex<HashMap<RequestId, CancellationToken>>,
+    to_drive: mpsc::UnboundedSender<BoxFuture<'static, ()>>,
     /// Only the transport waits for this.
     ended: Notify,
 }
 
 impl DirectCalls {
     pub(super) fn new(service: StdioService, outbox: Arc<Outbox>) -> Self {
-        Self { service, outbox, peer: OnceLock::new(), running: Mutex::default(), ended: Notify::new() }
+        let (to_drive, calls) = mpsc::unbounded_channel();
+        tokio::spawn(drive(calls));
+        Self { service, outbox, peer: OnceLock::new(), running: Mutex::default(), to_drive, ended: Notify::new() }
     }
 
     pub(super) fn connect(&self, peer: Peer<RoleServer>) {
@@ -51,8 +57,7 @@ impl DirectCalls {
         let context = context_for(id.clone(), &mut request, peer);
         let cancel = context.ct.clone();
         self.running.lock().insert(id.clone(), cancel.clone());
-        // Boxed, as tokio copies a task's future some ten times.
-        tokio::spawn(Box::pin(self.clone().answer(id, cancel, request, context)));
+        let _ = self.to_drive.send(Box::pin(self.clone().answer(id, cancel, request, context)));
     }
 
     async fn answer(
@@ -120,4 +125,11 @@ impl DirectCalls {
             self.one_ended().await;
         }
     }
+}
+
+/// Polls all of a client's calls in one task. With a task each, an executor's threads spend more on waking each other
+/// than on the calls, whose tools run elsewhere anyway. A panic ends only its own call.
+async fn drive(mut calls: mpsc::UnboundedReceiver<BoxFuture<'static, ()>>) {
+    let calls = stream::poll_fn(|context| calls.poll_recv(context));
+    calls.for_each_concurrent(None, |call| AssertUnwindSafe(call).catch_unwind().map(drop)).await;
 }
