@@ -52,6 +52,7 @@ fn start(host: HostBuilder) -> Result<ExitCode, Exit> {
     if Handle::try_current().is_ok() {
         return Err(Exit::usage("`helve_runtime::main` starts its own runtime: remove `#[tokio::main]` from `main`"));
     }
+    // A thread for each core, so that an extension's task which blocks doesn't stop the rest.
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let executor = runtime.handle().clone();
     let teardown = Arc::new(Teardown { runtime: Mutex::new(Some(runtime)), terminal: tty::Modes::save() });

@@ -131,5 +131,6 @@ impl DirectCalls {
 /// than on the calls, whose tools run elsewhere anyway. A panic ends only its own call.
 async fn drive(mut calls: mpsc::UnboundedReceiver<BoxFuture<'static, ()>>) {
     let calls = stream::poll_fn(|context| calls.poll_recv(context));
+    // Not `guard::catch_future`, which would keep the panic hook from reporting it.
     calls.for_each_concurrent(None, |call| AssertUnwindSafe(call).catch_unwind().map(drop)).await;
 }
